@@ -1,0 +1,1 @@
+"""tavernkeep: the rules of the tavern and the doors into it."""

@@ -1,0 +1,1 @@
+"""The Discord client: what comes in, and what the outbox sends."""

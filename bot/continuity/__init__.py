@@ -1,0 +1,1 @@
+"""What carries a persona from one session to the next."""

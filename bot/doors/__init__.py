@@ -1,0 +1,1 @@
+"""The ways in that do not need Discord's library."""

@@ -1,0 +1,33 @@
+"""User-facing text goes through `_`, in the one language that the process has chosen."""
+
+import gettext
+from pathlib import Path
+
+LOCALE = Path(__file__).parent / "locale"
+LANGUAGES = ("en", "zh-TW", "zh-CN")
+_language = "en"
+_catalogue = gettext.NullTranslations()
+
+
+def catalogue(language: str) -> gettext.NullTranslations:
+    return gettext.translation("tavernkeep", LOCALE, [language.replace("-", "_")], fallback=True)
+
+
+def use(language: str) -> None:
+    global _language, _catalogue
+    _language, _catalogue = language, catalogue(language)
+
+
+def language() -> str:
+    return _language
+
+
+def _(message: str, /, **values: object) -> str:
+    """Translate, then fill in. Values are never read as templates."""
+    translated = _catalogue.gettext(message) if message else ""
+    return translated.format(**values) if values else translated
+
+
+def N_(message: str) -> str:
+    """Mark text for the catalogues, to be translated where it is shown."""
+    return message

@@ -1,0 +1,1 @@
+"""Each persona's memory folder, the prompt made from it, and recall."""

@@ -1,0 +1,1 @@
+"""What a caller can do. Each operation is written once, and every door is bound from it."""

@@ -1,0 +1,1 @@
+"""The house: who is who, chat, tokens and auto-messages."""

@@ -1,0 +1,100 @@
+"""Folding text for comparison, and making other people's text safe to show."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+# Scripts that put no spaces between words: Han, kana, bopomofo, Thai, Lao, Myanmar and Khmer.
+HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+UNSPACED = HAN + "\u3040-\u30ff\u3100-\u312f\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+CODE_OR_URL = re.compile(
+    r"```.*?```|^[ \t]*```.*\Z|``[^`].{0,2000}?``|`[^`\n]+`|(?:https?://|www\.)[!-~]+",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+GAP = r"[\s\u00ad\u200b-\u200f\u2060\ufeff]{0,20}"
+OUR_TAG = re.compile(
+    rf"[<＜﹤](?={GAP}/?{GAP}(?:system.?reminder|memory.?update|core.?memory|deferred.?memory|memory.?file))",
+    re.IGNORECASE,
+)
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("tw2s")
+
+
+class _Simplified(dict[int, str]):
+    """A translation table that fills itself.
+
+    It goes character by character because OpenCC's phrase rules depend on the neighbours, and a
+    key must fold the same alone and inside a sentence.
+    """
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if IS_UNSPACED.match(character):
+            for _step in range(3):  # 麼 gives 么, which gives 幺: both must end in one place.
+                character = _converter().convert(character)
+        self[code] = character
+        return character
+
+
+_SIMPLIFIED = _Simplified()
+
+
+def fold_name(name: str) -> str:
+    """Without case or width."""
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
+def fold(text: str) -> str:
+    """Without case, width, runs of white space, or Traditional against Simplified Chinese."""
+    text = " ".join(fold_name(text).split())
+    return text if text.isascii() else text.translate(_SIMPLIFIED)
+
+
+def is_word_character(character: str) -> bool:
+    """Whether it continues a word in a script that uses spaces."""
+    if character.isascii():
+        return character.isalnum() or character == "_"
+    if IS_UNSPACED.match(character) or "\ufe00" <= character <= "\ufe0f":
+        return False
+    return unicodedata.category(character)[0] in "LNM"
+
+
+def mask_code_and_urls(text: str) -> str:
+    return CODE_OR_URL.sub(lambda match: "\0" * len(match[0]), text)
+
+
+def printable(text: str) -> str:
+    """Escape codes become visible, so that they do nothing to a terminal."""
+    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def neutralise(text: str) -> str:
+    """Only the tavern may open or close the tags that a model trusts."""
+    return OUR_TAG.sub("&lt;", text)
+
+
+def quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines() or [""])
+
+
+def one_line(text: str, width: int = 80) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def nearest(wanted: str, choices: Iterable[str]) -> str | None:
+    from rapidfuzz import fuzz, process  # Loaded only when something is misspelt.
+
+    best = process.extractOne(
+        wanted[:200], list(choices), scorer=fuzz.WRatio, processor=fold, score_cutoff=55
+    )
+    return best[0] if best else None

@@ -1,0 +1,1 @@
+"""Moving a tavern: import, export, backup."""

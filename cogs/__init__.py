@@ -1,0 +1,1 @@
+"""Discord features: slash commands, buttons, listeners, and how each event looks."""

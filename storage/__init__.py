@@ -1,0 +1,1 @@
+"""Everything that is kept: the database, the letter files and the git histories."""

@@ -1,0 +1,48 @@
+"""What we know of the Discord channel: handled messages, cursors, back rooms and our webhooks."""
+
+from storage.database import Transaction
+
+
+async def is_handled(db: Transaction, discord_id: int) -> bool:
+    return bool(await db.value("SELECT 1 FROM handled WHERE discord_id = ?", discord_id))
+
+
+async def mark_handled(db: Transaction, discord_id: int) -> bool:
+    """False if it was marked already."""
+    return bool(await db.value("INSERT OR IGNORE INTO handled VALUES (?) RETURNING 1", discord_id))
+
+
+async def cursor(db: Transaction, channel_id: int) -> tuple[int, int] | None:
+    """Where the record of this channel starts, and how far it is whole."""
+    rows = await db.run("SELECT first_id, last_id FROM channel_cursors WHERE channel_id = ?", channel_id)
+    return (rows[0][0], rows[0][1]) if rows else None
+
+
+async def move_cursor(db: Transaction, channel_id: int, discord_id: int) -> None:
+    await db.run(
+        """INSERT INTO channel_cursors VALUES (?1, ?2, ?2)
+           ON CONFLICT (channel_id) DO UPDATE SET last_id = max(last_id, ?2)""",
+        channel_id,
+        discord_id,
+    )
+
+
+async def back_room_of(db: Transaction, channel_id: int, actor_id: int) -> int | None:
+    sql = "SELECT max(thread_id) FROM back_rooms WHERE channel_id = ? AND actor_id = ?"
+    return await db.number(sql, channel_id, actor_id) or None
+
+
+async def is_back_room(db: Transaction, thread_id: int) -> bool:
+    return bool(await db.value("SELECT 1 FROM back_rooms WHERE thread_id = ?", thread_id))
+
+
+async def add_back_room(db: Transaction, thread_id: int, channel_id: int, actor_id: int) -> None:
+    await db.insert("back_rooms", thread_id=thread_id, channel_id=channel_id, actor_id=actor_id)
+
+
+async def own_webhooks(db: Transaction) -> set[int]:
+    return set(await db.column("SELECT id FROM own_webhooks"))
+
+
+async def add_own_webhook(db: Transaction, webhook_id: int) -> None:
+    await db.run("INSERT OR IGNORE INTO own_webhooks VALUES (?)", webhook_id)

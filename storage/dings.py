@@ -1,0 +1,69 @@
+"""Dings and their answers."""
+
+from dataclasses import dataclass
+
+from storage.database import Transaction
+from storage.roster import Speaker
+
+SELECT = """SELECT d.*, coalesce(p.name, a.name) AS sender, t.name AS recipient, t.actor_id AS to_actor_id,
+        r.role AS recipient_role
+    FROM dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
+    JOIN personas t ON t.id = d.to_id JOIN actors r ON r.id = t.actor_id"""
+FROM_SPEAKER = "d.actor_id = ? AND coalesce(d.persona_id, 0) = ?"
+
+
+@dataclass(frozen=True)
+class Ding:
+    id: int
+    code: str
+    actor_id: int
+    persona_id: int | None
+    to_id: int
+    at: str
+    text: str
+    expects_reply: bool
+    private: bool
+    reply: str | None
+    answered_at: str | None
+    nights_listed: int
+    sender: str
+    recipient: str
+    to_actor_id: int
+    recipient_role: str
+
+
+async def add(db: Transaction, **columns: object) -> Ding:
+    return await get(db, await db.insert("dings", **columns))
+
+
+async def change(db: Transaction, ding: Ding, **columns: object) -> Ding:
+    await db.update("dings", ding.id, **columns)
+    return await get(db, ding.id)
+
+
+async def get(db: Transaction, ding_id: int) -> Ding:
+    return (await db.all(Ding, f"{SELECT} WHERE d.id = ?", ding_id))[0]
+
+
+async def by_code(db: Transaction, code: str) -> Ding | None:
+    return await db.one(Ding, f"{SELECT} WHERE code = ?", code)
+
+
+async def inbox(db: Transaction, persona_id: int, *, open_only: bool) -> list[Ding]:
+    condition = "AND answered_at IS NULL" if open_only else ""
+    return await db.all(Ding, f"{SELECT} WHERE to_id = ? {condition} ORDER BY at, d.id", persona_id)
+
+
+async def sent(db: Transaction, sender: Speaker) -> list[Ding]:
+    return await db.all(Ding, f"{SELECT} WHERE {FROM_SPEAKER} ORDER BY at, d.id", *sender.key)
+
+
+async def new_replies(db: Transaction, sender: Speaker) -> list[Ding]:
+    sql = f"""{SELECT} WHERE {FROM_SPEAKER} AND reply IS NOT NULL AND d.id NOT IN (
+        SELECT ref FROM announced WHERE actor_id = ? AND persona_id = ? AND kind = 'reply') ORDER BY d.id"""
+    return await db.all(Ding, sql, *sender.key, *sender.key)
+
+
+async def overdue(db: Transaction, before: str, most_nights: int) -> list[Ding]:
+    sql = f"{SELECT} WHERE answered_at IS NULL AND at < ? AND nights_listed < ? ORDER BY at"
+    return await db.all(Ding, sql, before, most_nights)

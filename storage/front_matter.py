@@ -1,0 +1,77 @@
+"""Markdown with front matter, read leniently.
+
+Real headers are seldom valid YAML, so each entry is read by itself and stays text: one unquoted
+colon costs nothing, and `no`, `0123` and `16:00` keep their spelling. The libraries load on use,
+since most commands read no such file.
+"""
+
+import re
+from collections.abc import Mapping
+
+ENTRY = re.compile(r"""^["']?([^\W\d][\w .-]{0,60}?)["']?[ \t]*(?::(?!//)|：)(.*)$""")
+BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
+LONGEST_YAML = 20_000
+
+
+def parse(text: str) -> tuple[dict[str, str], str]:
+    """The header and the body. Of several blocks the first decides, and later ones add the rest."""
+    header: dict[str, str] = {}
+    body = text.lstrip("\ufeff").replace("\r\n", "\n")
+    while block := split(body):
+        header = header | {key: value for key, value in block[0].items() if not header.get(key)}
+        body = block[1]
+    return header, body.strip()
+
+
+def split(text: str) -> tuple[dict[str, str], str] | None:
+    """One closed block off the top. Prose between two horizontal rules is not a block."""
+    text = text.lstrip()
+    if not BOUNDARY.match(text):
+        return None
+    import frontmatter
+
+    try:
+        block, body = frontmatter.YAMLHandler(fm_boundary=BOUNDARY).split(text)
+    except ValueError:
+        return None
+    entries = _entries(block)
+    return (entries, body) if entries else None
+
+
+def _entries(block: str) -> dict[str, str] | None:
+    raw: dict[str, list[str]] = {}
+    lines: list[str] | None = None
+    for line in block.split("\n"):
+        if entry := ENTRY.match(line):
+            lines = [entry[2].strip()]
+            raw.setdefault(re.sub(r"[ -]", "_", entry[1].lower()), lines)
+        elif not line.strip() or line.startswith("#"):
+            continue
+        elif lines is not None and line[0] in " \t-":
+            lines.append(line)
+        else:
+            return None
+    return {key: _value("\n".join(lines)) for key, lines in raw.items()}
+
+
+def _value(raw: str) -> str:
+    if raw in ("null", "~"):
+        return ""
+    if not raw.startswith(('"', "'", "|", ">")) or len(raw) > LONGEST_YAML:
+        return raw.strip()
+    import yaml
+
+    try:
+        value = yaml.load(f"value: {raw}", Loader=yaml.BaseLoader)["value"]
+        value.encode("utf-8")
+    except (yaml.YAMLError, ValueError, OverflowError, AttributeError, RecursionError):
+        return raw[1:-1] if len(raw) > 1 and raw[0] == raw[-1] else raw
+    return str(value).strip()
+
+
+def render(header: Mapping[str, object], body: str) -> str:
+    import frontmatter
+
+    post = frontmatter.Post(body)
+    post.metadata.update(header)
+    return frontmatter.dumps(post, sort_keys=False, width=1_000_000) + "\n"

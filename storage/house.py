@@ -1,0 +1,23 @@
+"""The one row of facts about the whole tavern."""
+
+from dataclasses import dataclass
+
+from storage.database import Transaction
+
+
+@dataclass(frozen=True)
+class House:
+    id: int
+    paused: bool
+    trigger_version: int
+    reserved_seq: int
+    channel_id: int | None
+    owner_discord_id: int | None
+
+
+async def get(db: Transaction) -> House:
+    return (await db.all(House, "SELECT * FROM house"))[0]
+
+
+async def change(db: Transaction, **columns: object) -> None:
+    await db.update("house", 1, **columns)

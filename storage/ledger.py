@@ -1,0 +1,51 @@
+"""The append-only ledger. The database moves a balance when, and only when, an entry is added."""
+
+from dataclasses import dataclass
+
+from storage.database import Transaction
+from storage.roster import Actor
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    at: str
+    actor_id: int
+    kind: str
+    amount: int
+    cause: str
+
+
+async def add(db: Transaction, actor: Actor, at: str, kind: str, amount: int, cause: str) -> None:
+    await db.insert("ledger", at=at, actor_id=actor.id, kind=kind, amount=amount, cause=cause)
+    actor.balance += amount
+
+
+async def entries(db: Transaction, actor_id: int, limit: int = -1) -> list[Entry]:
+    """The newest entries, oldest first."""
+    sql = "SELECT * FROM ledger WHERE actor_id = ? ORDER BY at DESC, id DESC LIMIT ?"
+    return (await db.all(Entry, sql, actor_id, limit))[::-1]
+
+
+async def count(db: Transaction, actor_id: int) -> int:
+    return await db.number("SELECT count(*) FROM ledger WHERE actor_id = ?", actor_id)
+
+
+async def rewards_since(db: Transaction, actor_id: int, kind: str, since: str) -> int:
+    sql = """SELECT count(*) FROM ledger
+        WHERE kind IN ('checkin', 'courier') AND actor_id = ? AND kind = ? AND at >= ?"""
+    return await db.number(sql, actor_id, kind, since)
+
+
+async def opening_left(db: Transaction, actor_id: int) -> int:
+    """The opening balance less all that was spent since."""
+    sql = "SELECT max(0, total(amount)) FROM ledger WHERE actor_id = ? AND (kind = 'opening' OR amount < 0)"
+    return await db.number(sql, actor_id)
+
+
+async def mismatches(db: Transaction) -> list[tuple[int, str, int, int]]:
+    """Id, name, stored balance and ledger sum of each actor for whom the two differ."""
+    sql = """SELECT id, name, balance,
+        (SELECT coalesce(sum(amount), 0) FROM ledger WHERE actor_id = a.id) AS total
+        FROM actors a WHERE balance != total"""
+    return [(row[0], row[1], row[2], row[3]) for row in await db.run(sql)]

@@ -1,0 +1,46 @@
+"""Numbered migrations. A released one is never edited: add the next number."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from storage.errors import NewerDatabase
+from storage.locks import held
+
+BUSY_SECONDS = 60
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*.sql"))
+
+
+def migrate(path: Path, migrations: list[Path] = MIGRATIONS) -> None:
+    """Create the database or bring it up to date, after copying it to `backups/`."""
+    if path.exists() and format_of(path, len(migrations)) == len(migrations):
+        return
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with held(path.parent / "locks" / "migrate.lock", BUSY_SECONDS):
+        current = format_of(path, len(migrations))
+        if 0 < current < len(migrations):
+            copy_database(path, path.parent / "backups" / f"before-format-{current + 1}.db")
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+            steps = "\n".join(step.read_text(encoding="utf-8") for step in migrations[current:])
+            connection.executescript(
+                f"BEGIN IMMEDIATE;\n{steps}\nPRAGMA user_version = {len(migrations)};\nCOMMIT;"
+            )
+
+
+def format_of(path: Path, newest: int = len(MIGRATIONS)) -> int:
+    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as connection:
+        version = int(connection.execute("PRAGMA user_version").fetchone()[0])
+    if version > newest:
+        raise NewerDatabase(str(path))
+    return version
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """A consistent copy, while others go on writing."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as original,
+        closing(sqlite3.connect(target)) as copy,
+    ):
+        original.backup(copy)

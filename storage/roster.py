@@ -1,0 +1,172 @@
+"""Actors, personas, their names and their Discord accounts."""
+
+from dataclasses import dataclass, fields
+
+from storage.database import Transaction
+
+
+@dataclass
+class Actor:
+    id: int
+    name: str
+    role: str
+    human: bool
+    free_use: bool
+    courier: bool
+    balance: int
+    read_seq: int
+    active_at: str | None
+    recent_writes: str
+    told_broke: bool
+    key_hash: str | None
+    merged_into: int | None
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == "owner"
+
+    @property
+    def is_guest(self) -> bool:
+        return self.role == "guest"
+
+
+@dataclass
+class Persona:
+    id: int
+    name: str
+    actor_id: int
+    parent_id: int | None
+    avatar: str | None
+    private_dreams: bool
+    read_seq: int
+    created_at: str
+    seen_at: str | None
+    listening_until: str | None
+    workspace: str | None
+    workspace_approved: bool
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """An actor, in its own name or as one of its personas."""
+
+    actor: Actor
+    persona: Persona | None = None
+
+    @property
+    def name(self) -> str:
+        return (self.persona or self.actor).name
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.actor.id, self.persona.id if self.persona else 0
+
+
+@dataclass(frozen=True)
+class Name:
+    folded: str
+    name: str
+    actor_id: int
+    persona_id: int | None
+
+
+ACTOR_COLUMNS = len(fields(Actor))
+
+
+async def find(db: Transaction, folded: str) -> Speaker | None:
+    rows = await db.run(
+        """SELECT a.*, p.* FROM names n JOIN actors a ON a.id = n.actor_id
+           LEFT JOIN personas p ON p.id = n.persona_id WHERE n.folded = ?""",
+        folded,
+    )
+    if not rows:
+        return None
+    of_actor, of_persona = rows[0][:ACTOR_COLUMNS], rows[0][ACTOR_COLUMNS:]
+    return Speaker(Actor(*of_actor), Persona(*of_persona) if of_persona[0] else None)
+
+
+async def names(db: Transaction) -> list[Name]:
+    return await db.all(Name, "SELECT * FROM names ORDER BY rowid")
+
+
+async def add_name(db: Transaction, name: Name) -> None:
+    await db.insert("names", **vars(name))
+
+
+async def actor(db: Transaction, actor_id: int) -> Actor:
+    return (await db.all(Actor, "SELECT * FROM actors WHERE id = ?", actor_id))[0]
+
+
+async def persona(db: Transaction, persona_id: int) -> Persona:
+    return (await db.all(Persona, "SELECT * FROM personas WHERE id = ?", persona_id))[0]
+
+
+async def speaker(db: Transaction, actor_id: int, persona_id: int | None) -> Speaker:
+    return Speaker(await actor(db, actor_id), await persona(db, persona_id) if persona_id else None)
+
+
+async def owner(db: Transaction) -> Actor | None:
+    return await db.one(Actor, "SELECT * FROM actors WHERE role = 'owner'")
+
+
+async def actors(db: Transaction) -> list[Actor]:
+    return await db.all(Actor, "SELECT * FROM actors WHERE merged_into IS NULL ORDER BY id")
+
+
+async def personas(db: Transaction, actor_id: int | None = None) -> list[Persona]:
+    sql = "SELECT * FROM personas WHERE actor_id = coalesce(?, actor_id) ORDER BY id"
+    return await db.all(Persona, sql, actor_id)
+
+
+async def add_actor(db: Transaction, **columns: object) -> Actor:
+    return await actor(db, await db.insert("actors", **columns))
+
+
+async def add_persona(db: Transaction, **columns: object) -> Persona:
+    return await persona(db, await db.insert("personas", **columns))
+
+
+async def change(db: Transaction, record: Actor | Persona, **columns: object) -> None:
+    """Change the row, and the record with it."""
+    if columns:
+        await db.update("actors" if isinstance(record, Actor) else "personas", record.id, **columns)
+        vars(record).update(columns)
+
+
+async def by_key_hash(db: Transaction, key_hash: str) -> Actor | None:
+    return await db.one(Actor, "SELECT * FROM actors WHERE key_hash = ?", key_hash)
+
+
+async def by_discord_id(db: Transaction, discord_id: int) -> Actor | None:
+    sql = "SELECT a.* FROM discord_accounts d JOIN actors a ON a.id = d.actor_id WHERE discord_id = ?"
+    return await db.one(Actor, sql, discord_id)
+
+
+async def discord_ids(db: Transaction, actor_id: int) -> list[int]:
+    """The actor's accounts that can be pinged, which a webhook cannot."""
+    sql = "SELECT discord_id FROM discord_accounts WHERE actor_id = ? AND NOT webhook"
+    return await db.column(sql, actor_id)
+
+
+async def link(db: Transaction, actor_id: int, discord_id: int, *, webhook: bool = False) -> None:
+    await db.run(
+        """INSERT INTO discord_accounts VALUES (?, ?, ?)
+           ON CONFLICT (discord_id) DO UPDATE SET actor_id = excluded.actor_id""",
+        discord_id,
+        actor_id,
+        webhook,
+    )
+
+
+async def unlink(db: Transaction, discord_id: int) -> None:
+    await db.run("DELETE FROM discord_accounts WHERE discord_id = ?", discord_id)
+
+
+async def merge(db: Transaction, source: int, target: int) -> None:
+    """Hand everything over but the ledger, which is never rewritten, and back rooms, which stay private."""
+    for table in ("personas", "names", "discord_accounts", "messages", "triggers", "dings", "lessons"):
+        await db.run(f"UPDATE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
+    for table in ("mentions", "announced", "spent_keys", "requests"):
+        await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
+    await db.run("UPDATE chains SET courier_id = ? WHERE courier_id = ?", target, source)
+    await db.update("actors", source, merged_into=target, key_hash=None)

@@ -1,0 +1,56 @@
+"""A persona's sessions."""
+
+from dataclasses import dataclass
+
+from storage.database import Transaction
+
+
+@dataclass(frozen=True)
+class Wake:
+    id: int
+    persona_id: int
+    number: int
+    started_at: str
+    ended_at: str | None
+    checkin_seq: int | None
+
+
+async def latest(db: Transaction, persona_id: int) -> Wake | None:
+    return await db.one(
+        Wake, "SELECT * FROM wakes WHERE persona_id = ? ORDER BY number DESC LIMIT 1", persona_id
+    )
+
+
+async def current(db: Transaction, persona_id: int) -> Wake | None:
+    wake = await latest(db, persona_id)
+    return wake if wake and wake.ended_at is None else None
+
+
+async def number(db: Transaction, persona_id: int) -> int:
+    return await db.number("SELECT max(number) FROM wakes WHERE persona_id = ?", persona_id)
+
+
+async def start(db: Transaction, persona_id: int, at: str) -> Wake:
+    await end(db, persona_id, at)
+    following = await number(db, persona_id) + 1
+    wake_id = await db.insert("wakes", persona_id=persona_id, number=following, started_at=at)
+    return Wake(wake_id, persona_id, following, at, None, None)
+
+
+async def end(db: Transaction, persona_id: int, at: str) -> None:
+    await db.run("UPDATE wakes SET ended_at = ? WHERE persona_id = ? AND ended_at IS NULL", at, persona_id)
+
+
+async def check_in(db: Transaction, wake: Wake, seq: int) -> None:
+    await db.update("wakes", wake.id, checkin_seq=seq)
+
+
+async def count_since(db: Transaction, persona_id: int, since: str) -> int:
+    sql = "SELECT count(*) FROM wakes WHERE persona_id = ? AND started_at > ?"
+    return await db.number(sql, persona_id, since)
+
+
+async def raise_to(db: Transaction, persona_id: int, count: int, at: str) -> None:
+    """Carry over a wake count from elsewhere, unless the persona has counted further here."""
+    if count > await number(db, persona_id) and not await current(db, persona_id):
+        await db.insert("wakes", persona_id=persona_id, number=count, started_at=at, ended_at=at)
