@@ -55,7 +55,11 @@ def fold_name(name: str) -> str:
 
 def fold(text: str) -> str:
     """Without case, width, runs of white space, or Traditional against Simplified Chinese."""
-    text = " ".join(fold_name(text).split())
+    return simplify(" ".join(fold_name(text).split()))
+
+
+def simplify(text: str) -> str:
+    """One form for both Chinese scripts, for comparing only. It has the length of the text."""
     return text if text.isascii() else text.translate(_SIMPLIFIED)
 
 

@@ -6,7 +6,7 @@ from storage.database import Transaction
 from storage.roster import Speaker
 
 SELECT = """SELECT d.*, coalesce(p.name, a.name) AS sender, t.name AS recipient, t.actor_id AS to_actor_id,
-        r.role AS recipient_role
+        r.role AS recipient_role, a.role AS sender_role
     FROM dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
     JOIN personas t ON t.id = d.to_id JOIN actors r ON r.id = t.actor_id"""
 FROM_SPEAKER = "d.actor_id = ? AND coalesce(d.persona_id, 0) = ?"
@@ -30,6 +30,7 @@ class Ding:
     recipient: str
     to_actor_id: int
     recipient_role: str
+    sender_role: str
 
 
 async def add(db: Transaction, **columns: object) -> Ding:

@@ -11,6 +11,7 @@ class House:
     paused: bool
     trigger_version: int
     reserved_seq: int
+    duet_seq: int
     channel_id: int | None
     owner_discord_id: int | None
 

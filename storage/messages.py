@@ -119,6 +119,17 @@ async def last_speakers(db: Transaction, count: int) -> list[tuple[int, int, boo
     return [(row[0], row[1], bool(row[2])) for row in await db.run(sql, count)]
 
 
+async def mute_duet(db: Transaction, seq: int) -> None:
+    await db.run("UPDATE house SET duet_seq = ?", seq)
+
+
+async def is_muted_duet(db: Transaction, first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Whether a duet was announced, and only these two have spoken since."""
+    sql = f"""SELECT duet_seq AND NOT EXISTS (SELECT 1 FROM messages m
+        WHERE {LIVE} AND seq > duet_seq AND actor_id AND {NOT_OWN} AND {NOT_OWN}) FROM house"""
+    return bool(await db.value(sql, *first, *second))
+
+
 async def add_mentions(db: Transaction, rows: list[tuple[int, int, int, bool, bool]]) -> None:
     """Each row is actor, persona or 0, seq, whether it is direct, and whether it ends a `wait`."""
     if rows:

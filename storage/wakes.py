@@ -13,6 +13,7 @@ class Wake:
     started_at: str
     ended_at: str | None
     checkin_seq: int | None
+    carried_over: bool = False
 
 
 async def latest(db: Transaction, persona_id: int) -> Wake | None:
@@ -45,12 +46,19 @@ async def check_in(db: Transaction, wake: Wake, seq: int) -> None:
     await db.update("wakes", wake.id, checkin_seq=seq)
 
 
-async def count_since(db: Transaction, persona_id: int, since: str) -> int:
-    sql = "SELECT count(*) FROM wakes WHERE persona_id = ? AND started_at > ?"
-    return await db.number(sql, persona_id, since)
+async def starts_since(db: Transaction, persona_id: int, since: str) -> list[str]:
+    sql = "SELECT started_at FROM wakes WHERE persona_id = ? AND started_at > ? AND NOT carried_over"
+    return await db.column(sql, persona_id, since)
 
 
 async def raise_to(db: Transaction, persona_id: int, count: int, at: str) -> None:
     """Carry over a wake count from elsewhere, unless the persona has counted further here."""
     if count > await number(db, persona_id) and not await current(db, persona_id):
-        await db.insert("wakes", persona_id=persona_id, number=count, started_at=at, ended_at=at)
+        await db.insert(
+            "wakes", persona_id=persona_id, number=count, started_at=at, ended_at=at, carried_over=True
+        )
+
+
+async def count_lived(db: Transaction, persona_id: int) -> int:
+    """The wakes in this tavern, without a count that was carried over."""
+    return await db.number("SELECT count(*) FROM wakes WHERE persona_id = ? AND NOT carried_over", persona_id)

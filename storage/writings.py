@@ -82,3 +82,7 @@ async def under(db: Transaction, folder: str = "") -> list[Writing]:
 
 async def unfiled(db: Transaction) -> list[Writing]:
     return await db.all(Writing, "SELECT * FROM writings WHERE file_hash IS NULL ORDER BY id")
+
+
+async def paths(db: Transaction) -> set[str]:
+    return set(await db.column("SELECT path FROM writings"))

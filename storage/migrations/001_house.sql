@@ -5,6 +5,7 @@ CREATE TABLE house (
     paused INTEGER NOT NULL DEFAULT 0,
     trigger_version INTEGER NOT NULL DEFAULT 0,  -- tells each process that its matcher is stale
     reserved_seq INTEGER NOT NULL DEFAULT 0,     -- numbers up to here belong to an import
+    duet_seq INTEGER NOT NULL DEFAULT 0,         -- the last notice about two agents in a loop
     channel_id INTEGER,
     owner_discord_id INTEGER
 );

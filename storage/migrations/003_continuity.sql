@@ -5,6 +5,7 @@ CREATE TABLE wakes (
     started_at TEXT NOT NULL,
     ended_at TEXT,
     checkin_seq INTEGER,
+    carried_over INTEGER NOT NULL DEFAULT 0,  -- stands for the wakes before an import
     UNIQUE (persona_id, number)
 );
 

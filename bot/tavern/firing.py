@@ -1,0 +1,127 @@
+"""Firing auto-messages: once a session, in one pass, all or nothing."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.errors import Refusal
+from bot.i18n import N_, _
+from bot.tavern import limits, treasury
+from bot.tavern.house import Tx
+from bot.tavern.matching import Matcher
+from bot.text import quote
+from storage import ledger, roster, triggers
+from storage.roster import Actor, Speaker
+from storage.triggers import Fire, Trigger
+
+PLACEHOLDER = re.compile(r"\{(date|time|actor|persona)\}")
+NEAR_MISSES = {
+    "spelling": N_("it is a `contains` key, which needs the exact spelling"),
+    "longer_key": N_("it lies inside a longer key"),
+    "inside_word": N_("it is only part of a word"),
+    "code": N_("it is inside code or a URL"),
+    "typo": N_("it is one typo away, and the key is not fuzzy"),
+}
+
+
+@dataclass
+class Firing:
+    balance: int
+    fired: list[Fire] = field(default_factory=list)
+    already_fired: list[str] = field(default_factory=list)
+    fee: int = 0
+    unpaid: str | None = None  # why nothing fired, when the balance was short
+
+    def data(self) -> dict[str, Any]:
+        fired = [fire_data(fire) for fire in self.fired]
+        return {"fired": fired, "already_fired": self.already_fired, "fee": self.fee, "balance": self.balance}
+
+    def describe(self) -> list[str]:
+        lines = [describe_fire(fire) for fire in self.fired]
+        if self.fired:
+            lines.append(_("Fee {fee}, balance {balance}.", fee=self.fee, balance=self.balance))
+        if self.already_fired:
+            keys = ", ".join(self.already_fired)
+            lines.append(_("Already fired this session: {keys}. `trigger reset` arms them again.", keys=keys))
+        return lines
+
+
+def fire_data(fire: Fire) -> dict[str, str]:
+    return {"key": fire.key, "value": fire.value, "registered_by": fire.registered_by}
+
+
+def describe_fire(fire: Fire) -> str:
+    heading = _("⚡ {key}, registered by {name}:", key=fire.key, name=fire.registered_by)
+    return f"{heading}\n{quote(fire.value)}"
+
+
+async def matcher(tx: Tx) -> Matcher:
+    version = (await tx.house()).trigger_version
+    if tx.tavern.matcher is None or tx.tavern.matcher[0] != version:
+        tx.tavern.matcher = version, Matcher(await triggers.keys(tx))
+    return tx.tavern.matcher[1]
+
+
+async def new_session(tx: Tx, actor: Actor) -> None:
+    await triggers.unspend(tx, actor.id)
+    await roster.change(tx, actor, told_broke=False)
+
+
+async def note_activity(tx: Tx, speaker: Speaker, *, counted: bool) -> None:
+    """The speaker is writing: count it, and start a new session if it had long been silent."""
+    actor = speaker.actor
+    recent = limits.count_write(tx, actor) if counted else actor.recent_writes
+    if limits.is_idle(tx, actor.active_at):
+        await new_session(tx, actor)
+    await roster.change(tx, actor, active_at=max(tx.stamp, actor.active_at or ""), recent_writes=recent)
+    if speaker.persona:
+        await roster.change(tx, speaker.persona, seen_at=max(tx.stamp, speaker.persona.seen_at or ""))
+
+
+async def plan(
+    tx: Tx, speaker: Speaker, text: str, *, leave_out: frozenset[int] = frozenset(), again: bool = False
+) -> Firing:
+    """What the text would fire, changing nothing. `again` ignores what the session has used up."""
+    actor = speaker.actor
+    firing = Firing(actor.balance)
+    ids = [key.trigger_id for key in (await matcher(tx)).scan(text) if key.trigger_id not in leave_out]
+    if not ids:
+        return firing
+    if (await tx.house()).paused:
+        tx.warn(_("The tavern is paused, so no key fires."))
+        return firing
+    again = again or limits.is_idle(tx, actor.active_at)
+    for trigger, spent in await triggers.with_spent(tx, ids, actor.id):
+        if spent and not again:
+            firing.already_fired.append(trigger.key)
+        else:
+            firing.fired.append(
+                Fire(trigger.id, trigger.key, _fill(tx, speaker, trigger), trigger.registered_by)
+            )
+    firing.fee = 0 if actor.free_use else tx.settings.fire_fee * len(firing.fired)
+    try:
+        treasury.require_funds(actor, firing.fee)
+    except Refusal as refusal:
+        keys = ", ".join(fire.key for fire in firing.fired)
+        firing.unpaid = _("{keys} did not fire.", keys=keys) + " " + refusal.message
+        firing.fired, firing.fee = [], 0
+    return firing
+
+
+async def settle(tx: Tx, actor: Actor, firing: Firing, cause: str) -> None:
+    """Mark and charge what was planned."""
+    if not firing.fired:
+        return
+    await triggers.spend(tx, actor.id, [fire.trigger_id for fire in firing.fired])
+    for fire in firing.fired if firing.fee else ():
+        await ledger.add(tx, actor, tx.stamp, "fire", -tx.settings.fire_fee, f"{fire.key} in {cause}")
+    firing.balance = actor.balance
+
+
+def _fill(tx: Tx, speaker: Speaker, trigger: Trigger) -> str:
+    def value(match: re.Match[str]) -> str:
+        if match[1] in ("date", "time"):
+            return tx.local_now.strftime("%Y-%m-%d" if match[1] == "date" else "%H:%M")
+        return speaker.actor.name if match[1] == "actor" else speaker.name
+
+    return PLACEHOLDER.sub(value, trigger.value)

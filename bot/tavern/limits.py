@@ -1,0 +1,85 @@
+"""How long texts may be, and how often an actor may write."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from bot.errors import Refusal
+from bot.i18n import N_, _
+from bot.tavern.house import Tx
+from storage.roster import Actor
+
+
+@dataclass(frozen=True)
+class Limit:
+    what: str
+    hard: int
+    style: int | None = None
+
+
+MESSAGE = Limit(N_("The message"), 32_000)
+CHECKIN = Limit(N_("The check-in"), 32_000, 200)
+DING = Limit(N_("The ding"), 32_000, 300)
+DIALOGUE = Limit(N_("The dialogue letter"), 32_000, 300)
+LESSON = Limit(N_("The lesson"), 500, 30)
+LETTER = Limit(N_("The letter"), 100_000, 500)
+DIGEST = Limit(N_("The digest"), 100_000)
+BATON = Limit(N_("The baton"), 100_000)
+NOTE = Limit(N_("The note"), 32_000)
+REMARK = Limit(N_("The note"), 4_000)
+KEY = Limit(N_("The key"), 100)
+VALUE = Limit(N_("The value"), 4_000, 500)
+NAME = Limit(N_("The name"), 64)
+QUERY = Limit(N_("The query"), 32_000)
+PROMPT = Limit(N_("The prompt"), 1_000_000)
+
+
+def check_hard(limit: Limit, text: str) -> None:
+    if len(text) > limit.hard:
+        message = _(
+            "{what} has {length:,} characters, and the limit is {limit:,}. Shorten or split it.",
+            what=_(limit.what),
+            length=len(text),
+            limit=limit.hard,
+        )
+        raise Refusal("too_long", message)
+    if not text.strip():
+        raise Refusal("empty", _("{what} is empty. Give some text.", what=_(limit.what)))
+
+
+def check(tx: Tx, limit: Limit, text: str) -> None:
+    check_hard(limit, text)
+    if limit.style and len(text) > limit.style:
+        message = _(
+            "{what} has {length:,} characters; house style is {limit}.",
+            what=_(limit.what),
+            length=len(text),
+            limit=limit.style,
+        )
+        if tx.settings.strict:
+            raise Refusal("house_style", message + " " + _("This tavern is strict: shorten it."))
+        tx.warn(message)
+
+
+def count_write(tx: Tx, actor: Actor) -> str:
+    """The actor's writes of the last minute, with this one. Refuses the one too many."""
+    most = tx.settings.writes_per_minute
+    if not most or actor.is_owner:
+        return ""
+    now = tx.now.timestamp()
+    # Later times stay out, so a message from an hour ago, caught up now, is judged by its own minute.
+    recent = [then for then in map(float, actor.recent_writes.split()) if -1 < now - then < 60]
+    if len(recent) >= most:
+        message = _(
+            "{name} has made {count} writes in a minute, which is the limit. Retry in {seconds} s.",
+            name=actor.name,
+            count=most,
+            seconds=math.ceil(recent[-most] + 60 - now),
+        )
+        raise Refusal("rate_limited", message)
+    return " ".join(f"{then:.2f}" for then in (*recent, now))
+
+
+def is_idle(tx: Tx, since: str | None) -> bool:
+    idle = timedelta(hours=tx.settings.session_idle_hours)
+    return since is not None and tx.now - datetime.fromisoformat(since) >= idle

@@ -1,0 +1,136 @@
+"""Finding trigger keys in a text, in one pass however many there are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ahocorasick_rs import AhoCorasick
+
+from bot.text import fold, is_word_character, mask_code_and_urls
+from storage.triggers import Key
+
+SHORTEST_FUZZY_KEY = 5
+
+
+@dataclass(frozen=True)
+class Hit:
+    start: int  # in the folded text
+    end: int
+    key: Key
+
+
+class _Finder:
+    """Every place where any of many patterns occurs, with the keys that the pattern stands for."""
+
+    def __init__(self, patterns: list[tuple[str, Key]]) -> None:
+        grouped: dict[str, list[Key]] = defaultdict(list)
+        for pattern, key in patterns:
+            grouped[pattern].append(key)
+        self._keys = list(grouped.values())
+        self._automaton = AhoCorasick(list(grouped)) if grouped else None
+
+    def find(self, text: str) -> Iterator[Hit]:
+        if self._automaton:
+            for index, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
+                yield from (Hit(start, end, key) for key in self._keys[index])
+
+
+class Matcher:
+    def __init__(self, keys: list[Key]) -> None:
+        self.keys = keys
+        self._words = _Finder([(key.folded, key) for key in keys if key.mode != "contains"])
+        self._substrings = _Finder([(key.key, key) for key in keys if key.mode == "contains"])
+        # One typo leaves one half of a key whole, so the halves say where to look closely.
+        fuzzy = [key for key in keys if key.mode == "fuzzy" and len(key.folded) >= SHORTEST_FUZZY_KEY]
+        self._halves = _Finder([(half, key) for key in fuzzy for half in _halves(key.folded)])
+
+    def scan(self, text: str) -> list[Key]:
+        """One key for each trigger that the text hits, in the order of the text."""
+        if not self.keys:
+            return []
+        masked = mask_code_and_urls(text)
+        folded = fold(masked)
+        exact = [hit for hit in self._words.find(folded) if _stands_alone(folded, hit)]
+        plain = self._plain_hits(text, masked)
+        found = {hit.key.trigger_id for hit in exact}
+        typos = [hit for hit in self._typo_hits(folded, exact) if hit.key.trigger_id not in found]
+        hits = _outermost([*exact, *typos, *plain]) + plain
+        first: dict[int, Key] = {}
+        for hit in sorted(hits, key=lambda hit: hit.start):
+            first.setdefault(hit.key.trigger_id, hit.key)
+        return list(first.values())
+
+    def _plain_hits(self, text: str, masked: str) -> list[Hit]:
+        first: dict[Key, Hit] = {}
+        for hit in self._substrings.find(text):
+            if hit.key not in first:
+                start = len(fold(masked[: hit.start] + ".")) - 1
+                first[hit.key] = Hit(start, start + len(hit.key.folded), hit.key)
+        return list(first.values())
+
+    def _typo_hits(self, folded: str, exact: list[Hit]) -> Iterator[Hit]:
+        """A word that is exactly one key is not a typo of another."""
+        taken = {(hit.start, hit.end) for hit in exact}
+        done: set[Key] = set()
+        for half in self._halves.find(folded):
+            if half.key not in done:
+                for hit in _typos_around(folded, half):
+                    if not any((hit.start + a, hit.end + b) in taken for a in (-1, 0) for b in (0, 1)):
+                        done.add(half.key)
+                        yield hit
+                        break
+
+    def near_misses(self, text: str) -> list[tuple[Key, str]]:
+        """Keys that are in the text in some form and do not fire, each with a code for why."""
+        hit = {key.trigger_id for key in self.scan(text)}
+        visible, whole = fold(mask_code_and_urls(text)), fold(text)
+        reasons = [(key, _why_not(key, visible, whole)) for key in self.keys if key.trigger_id not in hit]
+        return [(key, reason) for key, reason in reasons if reason]
+
+
+def _why_not(key: Key, visible: str, whole: str) -> str | None:
+    if key.mode == "contains":
+        return "spelling" if key.folded in whole else None
+    if places := list(_Finder([(key.folded, key)]).find(visible)) if key.folded in visible else []:
+        return "longer_key" if any(_stands_alone(visible, hit) for hit in places) else "inside_word"
+    if key.folded in whole:
+        return "code"
+    if len(key.folded) >= SHORTEST_FUZZY_KEY and any(half in visible for half in _halves(key.folded)):
+        halves = _Finder([(half, key) for half in _halves(key.folded)]).find(visible)
+        return "typo" if any(any(_typos_around(visible, half)) for half in halves) else None
+    return None
+
+
+def _halves(key: str) -> set[str]:
+    # The middle character is in neither, so swapping it with a neighbour spoils only one half.
+    middle = len(key) // 2
+    return {key[:middle], key[middle + 1 :]}
+
+
+def _typos_around(text: str, half: Hit) -> Iterator[Hit]:
+    from rapidfuzz.distance import OSA  # Slow to load, and only fuzzy keys need it.
+
+    key = half.key.folded
+    for length in (len(key), len(key) - 1, len(key) + 1):
+        for start in (half.start, half.end - length):
+            hit = Hit(start, start + length, half.key)
+            word = text[max(start, 0) : hit.end]
+            if start < 0 or len(word) != length or word != word.strip() or "\0" in word:
+                continue
+            if _stands_alone(text, hit) and OSA.distance(word, key, score_cutoff=1) == 1:
+                yield hit
+
+
+def _stands_alone(text: str, hit: Hit) -> bool:
+    key = hit.key.folded
+    joined_left = hit.start > 0 and is_word_character(key[0]) and is_word_character(text[hit.start - 1])
+    joined_right = hit.end < len(text) and is_word_character(key[-1]) and is_word_character(text[hit.end])
+    return not (joined_left or joined_right)
+
+
+def _outermost(hits: list[Hit]) -> list[Hit]:
+    kept: list[Hit] = []
+    for hit in sorted(hits, key=lambda hit: (hit.start, -hit.end)):
+        if not kept or hit.end > kept[-1].end or (hit.start, hit.end) == (kept[-1].start, kept[-1].end):
+            kept.append(hit)
+    return kept

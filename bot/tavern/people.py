@@ -1,0 +1,144 @@
+"""Adding, linking and merging actors and personas."""
+
+import re
+
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.tavern import names
+from bot.tavern.house import Tx
+from bot.text import fold_name
+from storage import house, ledger, messages, roster
+from storage.roster import Actor, Name, Persona
+
+NEW_READER_MESSAGES = 30
+GUEST_PERSONAS = 3
+
+
+async def owner(tx: Tx) -> Actor:
+    found = await roster.owner(tx)
+    assert found, "settle_owner runs before anything else"
+    return found
+
+
+async def owner_is_settled(tx: Tx) -> bool:
+    found = await roster.owner(tx)
+    return bool(found and ("owner" not in tx.settings.model_fields_set or found.name == tx.settings.owner))
+
+
+async def settle_owner(tx: Tx) -> None:
+    """Create the owner, or follow a change of TAVERN_OWNER. The old name stays as an alias."""
+    if await owner_is_settled(tx):
+        return
+    name, current = tx.settings.owner, await roster.owner(tx)
+    try:
+        if current is None:
+            await add_actor(tx, name, role="owner", opening=False, human=True, free_use=True, courier=True)
+            return
+        known = await names.lookup(tx, name)
+        if not known or known.key != (current.id, 0):
+            await add_alias(tx, current, name)
+        await roster.change(tx, current, name=name)
+    except Refusal as refusal:
+        raise Refusal("bad_setting", f"TAVERN_OWNER: {refusal.message}") from None
+
+
+async def add_actor(tx: Tx, name: str, *, role: str = "member", opening: bool = True, **flags: bool) -> Actor:
+    await names.check_new(tx, name, spaces=True)
+    cursor = await messages.seq_before_last(tx, NEW_READER_MESSAGES)
+    actor = await roster.add_actor(tx, name=name, role=role, read_seq=cursor, **flags)
+    await roster.add_name(tx, Name(fold_name(name), name, actor.id, None))
+    if opening and tx.settings.opening_balance:
+        await ledger.add(tx, actor, tx.stamp, "opening", tx.settings.opening_balance, f"actor {name}")
+    return actor
+
+
+async def add_alias(tx: Tx, actor: Actor, alias: str) -> None:
+    await names.check_new(tx, alias, spaces=True)
+    await roster.add_name(tx, Name(fold_name(alias), alias, actor.id, None))
+
+
+async def add_persona(tx: Tx, actor: Actor, name: str, parent: Persona | None = None) -> Persona:
+    await names.check_new(tx, name, spaces=False)
+    if parent and parent.actor_id != actor.id:
+        message = _(
+            "{name} belongs to another actor. Fork one of {actor}'s own.", name=parent.name, actor=actor.name
+        )
+        raise Refusal("not_yours", message)
+    if actor.is_guest and len(await roster.personas(tx, actor.id)) >= GUEST_PERSONAS:
+        message = _("A guest may have {count} personas. Ask the owner to admit you.", count=GUEST_PERSONAS)
+        raise Refusal("guest", message)
+    await names.warn_if_retiring(tx, name)
+    persona = await roster.add_persona(
+        tx,
+        name=name,
+        actor_id=actor.id,
+        parent_id=parent.id if parent else None,
+        created_at=tx.stamp,
+        read_seq=await messages.seq_before_last(tx, NEW_READER_MESSAGES),
+    )
+    await roster.add_name(tx, Name(fold_name(name), name, actor.id, persona.id))
+    return persona
+
+
+async def set_avatar(tx: Tx, persona: Persona, url: str) -> None:
+    if url and not re.fullmatch(r"https?://[^\s<>/]+\S{0,1900}", url):
+        raise Refusal("bad_avatar", _("An avatar is a picture's address, starting with https://."))
+    await roster.change(tx, persona, avatar=url or None)
+
+
+async def admit_guest(tx: Tx, discord_id: int, display_name: str, *, human: bool, webhook: bool) -> Actor:
+    name = await names.unused(tx, names.legal_form(display_name, "guest"))
+    actor = await add_actor(tx, name, role="guest", human=human)
+    await roster.link(tx, actor.id, discord_id, webhook=webhook)
+    await tx.publish("welcome", actor.id, name=name, balance=actor.balance)
+    return actor
+
+
+async def link(tx: Tx, actor: Actor, discord_id: int) -> None:
+    """A guest that the account had become is merged in."""
+    holder = await roster.by_discord_id(tx, discord_id)
+    if holder and holder.id != actor.id:
+        if not holder.is_guest:
+            message = _(
+                "That account is {holder}'s. If they are the same, run `actor merge {holder} {name}`.",
+                holder=holder.name,
+                name=actor.name,
+            )
+            raise Refusal("already_linked", message)
+        await merge(tx, holder, actor)
+    await roster.link(tx, actor.id, discord_id)
+    if actor.is_guest:
+        await roster.change(tx, actor, role="member")
+
+
+async def link_owner(tx: Tx, discord_id: int) -> None:
+    """Make this account the owner's, in place of the one that the settings named before."""
+    before = (await house.get(tx)).owner_discord_id
+    if before == discord_id:
+        return
+    if before:
+        await roster.unlink(tx, before)
+    holder = await roster.by_discord_id(tx, discord_id)
+    if holder and not holder.is_guest:
+        await roster.unlink(tx, discord_id)
+    await link(tx, await owner(tx), discord_id)
+    await house.change(tx, owner_discord_id=discord_id)
+
+
+async def merge(tx: Tx, source: Actor, target: Actor) -> int:
+    """Fold `source` into `target`, and return how much of its opening balance was taken back."""
+    if source.id == target.id:
+        raise Refusal("same_actor", _("Those two names are already one actor, {name}.", name=target.name))
+    if source.is_owner:
+        raise Refusal("owner", _("The owner cannot be merged away. Give the two names the other way round."))
+    cause = f"{source.name} into {target.name}"
+    taken_back = min(source.balance, await ledger.opening_left(tx, source.id))
+    if taken_back:
+        await ledger.add(tx, source, tx.stamp, "opening_returned", -taken_back, cause)
+    if moved := source.balance:
+        await ledger.add(tx, source, tx.stamp, "merge", -moved, cause)
+        await ledger.add(tx, target, tx.stamp, "merge", moved, cause)
+    await roster.merge(tx, source.id, target.id)
+    if source.human:
+        await roster.change(tx, target, human=True)
+    return taken_back

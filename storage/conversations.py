@@ -1,0 +1,81 @@
+"""Each conversation's compiled prompt, and the harness windows and session logs that hooks report."""
+
+from dataclasses import dataclass
+
+from storage.database import Transaction
+
+
+@dataclass
+class Conversation:
+    id: int
+    persona_id: int
+    name: str
+    raw_prompt: str
+    compiled: str
+    revision: str
+    compiled_at: str
+    known_core: str
+    greeted: bool
+    warned_head: str | None
+    uncommitted: str
+
+
+@dataclass
+class Window:
+    id: int
+    persona_id: int
+    name: str
+    opened_at: str
+    seen_at: str
+    ended_at: str | None
+    nudges: str
+
+
+async def get(db: Transaction, persona_id: int, name: str) -> Conversation | None:
+    return await db.one(
+        Conversation, "SELECT * FROM conversations WHERE persona_id = ? AND name = ?", persona_id, name
+    )
+
+
+async def add(db: Transaction, **columns: object) -> Conversation:
+    row = await db.insert("conversations", **columns)
+    return (await db.all(Conversation, "SELECT * FROM conversations WHERE id = ?", row))[0]
+
+
+async def change(db: Transaction, record: Conversation | Window, **columns: object) -> None:
+    await db.update("windows" if isinstance(record, Window) else "conversations", record.id, **columns)
+    vars(record).update(columns)
+
+
+async def forget(db: Transaction, persona_id: int, name: str) -> None:
+    await db.run("DELETE FROM conversations WHERE persona_id = ? AND name = ?", persona_id, name)
+
+
+async def touch_window(db: Transaction, persona_id: int, name: str, at: str) -> Window:
+    sql = """INSERT INTO windows (persona_id, name, opened_at, seen_at) VALUES (?1, ?2, ?3, ?3)
+        ON CONFLICT (persona_id, name) DO UPDATE SET seen_at = ?3, ended_at = NULL,
+            opened_at = iif(ended_at IS NULL, opened_at, ?3) RETURNING *"""
+    return (await db.all(Window, sql, persona_id, name, at))[0]
+
+
+async def open_windows(db: Transaction, persona_id: int | None = None) -> list[Window]:
+    sql = "SELECT * FROM windows WHERE ended_at IS NULL AND persona_id = coalesce(?, persona_id) ORDER BY id"
+    return await db.all(Window, sql, persona_id)
+
+
+async def add_transcript(db: Transaction, persona_id: int, path: str) -> None:
+    await db.run("INSERT OR IGNORE INTO transcripts VALUES (?, ?)", persona_id, path)
+
+
+async def transcripts(db: Transaction, persona_id: int) -> list[str]:
+    return await db.column("SELECT path FROM transcripts WHERE persona_id = ? ORDER BY path", persona_id)
+
+
+async def any_uncommitted(db: Transaction, persona_id: int) -> bool:
+    return bool(
+        await db.value("SELECT 1 FROM conversations WHERE persona_id = ? AND uncommitted != '[]'", persona_id)
+    )
+
+
+async def clear_uncommitted(db: Transaction, persona_id: int) -> None:
+    await db.run("UPDATE conversations SET uncommitted = '[]' WHERE persona_id = ?", persona_id)

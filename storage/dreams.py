@@ -1,0 +1,152 @@
+"""Dreams, how far they read, and the nights that have been run."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from storage.database import Transaction
+from storage.messages import SELECT as MESSAGES
+from storage.messages import Message
+from storage.roster import Persona
+
+LIGHT = (
+    "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
+)
+# A dream that the owner undid has still used up its material, so that it does not come back.
+SETTLED = "status IN ('dreamed', 'rejected', 'rolled_back')"
+
+
+@dataclass(frozen=True)
+class Dream:
+    id: int
+    persona_id: int
+    number: int
+    night: str
+    day: str
+    at: str
+    status: str
+    dreamer: str
+    reflected: bool
+    lines: int
+    summary: str
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return dict(json.loads(self.summary))
+
+    @property
+    def watch(self) -> list[str]:
+        return list(self.facts.get("watch", []))
+
+
+@dataclass(frozen=True)
+class Details:
+    record: str
+    plan: str
+    steps: str
+    diff: str
+
+
+async def add(
+    db: Transaction, progress: dict[str, str], occasions: set[tuple[str, str]], **columns: object
+) -> Dream:
+    dream_id = await db.insert("dreams", **columns)
+    await db.run_many(
+        "INSERT INTO dream_progress VALUES (?, ?, ?)", [(dream_id, *each) for each in progress.items()]
+    )
+    await db.run_many(
+        "INSERT INTO dream_occasions VALUES (?, ?, ?)", [(dream_id, *each) for each in occasions]
+    )
+    return (await db.all(Dream, f"{LIGHT} WHERE id = ?", dream_id))[0]
+
+
+async def change(db: Transaction, dream: Dream, **columns: object) -> None:
+    await db.update("dreams", dream.id, **columns)
+
+
+async def get(db: Transaction, dream_id: int) -> Dream | None:
+    return await db.one(Dream, f"{LIGHT} WHERE id = ?", dream_id)
+
+
+async def details(db: Transaction, dream: Dream) -> Details:
+    return (await db.all(Details, "SELECT record, plan, steps, diff FROM dreams WHERE id = ?", dream.id))[0]
+
+
+async def listed(db: Transaction, persona_id: int, statuses: tuple[str, ...], limit: int = -1) -> list[Dream]:
+    """Newest first."""
+    sql = f"{LIGHT} WHERE persona_id = ? AND status IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?"
+    return await db.all(Dream, sql, persona_id, json.dumps(statuses), limit)
+
+
+async def latest(db: Transaction, persona_id: int, statuses: tuple[str, ...] = ("dreamed",)) -> Dream | None:
+    found = await listed(db, persona_id, statuses, 1)
+    return found[0] if found else None
+
+
+async def next_number(db: Transaction, persona_id: int) -> int:
+    return (
+        await db.number(
+            "SELECT max(number) FROM dreams WHERE persona_id = ? AND status != 'failed'", persona_id
+        )
+        + 1
+    )
+
+
+async def expire_held(db: Transaction, persona_id: int) -> None:
+    sql = "UPDATE dreams SET status = 'expired', plan = '[]', steps = '[]', diff = '' WHERE persona_id = ? AND status = 'held'"
+    await db.run(sql, persona_id)
+
+
+async def unreported(db: Transaction, persona_id: int) -> list[Dream]:
+    return await db.all(Dream, f"{LIGHT} WHERE persona_id = ? AND NOT reported ORDER BY id", persona_id)
+
+
+async def progress(db: Transaction, persona_id: int, without: int = 0) -> dict[str, str]:
+    sql = f"""SELECT source, marker FROM dreams d JOIN dream_progress ON dream_id = d.id
+        WHERE persona_id = ? AND {SETTLED} AND d.id != ? ORDER BY d.id"""
+    return {row[0]: row[1] for row in await db.run(sql, persona_id, without)}
+
+
+async def occasions(db: Transaction, persona_id: int) -> set[tuple[str, str]]:
+    sql = """SELECT entry, o.day FROM dreams d JOIN dream_occasions o ON dream_id = d.id
+        WHERE persona_id = ? AND status = 'dreamed'"""
+    return {(row[0], row[1]) for row in await db.run(sql, persona_id)}
+
+
+async def sizes(db: Transaction, persona_id: int) -> dict[str, int]:
+    """Lines of memory after each night dreamed, oldest first."""
+    sql = "SELECT night, lines FROM dreams WHERE persona_id = ? AND status = 'dreamed' ORDER BY night, id"
+    return {row[0]: row[1] for row in await db.run(sql, persona_id)}
+
+
+async def chat_for(db: Transaction, persona: Persona, after_id: int) -> list[tuple[Message, bool]]:
+    """The persona's own posts and the owner's, each with whether it is known to mention the persona."""
+    sql = f"{MESSAGES} WHERE m.id > ? AND NOT deleted AND kind != 'notice' AND (m.persona_id = ? OR a.role = 'owner') ORDER BY m.id"
+    found = await db.all(Message, sql, after_id, persona.id)
+    first = min((message.seq for message in found), default=0)
+    sql = "SELECT seq FROM mentions WHERE actor_id = ? AND persona_id = ? AND seq >= ?"
+    mentioning = set(await db.column(sql, persona.actor_id, persona.id, first))
+    return [(message, not message.imported and message.seq in mentioning) for message in found]
+
+
+async def save_offer(db: Transaction, persona_id: int, at: str, offer: dict[str, Any]) -> None:
+    await db.run("REPLACE INTO dream_offers VALUES (?, ?, ?)", persona_id, at, json.dumps(offer))
+
+
+async def offer(db: Transaction, persona_id: int, since: str) -> dict[str, Any] | None:
+    found = await db.value(
+        "SELECT offer FROM dream_offers WHERE persona_id = ? AND at >= ?", persona_id, since
+    )
+    return dict(json.loads(found)) if found else None
+
+
+async def withdraw_offer(db: Transaction, persona_id: int) -> None:
+    await db.run("DELETE FROM dream_offers WHERE persona_id = ?", persona_id)
+
+
+async def night_was_run(db: Transaction, day: str, *, by_schedule: bool) -> bool:
+    return bool(await db.value("SELECT 1 FROM nights WHERE day = ? AND scheduled >= ?", day, by_schedule))
+
+
+async def add_night(db: Transaction, day: str, *, scheduled: bool) -> None:
+    await db.run("INSERT OR IGNORE INTO nights VALUES (?, ?)", day, scheduled)

@@ -1,0 +1,84 @@
+"""The Markdown files under letters/."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+from storage import front_matter, textfiles
+from storage.errors import Unreadable
+from storage.writings import Writing
+
+KINDS = {"": "letter", "batons": "baton", "longterm": "digest", "longterm/forest": "forest"}
+
+
+def document(writing: Writing) -> bytes:
+    return front_matter.render(writing.fields, writing.text).encode("utf-8")
+
+
+def is_letter_name(name: str) -> bool:
+    return name.lower().endswith(".md") and name[0] not in "_." and name.lower() != "readme.md"
+
+
+def kind_of(path: str) -> str | None:
+    """What a file that was dropped in at `persona/.../name.md` is."""
+    return KINDS.get("/".join(path.split("/")[1:-1]))
+
+
+def span_of(header: dict[str, str], name: str) -> tuple[int, int] | None:
+    """The wakes that a digest covers."""
+    span = re.search(r"(\d{1,9})\s*[-–~]\s*(\d{1,9})", header.get("span_wake", ""))
+    span = span or re.search(r"wake_(\d{1,9})-(\d{1,9})", name)
+    return (int(span[1]), int(span[2])) if span else None
+
+
+def write_all(root: Path, pending: list[Writing], taken: set[str]) -> list[tuple[str, str]]:
+    """Write each file, and return its path and hash. A different file in its place is left alone."""
+    placed = []
+    for writing in pending:
+        data, path, numbers = document(writing), writing.path, count(2)
+        while _differs(root / path, data) or (path != writing.path and path in taken):
+            path = f"{writing.path.removesuffix('.md')}~{next(numbers)}.md"
+        textfiles.write_atomic(root / path, data)
+        taken.add(path)
+        placed.append((path, textfiles.fingerprint(data)))
+    return placed
+
+
+def _differs(path: Path, data: bytes) -> bool:
+    return path.exists() and _hash(path) != textfiles.fingerprint(data)
+
+
+def _hash(path: Path) -> str:
+    try:
+        return textfiles.fingerprint(textfiles.read_bytes(path, textfiles.MEGABYTE))
+    except (OSError, Unreadable):
+        return "unreadable"
+
+
+def hashes(root: Path, folder: str) -> dict[str, str]:
+    places = [root / folder / part for part in (*KINDS, "dialogues")]
+    files = [file for place in places if place.is_dir() for file in sorted(place.iterdir())]
+    return {
+        file.relative_to(root).as_posix(): _hash(file)
+        for file in files
+        if is_letter_name(file.name) and file.is_file() and not file.is_symlink()
+    }
+
+
+def write_derived(folder: Path, latest: Writing | None, digests: list[Writing]) -> None:
+    """`_latest.md` and `_index.md`, which are always made anew."""
+    if latest:
+        original = folder.parent / latest.path
+        intact = _hash(original) == latest.file_hash
+        _refresh(folder / "_latest.md", original.read_bytes() if intact else document(latest))
+    if digests:
+        links = [(digest, digest.path.partition("/longterm/")[2]) for digest in digests]
+        lines = [f"- [{link}]({link}): {d.first_wake or 0}-{d.wake}, {d.written_at}" for d, link in links]
+        _refresh(
+            folder / "longterm" / "_index.md", "\n".join([f"# {folder.name}", "", *lines, ""]).encode("utf-8")
+        )
+
+
+def _refresh(path: Path, data: bytes) -> None:
+    if _hash(path) != textfiles.fingerprint(data):
+        textfiles.write_atomic(path, data, durable=False)

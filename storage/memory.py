@@ -1,0 +1,81 @@
+"""Rows about memory: unfinished writes, audits and shared lessons."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from storage.database import Transaction
+
+
+@dataclass(frozen=True)
+class Write:
+    id: int
+    persona_id: int
+    at: str
+    kind: str
+    subject: str
+    intent: str
+    changes: str | None
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Audit:
+    persona_id: int
+    head: str
+    problems: str
+    revision: str  # the one in force: the head, or the last valid one before it
+    core: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: int
+    at: str
+    author: str
+    text: str
+
+
+async def add_write(
+    db: Transaction, persona_id: int, at: str, kind: str, subject: str, intent: dict[str, Any]
+) -> int:
+    return await db.insert(
+        "memory_writes",
+        persona_id=persona_id,
+        at=at,
+        kind=kind,
+        subject=subject,
+        intent=json.dumps(intent, ensure_ascii=False),
+    )
+
+
+async def writes(db: Transaction, persona_id: int | None = None, *, given_up: bool = False) -> list[Write]:
+    sql = """SELECT * FROM memory_writes
+        WHERE persona_id = coalesce(?, persona_id) AND (problem IS NOT NULL) = ? ORDER BY id"""
+    return await db.all(Write, sql, persona_id, given_up)
+
+
+async def change_write(db: Transaction, write: Write, **columns: object) -> None:
+    await db.update("memory_writes", write.id, **columns)
+
+
+async def finish_write(db: Transaction, write: Write) -> None:
+    await db.run("DELETE FROM memory_writes WHERE id = ?", write.id)
+
+
+async def audit(db: Transaction, persona_id: int) -> Audit | None:
+    return await db.one(Audit, "SELECT * FROM memory_audits WHERE persona_id = ?", persona_id)
+
+
+async def save_audit(db: Transaction, found: Audit) -> None:
+    await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?)", *vars(found).values())
+
+
+async def add_lesson(db: Transaction, **columns: object) -> int:
+    return await db.insert("lessons", **columns)
+
+
+async def lessons(db: Transaction) -> list[Lesson]:
+    sql = """SELECT l.id, l.at, coalesce(p.name, a.name) AS author, l.text FROM lessons l
+        JOIN actors a ON a.id = l.actor_id LEFT JOIN personas p ON p.id = l.persona_id ORDER BY l.id"""
+    return await db.all(Lesson, sql)

@@ -1,0 +1,109 @@
+"""The files of one persona's memory. Nothing here reads or writes outside the folder."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+
+from storage import textfiles
+from storage.errors import Unreadable
+from storage.history import History
+
+LARGEST_FILE = 20 * textfiles.MEGABYTE
+BAD_PART = re.compile(
+    r'^\.|^$|[<>:"|?*\\\x00-\x1f]|[ .]$|~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
+)
+SIDE_FILES = ("MEMORY.md.pre-dream", "MEMORY.md.proposed")
+
+
+class OutsideFolder(ValueError):
+    """A path that memory may not use."""
+
+
+def is_memory_path(path: str) -> bool:
+    parts = path.split("/")
+    return (
+        path.endswith(".md")
+        and path.isprintable()
+        and len(parts) <= 8
+        and all(len(part.encode()) <= 200 and not BAD_PART.search(part) for part in parts)
+    )
+
+
+def codec_of(data: bytes) -> str:
+    """A codec that keeps the byte-order mark as a character, so that the text encodes to the same bytes."""
+    encoding = textfiles.encoding_of(data)
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be")
+    return "utf-8" if encoding == "utf-8-sig" else encoding
+
+
+def exact_text(data: bytes) -> str:
+    try:
+        return data.decode(codec_of(data))
+    except UnicodeDecodeError:
+        raise Unreadable("encoding") from None
+
+
+class MemoryFolder:
+    def __init__(self, home: Path, name: str, workspace: str | None) -> None:
+        self.adopted = workspace is not None
+        self.root = Path(workspace) if workspace else home / "memory" / name
+        self.lock = home / "locks" / f"memory-{name}.lock"
+        git_dir = home / "histories" / f"{name}.git" if workspace else self.root / ".git"
+        self.history = History(self.root, git_dir)
+
+    def ensure(self) -> None:
+        if not self.adopted:
+            self.root.mkdir(parents=True, exist_ok=True)
+        elif not self.root.is_dir():
+            raise FileNotFoundError(f"the adopted workspace is gone: {self.root}")
+        self.history.ensure(hook=not self.adopted)
+
+    def locate(self, path: str) -> Path:
+        if not (is_memory_path(path) or path in SIDE_FILES):
+            raise OutsideFolder(path)
+        file = self.root / path
+        is_linked = os.path.normcase(os.path.realpath(file)) != os.path.normcase(self.root.resolve() / path)
+        if is_linked or file.is_dir() or any(parent.is_file() for parent in file.parents):
+            raise OutsideFolder(path)
+        return file
+
+    def data(self, path: str) -> bytes | None:
+        file = self.locate(path)
+        return textfiles.read_bytes(file, LARGEST_FILE) if file.exists() else None
+
+    def read(self, path: str) -> str | None:
+        """The text with its own line ends and mark. None if there is no such file."""
+        data = self.data(path)
+        return None if data is None else exact_text(data)
+
+    def write(self, path: str, text: str | None) -> None:
+        """In the encoding that the file has. None removes it."""
+        file = self.locate(path)
+        if text is None:
+            file.unlink(missing_ok=True)
+            return
+        codec = codec_of(self.data(path) or b"") if text.startswith("\ufeff") else "utf-8"
+        textfiles.write_atomic(file, text.encode(codec))
+
+    def paths(self) -> list[str]:
+        """Every Markdown file that could be memory. In a workspace that is the root, memory/ and dreams/."""
+        found = []
+        for folder, subfolders, files in os.walk(self.root):
+            prefix = Path(folder).relative_to(self.root).as_posix() + "/"
+            prefix = prefix.removeprefix("./")
+            subfolders[:] = [
+                name
+                for name in subfolders
+                if not name.startswith(".") and (prefix or not self.adopted or name in ("memory", "dreams"))
+            ]
+            found += [
+                prefix + name for name in files if is_memory_path(prefix + name) and _is_plain(folder, name)
+            ]
+        return sorted(found)
+
+
+def _is_plain(folder: str, name: str) -> bool:
+    path = os.path.join(folder, name)
+    return os.path.isfile(path) and not os.path.islink(path)
