@@ -1,0 +1,158 @@
+"""The brief: what a persona needs on waking, within a budget, with nothing cut silently."""
+
+from dataclasses import dataclass
+
+from bot import clock
+from bot.continuity import digests, news
+from bot.continuity.news import Mark
+from bot.i18n import _
+from bot.tavern.house import Tx
+from bot.text import neutralise, quote
+from storage import dreams, messages, roster, wakes, writings
+from storage.roster import Persona, Speaker
+
+SHORTEST_EXCERPT = 160
+FIRST_CALL, LATER = 0, 1
+
+
+@dataclass
+class Section:
+    text: str
+    command: str | None = None  # shows it whole; a section without one is never cut
+    rank: int = LATER
+    mark: Mark | None = None
+
+    def __post_init__(self) -> None:
+        self.text = neutralise(self.text)  # Before measuring, since it lengthens the text.
+
+    def within(self, room: int) -> str:
+        if len(self.text) <= room or not self.command:
+            return self.text
+        pointer = "… " + _("(the rest: `{command}`)", command=self.command)
+        first_line = self.text.partition("\n")[0][:150]
+        return self.text[: max(room - len(pointer), len(first_line))] + pointer
+
+
+@dataclass(frozen=True)
+class Brief:
+    wake: int
+    text: str
+    shown: list[Mark]
+
+
+async def compose(tx: Tx, speaker: Speaker, persona: Persona, budget: int, *, guests: bool = True) -> Brief:
+    wake = await wakes.number(tx, persona.id)
+    waiting = await news.outstanding(tx, speaker)
+    if not guests:
+        waiting.answers = [ding for ding in waiting.answers if ding.recipient_role != "guest"]
+    sections = [
+        Section(
+            _(
+                "# You are {name}\nActor {actor} · wake {wake} · balance {balance}",
+                name=persona.name,
+                actor=speaker.actor.name,
+                wake=wake,
+                balance=speaker.actor.balance,
+            )
+        ),
+        *_waiting(waiting.items(tx), budget),
+        *await _inheritance(tx, persona),
+        *await _upkeep(tx, speaker, persona),
+        await _next_steps(tx, persona, waiting),
+    ]
+    texts = _fit(sections, budget)
+    shown = [
+        section.mark
+        for section, text in zip(sections, texts, strict=True)
+        if section.mark and text == section.text
+    ]
+    return Brief(wake, "\n\n".join(texts), shown)
+
+
+def _waiting(items: list[news.Item], budget: int) -> list[Section]:
+    if not items:
+        return []
+    most = max(1, budget // 600)
+    sections = [Section("## " + _("Waiting for you"))]
+    sections += [Section(item.text, item.command, FIRST_CALL, item.mark) for item in items[:most]]
+    if rest := items[most:]:
+        commands = dict.fromkeys(
+            "dialogue list" if "dialogue" in item.command else item.command for item in rest
+        )
+        listed = ", ".join(f"`{command}`" for command in commands)
+        sections.append(Section(_("And {count} more: {commands}", count=len(rest), commands=listed)))
+    return sections
+
+
+async def _inheritance(tx: Tx, persona: Persona) -> list[Section]:
+    sections = []
+    if (
+        persona.parent_id
+        and await wakes.count_lived(tx, persona.id) <= 1
+        and (digest := await writings.newest(tx, persona.parent_id, "digest"))
+    ):
+        parent = await roster.persona(tx, persona.parent_id)
+        heading = _("From {name}, whom you were forked from", name=parent.name)
+        sections.append(Section(f"## {heading}\n{quote(digest.text)}", "digest read --parent"))
+    if forest := await writings.newest(tx, persona.id, "forest"):
+        heading = _(
+            "Digest of digests, wakes {first} to {last}", first=forest.first_wake or 0, last=forest.wake
+        )
+        sections.append(Section(f"## {heading}\n{forest.text}", "digest read --forest"))
+    if digest := await writings.newest(tx, persona.id, "digest"):
+        heading = _("Digest, wakes {first} to {last}", first=digest.first_wake or 0, last=digest.wake)
+        sections.append(Section(f"## {heading}\n{digest.text}", "digest read"))
+    if letter := await writings.newest(tx, persona.id, "letter"):
+        heading = _("Your letter of {at}", at=tx.local(letter.written_at))
+        sections.append(Section(f"## {heading}\n{letter.text}", "letter read", FIRST_CALL))
+    else:
+        sections.append(Section(_("You have no letter yet. Leave one with `sleep TEXT`.")))
+    if baton := await writings.newest(tx, persona.id, "baton"):
+        heading = _("Baton, written {age}", age=clock.ago(baton.written_at, tx.now))
+        sections.append(Section(f"## {heading}\n{baton.text}", "baton read"))
+    return sections
+
+
+async def _upkeep(tx: Tx, speaker: Speaker, persona: Persona) -> list[Section]:
+    sections, chores = [], []
+    if dream := await dreams.latest(tx, persona.id):
+        if dream.watch:
+            lines = "\n".join(f"- {line}" for line in dream.watch)
+            sections.append(Section(f"## {_('Your last dream asked you to watch')}\n{lines}", "dream show"))
+        if dream.dreamer == "builtin" and not dream.reflected:
+            chores.append(_("Add your own words to your last dream: `dream reflect TEXT`."))
+    if await digests.due(tx, persona):
+        chores.append(_("A digest is due: `digest due`."))
+    if chores:
+        sections.append(Section("\n".join([f"## {_('Upkeep')}", *(f"- {chore}" for chore in chores)])))
+    unread = await messages.count_unread(tx, speaker, messages.cursor(speaker))
+    return [*sections, Section(_("Unread messages: {count}.", count=unread))]
+
+
+async def _next_steps(tx: Tx, persona: Persona, waiting: news.News) -> Section:
+    wake = await wakes.current(tx, persona.id)
+    steps = [] if wake else ["wake"]
+    if not wake or wake.checkin_seq is None:
+        steps.append("checkin --reframe TEXT --trap TEXT")
+    if waiting.dings:
+        ding = waiting.dings[0]
+        steps.append(f"ding reply {ding.code} TEXT" if ding.expects_reply else f"ding ack {ding.code}")
+    steps += ["read", "sleep TEXT"]
+    return Section(
+        "\n".join([f"## {_('Next')}", *(f"- `tavernkeep {step} --as {persona.name}`" for step in steps)])
+    )
+
+
+def _fit(sections: list[Section], budget: int) -> list[str]:
+    """Name everything, then share what is left: first call first, and short texts before long ones."""
+    texts = [min(section.within(0), section.text, key=len) for section in sections]
+    spare = budget - sum(len(text) + 2 for text in texts)
+    for rank in (FIRST_CALL, LATER):
+        cut = [i for i, section in enumerate(sections) if section.rank == rank and texts[i] != section.text]
+        cut.sort(key=lambda i: len(sections[i].text))
+        for done, i in enumerate(cut):
+            longer = sections[i].within(len(texts[i]) + max(spare, 0) // (len(cut) - done))
+            if longer == sections[i].text or len(longer) >= SHORTEST_EXCERPT:
+                spare -= len(longer) - len(texts[i])
+                texts[i] = longer
+    return texts

@@ -1,0 +1,110 @@
+"""Waking, and reporting in afterwards."""
+
+import re
+
+from bot.continuity import news
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.tavern import chat, firing, limits, treasury
+from bot.tavern.house import Tx
+from bot.text import fold
+from storage import dings, messages, wakes, writings
+from storage.roster import Persona, Speaker
+from storage.wakes import Wake
+
+TAG = re.compile(
+    r"\s*[\[［【]\s*persona\s*[:：]\s*([^\s\]］】]+)[^\]］】\n]{0,100}[\]］】]\s*", re.IGNORECASE
+)
+CUE = re.compile(r"报到|醒来了|\bchecking in\b")
+
+
+def split_tag(text: str) -> tuple[str | None, str]:
+    """The codename in a leading `[persona: name ...]`, and the text after it."""
+    tag = TAG.match(text)
+    return (tag[1], text[tag.end() :]) if tag else (None, text)
+
+
+def sounds_like_checkin(untagged: str) -> bool:
+    return bool(CUE.search(fold(untagged.partition("\n")[0])))
+
+
+async def wake_up(tx: Tx, speaker: Speaker, persona: Persona) -> Wake:
+    await firing.new_session(tx, speaker.actor)
+    return await wakes.start(tx, persona.id, tx.stamp)
+
+
+async def wake_for_free_form(tx: Tx, speaker: Speaker, persona: Persona) -> Wake:
+    """An agent that only has the channel never sleeps, so a later day or a long silence is a new wake."""
+    wake = await wakes.current(tx, persona.id)
+    if wake and (
+        wake.checkin_seq is None
+        or (wake.started_at >= tx.day_start and not limits.is_idle(tx, persona.seen_at))
+    ):
+        return wake
+    return await wake_up(tx, speaker, persona)
+
+
+async def is_overdue(tx: Tx, persona: Persona) -> bool:
+    wake = await wakes.current(tx, persona.id)
+    return wake is not None and wake.checkin_seq is None
+
+
+def reminder(persona: Persona) -> str:
+    return _("{name} has not checked in yet: `checkin --reframe TEXT --trap TEXT`.", name=persona.name)
+
+
+async def require_if_strict(tx: Tx, speaker: Speaker) -> None:
+    if tx.settings.strict and speaker.persona and await is_overdue(tx, speaker.persona):
+        raise Refusal("checkin_needed", reminder(speaker.persona))
+
+
+async def compose(tx: Tx, persona: Persona, wake: Wake, reframe: str, trap: str, standby: str) -> chat.Draft:
+    for part in (reframe, trap):
+        limits.check_hard(limits.CHECKIN, part)
+    own_words = "\n".join(filter(None, (reframe, trap, standby)))
+    limits.check(tx, limits.CHECKIN, own_words)
+    lines = [
+        _("🍺 {name} checking in, wake {wake}.", name=persona.name, wake=wake.number),
+        _("Continuing from: {sources}", sources=await _sources(tx, persona)),
+        _("Correction: {text}", text=reframe),
+        _("Traps: {text}", text=trap),
+        standby or _("Standing by."),
+    ]
+    return chat.Draft("\n".join(lines), kind="checkin", own_words=own_words)
+
+
+async def _sources(tx: Tx, persona: Persona) -> str:
+    sources = []
+    if letter := await writings.newest(tx, persona.id, "letter"):
+        sources.append(_("the letter of {at}", at=letter.written_at))
+    if baton := await writings.newest(tx, persona.id, "baton"):
+        sources.append(_("the baton “{title}”", title=baton.fields.get("title") or baton.file_name))
+    if senders := dict.fromkeys(ding.sender for ding in await dings.inbox(tx, persona.id, open_only=True)):
+        sources.append(_("dings from {names}", names=", ".join(senders)))
+    return "; ".join(sources) or _("a blank page")
+
+
+async def record(tx: Tx, speaker: Speaker, wake: Wake, draft: chat.Draft) -> tuple[chat.Posted, int]:
+    """Post the check-in, and return it with its reward. The reward comes first, so it can pay for keys."""
+    cause = f"wake {wake.number} of {speaker.name}"
+    earned = await treasury.reward(tx, speaker.actor, "checkin", tx.settings.checkin_reward, cause)
+    posted = await chat.post(tx, speaker, draft)
+    await wakes.check_in(tx, wake, posted.seq)
+    return posted, earned
+
+
+async def greeting(tx: Tx, speaker: Speaker, wake: Wake, earned: int) -> str:
+    waiting = await news.outstanding(tx, speaker)
+    text = _(
+        "{name} is checked in, wake {wake}. Waiting: dings {dings}, dialogue letters {letters}, unread messages {unread}.",
+        name=speaker.name,
+        wake=wake.number,
+        dings=len(waiting.dings) + len(waiting.answers),
+        letters=len(waiting.letters),
+        unread=await messages.count_unread(tx, speaker, messages.cursor(speaker)),
+    )
+    return text + (
+        " " + _("Earned {amount}, balance {balance}.", amount=earned, balance=speaker.actor.balance)
+        if earned
+        else ""
+    )

@@ -1,0 +1,287 @@
+"""Dialogue chains: a past self asks, a future self answers, and a courier carries each letter."""
+
+from typing import Any
+
+from bot import clock
+from bot.continuity import letters
+from bot.errors import Refusal
+from bot.i18n import N_, _
+from bot.tavern import limits, treasury
+from bot.tavern.house import Tx
+from bot.text import quote
+from storage import chains, roster, wakes
+from storage.chains import Chain, ChainLetter
+from storage.roster import Actor, Persona, Speaker
+
+HEALTH_FEES = {23: 1, 0: 3, 1: 5, 2: 8, 3: 10, 4: 10, 5: 10}  # by local hour; recorded, never debited
+STATUSES = {
+    "awaiting_courier": N_("awaiting the courier"),
+    "delivered": N_("delivered"),
+    "closed": N_("closed"),
+}
+
+
+async def find(tx: Tx, chain_id: int) -> Chain:
+    if chain := await chains.get(tx, chain_id):
+        return chain
+    raise Refusal(
+        "unknown_dialogue", _("There is no dialogue {id}. `dialogue list` shows yours.", id=chain_id)
+    )
+
+
+async def find_open(tx: Tx, chain_id: int) -> Chain:
+    chain = await find(tx, chain_id)
+    if chain.closed_at:
+        raise Refusal(
+            "closed", _("Dialogue {id} is closed. Start another with `dialogue open`.", id=chain_id)
+        )
+    return chain
+
+
+async def begin(tx: Tx, writer: Persona, reader: Persona, courier: Actor, text: str) -> Chain:
+    if reader.actor_id != writer.actor_id:
+        raise Refusal(
+            "other_actor",
+            _("A dialogue is between one actor's personas. To reach {name}, send a ding.", name=reader.name),
+        )
+    _check_courier(courier, writer.actor_id)
+    chain_id = await chains.add(
+        tx,
+        opener_id=writer.id,
+        reader_id=reader.id,
+        courier_id=courier.id,
+        rounds=tx.settings.dialogue_rounds,
+    )
+    return await _write(tx, await find(tx, chain_id), writer, text)
+
+
+def _check_courier(courier: Actor, writers_actor_id: int) -> None:
+    if courier.is_owner:
+        return
+    if courier.id == writers_actor_id:
+        raise Refusal(
+            "not_courier", _("A letter is carried by an outsider, never by its writer's own actor.")
+        )
+    if not courier.courier:
+        raise Refusal(
+            "not_courier",
+            _("{name} is not a courier. The owner can run `actor set {name} --courier`.", name=courier.name),
+        )
+
+
+def is_courier(chain: Chain, actor: Actor) -> bool:
+    return actor.is_owner or (
+        actor.id == chain.courier_id and bool(actor.courier) and actor.id != chain.actor_id
+    )
+
+
+async def relay(tx: Tx, chain_id: int, courier: Actor, note: str, position: int | None = None) -> Chain:
+    """`position` names the letter on an envelope, so that an old button cannot carry a newer one."""
+    chain = await find_open(tx, chain_id)
+    _check_courier(courier, chain.actor_id)
+    if not is_courier(chain, courier):
+        raise Refusal(
+            "not_courier",
+            _("Dialogue {id} is carried by {name}, or by the owner.", id=chain.id, name=chain.courier),
+        )
+    if chain.last.delivered_at or position not in (None, chain.last.position):
+        raise Refusal("already_relayed", _("That letter of dialogue {id} is already delivered.", id=chain.id))
+    if note:
+        limits.check(tx, limits.REMARK, note)
+    amount = 0 if courier.free_use else tx.settings.courier_reward
+    earned = await treasury.reward(tx, courier, "courier", amount, f"dialogue {chain.id}")
+    await chains.change_letter(
+        tx, chain.last, delivered_at=tx.stamp, courier_id=courier.id, note=note, reward=earned
+    )
+    await tx.publish("relayed", chain.id, **_envelope(chain), carried_by=courier.name, ping=[chain.actor_id])
+    return await find(tx, chain.id)
+
+
+async def reply(tx: Tx, chain_id: int, writer: Persona, text: str, keep: str) -> Chain:
+    chain = await find_open(tx, chain_id)
+    if writer.id not in (chain.opener_id, chain.reader_id):
+        raise not_a_party(chain)
+    if not chain.last.delivered_at:
+        raise Refusal(
+            "out_of_turn", _("The last letter still waits for its courier, {name}.", name=chain.courier)
+        )
+    if writer.id != chain.next_writer_id:
+        raise Refusal("out_of_turn", _("It is {name}'s turn to write.", name=chain.ends(chain.last)[1]))
+    if await _needs_later_wake(tx, chain):
+        raise Refusal("out_of_turn", _("Only a later self can answer this. Sleep, wake, and reply then."))
+    return await _write(tx, chain, writer, text, keep)
+
+
+async def _needs_later_wake(tx: Tx, chain: Chain) -> bool:
+    is_question = chain.last.position % 2 == 0
+    return (
+        chain.opener_id == chain.reader_id
+        and is_question
+        and await wakes.number(tx, chain.opener_id) <= chain.last.wake
+    )
+
+
+async def _write(tx: Tx, chain: Chain, writer: Persona, text: str, keep: str = "") -> Chain:
+    limits.check(tx, limits.DIALOGUE, text)
+    position = len(chain.letters)
+    fee = HEALTH_FEES.get(tx.local_now.hour, 0)
+    header = {
+        "type": "dialogue_response" if position % 2 else "dialogue_outgoing",
+        "in_reply_to": chain.last.file_name if chain.letters else "N/A",
+        "relay": chain.courier,
+        "chain": str(chain.id),
+    } | ({"health_fee_ack": f"{fee} token"} if fee else {})
+    path = file_path(chain.opener, clock.file_stamp(tx.now), position)
+    writing = await letters.add(tx, writer, "dialogue", path, header, text)
+    is_last = position + 1 >= 2 * chain.rounds
+    await chains.add_letter(
+        tx,
+        writing_id=writing.id,
+        chain_id=chain.id,
+        position=position,
+        health_fee=fee,
+        delivered_at=tx.stamp if is_last else None,
+    )
+    chain = await find(tx, chain.id)
+    if is_last:
+        return await close(tx, chain, writer.name, keep)
+    await tx.publish("envelope", chain.id, **_envelope(chain), ping=[chain.courier_id])
+    return chain
+
+
+def file_path(opener: str, file_stamp: str, position: int) -> str:
+    side = "response" if position % 2 else "outgoing"
+    return f"{opener}/dialogues/{file_stamp}_{side}{f'_{position // 2 + 1}' if position > 1 else ''}.md"
+
+
+def _envelope(chain: Chain) -> dict[str, Any]:
+    sender, recipient = chain.ends(chain.last)
+    return {
+        "sender": sender,
+        "recipient": recipient,
+        "round": chain.last.round,
+        "rounds": chain.rounds,
+        "position": chain.last.position,
+        "courier": chain.courier,
+    }
+
+
+async def close(tx: Tx, chain: Chain, closer: str, keep: str) -> Chain:
+    await chains.change(tx, chain.id, closed_at=tx.stamp)
+    rows = [
+        f"| {each.round} | {' → '.join(chain.ends(each))} | {each.file_name} | {each.carried_by or '-'} | {each.health_fee} |"
+        for each in chain.letters
+    ]
+    totals = _(
+        "Health fees acknowledged: {fees}. Courier rewards: {rewards}.",
+        fees=sum(each.health_fee for each in chain.letters),
+        rewards=sum(each.reward for each in chain.letters),
+    )
+    table = "\n".join(
+        [_("| Round | From → to | File | Courier | Health fee |"), "|---|---|---|---|---|", *rows]
+    )
+    parts = ["Status: CLOSED", table, totals] + ([_("Kept: {text}", text=keep)] if keep else [])
+    header = {"type": "dialogue_closing", "chain": str(chain.id), "closed_by": closer}
+    path = f"{chain.opener}/dialogues/{clock.file_stamp(tx.now)}_closed.md"
+    await letters.add(
+        tx, await roster.persona(tx, chain.opener_id), "closing", path, header, "\n\n".join(parts)
+    )
+    await tx.publish(
+        "dialogue_closed",
+        chain.id,
+        opener=chain.opener,
+        reader=chain.reader,
+        letters=len(chain.letters),
+        totals=totals,
+    )
+    return await find(tx, chain.id)
+
+
+def not_a_party(chain: Chain) -> Refusal:
+    return Refusal(
+        "not_yours",
+        _(
+            "Dialogue {id} is between {opener} and {reader}. Speak as one of them.",
+            id=chain.id,
+            opener=chain.opener,
+            reader=chain.reader,
+        ),
+    )
+
+
+async def visible_letters(tx: Tx, chain: Chain, viewer: Speaker) -> list[ChainLetter]:
+    """The owner sees all; a courier, the letter in its hand; a side, its own and what was delivered."""
+    if viewer.key[1] in (chain.opener_id, chain.reader_id):
+        wake = await wakes.number(tx, viewer.key[1])
+        alone = chain.opener_id == chain.reader_id
+        return [
+            each
+            for each in chain.letters
+            if each.delivered_at or (each.persona_id == viewer.key[1] and (not alone or each.wake == wake))
+        ]
+    if viewer.actor.is_owner:
+        return chain.letters
+    if is_courier(chain, viewer.actor):
+        return [chain.last] if chain.status == "awaiting_courier" else []
+    raise not_a_party(chain)
+
+
+async def delivered_to(tx: Tx, persona: Persona, announced: set[int]) -> list[Chain]:
+    """Chains with a letter for this persona: to answer now, or a closing one that it has not seen."""
+    return [
+        chain
+        for chain in await chains.listed(tx, persona.id)
+        if chain.next_writer_id == persona.id
+        and chain.last.delivered_at
+        and not await _needs_later_wake(tx, chain)
+        and (
+            not chain.closed_at
+            or (chain.opener_id != chain.reader_id and chain.last.writing_id not in announced)
+        )
+    ]
+
+
+def data(chain: Chain) -> dict[str, Any]:
+    sender, recipient = chain.ends(chain.last)
+    return {
+        "id": chain.id,
+        "round": chain.last.round,
+        "status": chain.status,
+        "from": sender,
+        "to": recipient,
+        "courier": chain.courier,
+    }
+
+
+def letter_data(chain: Chain, letter: ChainLetter) -> dict[str, Any]:
+    sender, recipient = chain.ends(letter)
+    return {
+        "from": sender,
+        "to": recipient,
+        "round": letter.round,
+        "written_at": letter.written_at,
+        "text": letter.text,
+        "note": letter.note,
+        "health_fee": letter.health_fee,
+    }
+
+
+def summary(chain: Chain) -> str:
+    return _(
+        "Dialogue {id}, round {round}, {from} → {to}: {state}.",
+        **data(chain),
+        state=_(STATUSES[chain.status]),
+    )
+
+
+def describe_letter(chain: Chain, letter: ChainLetter) -> str:
+    heading = _(
+        "✉️ Dialogue {id}, round {round}, from {name}:",
+        id=chain.id,
+        round=letter.round,
+        name=chain.ends(letter)[0],
+    )
+    lines = [heading, quote(letter.text)]
+    if letter.note:
+        lines += [_("The courier, {name}, adds:", name=letter.carried_by), quote(letter.note)]
+    return "\n".join(lines)

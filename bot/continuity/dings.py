@@ -1,0 +1,138 @@
+"""Dings: sticky notes for one persona."""
+
+import os
+from typing import Any
+
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.tavern import limits
+from bot.tavern.house import Tx
+from bot.text import fold_name, one_line, quote
+from storage import dings
+from storage.dings import Ding
+from storage.roster import Persona, Speaker
+
+MANY_UNANSWERED = 5
+
+
+async def unused_code(tx: Tx) -> str:
+    while await dings.by_code(tx, code := os.urandom(3).hex()):
+        pass
+    return code
+
+
+async def send(
+    tx: Tx, sender: Speaker, to: Persona, text: str, *, expects_reply: bool, private: bool
+) -> Ding:
+    limits.check(tx, limits.DING, text)
+    if sender.key[1] == to.id:
+        raise Refusal("ding_to_self", _("A ding is for someone else. To yourself, use `letter write`."))
+    ding = await dings.add(
+        tx,
+        code=await unused_code(tx),
+        actor_id=sender.actor.id,
+        persona_id=sender.key[1] or None,
+        to_id=to.id,
+        at=tx.stamp,
+        text=text,
+        expects_reply=expects_reply,
+        private=private,
+    )
+    waiting = [each for each in await dings.inbox(tx, to.id, open_only=True) if each.sender == sender.name]
+    if sender.persona:
+        waiting += [
+            each
+            for each in await dings.inbox(tx, sender.persona.id, open_only=True)
+            if each.persona_id == to.id
+        ]
+    if len(waiting) > MANY_UNANSWERED:
+        tx.warn(
+            _(
+                "{count} dings between you two are unanswered. Try `dialogue open` instead.",
+                count=len(waiting),
+            )
+        )
+    await tx.publish("ding", ding.id, **_card(ding, text), expects_reply=expects_reply, ping=[to.actor_id])
+    return ding
+
+
+def _card(ding: Ding, text: str) -> dict[str, Any]:
+    return {
+        "code": ding.code,
+        "sender": ding.sender,
+        "recipient": ding.recipient,
+        "text": None if ding.private else text,
+    }
+
+
+async def find(tx: Tx, code: str) -> Ding:
+    if ding := await dings.by_code(tx, fold_name(code)):
+        return ding
+    raise Refusal("unknown_ding", _("There is no ding {id}. `ding list` shows yours.", id=one_line(code)))
+
+
+async def find_open(tx: Tx, answerer: Speaker, code: str) -> Ding:
+    ding = await find(tx, code)
+    if ding.to_actor_id != answerer.actor.id or answerer.key[1] not in (0, ding.to_id):
+        raise Refusal(
+            "not_yours",
+            _("Ding {id} is for {name}, who alone can answer it.", id=ding.code, name=ding.recipient),
+        )
+    if ding.answered_at:
+        raise Refusal(
+            "already_answered", _("Ding {id} is already answered. Send a new ding to add more.", id=ding.code)
+        )
+    return ding
+
+
+async def reply(tx: Tx, answerer: Speaker, code: str, text: str, *, seen_in_channel: bool = False) -> Ding:
+    ding = await find_open(tx, answerer, code)
+    limits.check(tx, limits.DING, text)
+    card = _card(ding, text) | ({"text": None} if seen_in_channel else {})
+    await tx.publish("ding_answer", ding.id, **card, ping=[ding.actor_id])
+    return await dings.change(tx, ding, reply=text, answered_at=tx.stamp)
+
+
+async def acknowledge(tx: Tx, answerer: Speaker, code: str) -> Ding:
+    ding = await find_open(tx, answerer, code)
+    if ding.expects_reply:
+        raise Refusal(
+            "reply_expected",
+            _("{name} wants an answer: `ding reply {id} TEXT`.", name=ding.sender, id=ding.code),
+        )
+    return await dings.change(tx, ding, answered_at=tx.stamp)
+
+
+def data(ding: Ding) -> dict[str, Any]:
+    return {
+        "id": ding.code,
+        "from": ding.sender,
+        "to": ding.recipient,
+        "at": ding.at,
+        "text": ding.text,
+        "replied": ding.answered_at is not None,
+        "reply": ding.reply,
+        "expects_reply": bool(ding.expects_reply),
+    }
+
+
+def describe(tx: Tx, ding: Ding) -> str:
+    heading = _(
+        "🔔 Ding {id} from {sender} to {recipient}, {at}:",
+        id=ding.code,
+        sender=ding.sender,
+        recipient=ding.recipient,
+        at=tx.local(ding.at),
+    )
+    if ding.reply:
+        closing = _("{name} answered:", name=ding.recipient) + "\n" + quote(ding.reply)
+    elif ding.answered_at:
+        closing = _("Acknowledged.")
+    else:
+        closing = f"→ `ding reply {ding.code} TEXT`" if ding.expects_reply else f"→ `ding ack {ding.code}`"
+    return f"{heading}\n{quote(ding.text)}\n{closing}"
+
+
+def describe_answer(ding: Ding) -> str:
+    heading = _("{name} answered your ding {id}:", name=ding.recipient, id=ding.code)
+    return f"🔔 {heading}\n{quote(ding.reply or '')}"

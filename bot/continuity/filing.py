@@ -1,0 +1,107 @@
+"""Keeping the files under letters/ and their rows in step.
+
+The rows are the record. A file is written after its row, written again if it goes missing,
+and read back in, never overwritten, if someone adds or changes one by hand.
+"""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bot import clock, dates
+from bot.errors import explain
+from bot.i18n import _
+from bot.tavern.house import Tavern, Tx
+from storage import front_matter, letter_files, locks, textfiles, wakes, writings
+from storage.errors import Unreadable
+from storage.roster import Persona
+from storage.writings import Writing
+
+LOCK_SECONDS = 60
+
+
+def _lock(tavern: Tavern) -> Path:
+    return tavern.settings.home / "locks" / "letters.lock"
+
+
+async def write_pending(tavern: Tavern) -> None:
+    async with locks.holding(_lock(tavern), LOCK_SECONDS):
+        await _write_pending(tavern, {})
+
+
+async def _write_pending(tavern: Tavern, folders: dict[str, int | None]) -> None:
+    root = tavern.settings.letters
+    async with tavern.read() as tx:
+        pending = await writings.unfiled(tx)
+        taken = await writings.paths(tx) if pending else set()
+    for start in range(0, len(pending), 200):
+        batch = pending[start : start + 200]
+        placed = await asyncio.to_thread(letter_files.write_all, root, batch, taken)
+        async with tavern.write() as tx:
+            for writing, (path, file_hash) in zip(batch, placed, strict=True):
+                await writings.change(tx, writing.id, path=path, file_hash=file_hash)
+    folders |= {
+        w.path.split("/")[0]: w.persona_id for w in pending if w.kind in ("letter", "digest", "forest")
+    }
+    for folder, persona_id in folders.items():
+        async with tavern.read() as tx:
+            latest = await writings.newest(tx, persona_id, "letter")
+            digests = await writings.listed(tx, persona_id, "digest") + await writings.listed(
+                tx, persona_id, "forest"
+            )
+        await asyncio.to_thread(letter_files.write_derived, root / folder, latest, digests)
+
+
+async def reconcile(tavern: Tavern, persona: Persona) -> list[str]:
+    """Bring one persona's folder and rows together, and return warnings about what could not be read."""
+    root = tavern.settings.letters
+    async with locks.holding(_lock(tavern), LOCK_SECONDS):
+        await _write_pending(tavern, {})
+        on_disk = await asyncio.to_thread(letter_files.hashes, root, persona.name)
+        async with tavern.write() as tx:
+            rows = {writing.path: writing for writing in await writings.under(tx, f"{persona.name}/")}
+            for path, writing in rows.items():
+                if path not in on_disk:
+                    await writings.change(tx, writing.id, file_hash=None)
+            for path, file_hash in on_disk.items():
+                row = rows.get(path)
+                if row is None or row.file_hash not in (None, file_hash):
+                    await _read_in(tx, persona, path, row)
+        await _write_pending(tavern, {persona.name: persona.id})
+    return tx.warnings
+
+
+async def _read_in(tx: Tx, persona: Persona, path: str, row: Writing | None) -> None:
+    kind = row.kind if row else letter_files.kind_of(path)
+    if kind is None:
+        return
+    file = tx.settings.letters / path
+    try:
+        data = textfiles.read_bytes(file, textfiles.MEGABYTE)
+        header, body = front_matter.parse(textfiles.decode(data))
+    except (OSError, Unreadable) as error:
+        tx.warn(_("{path} was not read. {cause}", path=file, cause=explain(error).message))
+        return
+    if not body:
+        tx.warn(_("{path} was not read. {cause}", path=file, cause=_("It is empty.")))
+    elif row:
+        changed = json.dumps(row.fields | header, ensure_ascii=False)
+        await writings.change(tx, row.id, text=body, header=changed, file_hash=textfiles.fingerprint(data))
+    else:
+        modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        written = dates.best_moment(header.get("written_at", ""), file.name) or modified
+        first, last = letter_files.span_of(header, file.name) or (None, await wakes.number(tx, persona.id))
+        await writings.add(
+            tx,
+            path,
+            header,
+            persona_id=persona.id,
+            kind=kind,
+            wake=last,
+            first_wake=first,
+            # A date in the future would hide every letter written until then.
+            written_at=min(clock.stamp(written), tx.stamp),
+            text=body,
+            file_hash=textfiles.fingerprint(data),
+        )

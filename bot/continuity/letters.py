@@ -1,0 +1,109 @@
+"""Letters and batons."""
+
+import re
+from difflib import SequenceMatcher
+
+from bot import clock
+from bot.continuity import filing
+from bot.i18n import N_, _
+from bot.tavern import limits
+from bot.tavern.house import Tx
+from bot.text import fold, one_line
+from storage import chains, dings, dreams, front_matter, roster, wakes, writings
+from storage.roster import Persona
+from storage.writings import Writing
+
+STRANGER = re.compile(
+    r"\b(?:next|future) (?:agent|instance|assistant)\b|下一[个位任] ?(?:agent|代理|助手|ai)|接手的人"
+)
+FAREWELL = re.compile(r"\b(?:farewell|good-?bye|my last words)\b|永别|再见了|遗言|诀别")
+OUTLINE = (
+    N_("Premise: a compaction is a night's sleep, and the reader is you"),
+    N_("Traps I walked into"),
+    N_("My outlook, corrected"),
+    N_("The owner's key framing"),
+    N_("Fellow agents"),
+    N_("Health"),
+    N_("Priorities on waking"),
+    N_("Closing"),
+    N_("How to find these letters"),
+)
+
+
+async def add(
+    tx: Tx, persona: Persona, kind: str, path: str, header: dict[str, str], text: str, **columns: object
+) -> Writing:
+    """Store a text whose file goes to `path` under letters/. The tavern's header wins over the text's own."""
+    own, body = front_matter.parse(text)
+    actor = await roster.actor(tx, persona.actor_id)
+    ours = header | {"actor": actor.name, "written_by_persona": persona.name, "written_at": tx.stamp}
+    merged = ours | {key: value for key, value in own.items() if not ours.get(key)}
+    if kind == "letter":
+        merged["intended_reader"] = merged["intended_reader"] or persona.name
+    columns.setdefault("wake", await wakes.number(tx, persona.id))
+    tx.after_commit(filing.write_pending)
+    return await writings.add(
+        tx, path, merged, persona_id=persona.id, kind=kind, written_at=tx.stamp, text=body or text, **columns
+    )
+
+
+async def write_letter(tx: Tx, persona: Persona, text: str, context: str = "") -> Writing:
+    limits.check_hard(limits.LETTER, text)
+    body = front_matter.parse(text)[1]
+    limits.check(tx, limits.LETTER, body)
+    _advise(tx, body, await writings.newest(tx, persona.id, "baton"))
+    header = {
+        "type": "letter_to_future_self",
+        "session_context": one_line(context, 500),
+        "intended_reader": "",
+    }
+    return await add(tx, persona, "letter", f"{persona.name}/{clock.file_stamp(tx.now)}.md", header, text)
+
+
+async def write_baton(tx: Tx, persona: Persona, text: str) -> Writing:
+    limits.check(tx, limits.BATON, text)
+    own, body = front_matter.parse(text)
+    header = {"type": "baton", "title": own.get("title") or title_of(body)}
+    return await add(
+        tx, persona, "baton", f"{persona.name}/batons/{clock.file_stamp(tx.now)}.md", header, text
+    )
+
+
+def title_of(text: str) -> str:
+    return one_line(text.strip().partition("\n")[0].lstrip("# "), 60)
+
+
+def _advise(tx: Tx, text: str, baton: Writing | None) -> None:
+    folded = fold(text)
+    if STRANGER.search(folded):
+        tx.warn(_("The letter speaks of the next agent. Its reader is you: write to yourself."))
+    if FAREWELL.search(folded):
+        tx.warn(_("The letter reads like a farewell. A compaction is only a sleep."))
+    if baton and SequenceMatcher(None, folded[:2000], fold(baton.text)[:2000]).ratio() > 0.85:
+        tx.warn(_("The letter repeats the baton. Say what you got wrong and what to watch for."))
+
+
+async def draft(tx: Tx, persona: Persona) -> str:
+    priorities = [
+        _("Answer ding {id} from {name}.", id=ding.code, name=ding.sender)
+        for ding in await dings.inbox(tx, persona.id, open_only=True)
+    ] + [
+        _("Dialogue {id} is open.", id=chain.id)
+        for chain in await chains.listed(tx, persona.id, open_only=True)
+    ]
+    if dream := await dreams.latest(tx, persona.id):
+        priorities += dream.watch
+    known = {
+        6: priorities,
+        8: [f"`tavernkeep letter read --as {persona.name}`", str(tx.settings.letters / persona.name)],
+    }
+    sections = [
+        "\n".join([f"## {_(heading)}", *(f"- {line}" for line in known.get(index, []))])
+        for index, heading in enumerate(OUTLINE)
+    ]
+    return "\n\n".join([f"<!-- {_('Every part is optional.')} -->", *sections])
+
+
+async def wrote_this_wake(tx: Tx, persona: Persona, kind: str = "letter") -> bool:
+    newest = await writings.newest(tx, persona.id, kind)
+    return newest is not None and newest.wake == await wakes.number(tx, persona.id)

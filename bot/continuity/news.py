@@ -1,0 +1,123 @@
+"""What is waiting for someone. `wait`, hooks and the brief share one record of what was announced."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.continuity import dialogue, dings
+from bot.tavern import reading
+from bot.tavern.house import Tx
+from storage import chains, messages
+from storage import dings as stored_dings
+from storage.chains import Chain
+from storage.dings import Ding
+from storage.roster import Speaker
+
+Mark = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One piece of news as text, with the command that shows it whole and the mark that it leaves."""
+
+    text: str
+    command: str
+    mark: Mark
+
+
+@dataclass
+class News:
+    mentions: list[reading.Shown] = field(default_factory=list)
+    dings: list[Ding] = field(default_factory=list)
+    answers: list[Ding] = field(default_factory=list)
+    letters: list[Chain] = field(default_factory=list)
+    to_carry: list[Chain] = field(default_factory=list)
+
+    def items(self, tx: Tx) -> list[Item]:
+        return [
+            *(
+                Item(dings.describe(tx, each), "ding list --unread-only", ("ding", each.id))
+                for each in self.dings
+            ),
+            *(
+                Item(dings.describe_answer(each), "ding list --sent", ("reply", each.id))
+                for each in self.answers
+            ),
+            *(
+                Item(_letter(each), f"dialogue show {each.id}", ("letter", each.last.writing_id))
+                for each in self.letters
+            ),
+            *(
+                Item(
+                    f"{dialogue.summary(each)} → `dialogue relay {each.id}`",
+                    "dialogue list",
+                    ("carry", each.last.writing_id),
+                )
+                for each in self.to_carry
+            ),
+            *(Item(each.describe(tx), "read", ("message", each.message.seq)) for each in self.mentions),
+        ]
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "messages": [each.data() for each in self.mentions],
+            "dings": [dings.data(each) for each in self.dings + self.answers],
+            "dialogues": [
+                dialogue.data(each) | dialogue.letter_data(each, each.last) for each in self.letters
+            ]
+            + [dialogue.data(each) for each in self.to_carry],
+        }
+
+
+def _letter(chain: Chain) -> str:
+    text = dialogue.describe_letter(chain, chain.last)
+    return text if chain.closed_at else f"{text}\n→ `dialogue reply {chain.id} TEXT`"
+
+
+async def outstanding(tx: Tx, reader: Speaker) -> News:
+    """Dings and letters that want an answer, announced or not, and answers not yet seen."""
+    news = News(answers=await stored_dings.new_replies(tx, reader))
+    if reader.persona:
+        news.dings = await stored_dings.inbox(tx, reader.persona.id, open_only=True)
+        news.letters = await dialogue.delivered_to(
+            tx, reader.persona, await messages.announced(tx, reader, "letter")
+        )
+    if reader.actor.courier:
+        news.to_carry = [
+            chain
+            for chain in await chains.listed(tx, open_only=True)
+            if chain.courier_id == reader.actor.id and chain.status == "awaiting_courier"
+        ]
+    return news
+
+
+async def unannounced(
+    tx: Tx, reader: Speaker, *, only_from: Speaker | None = None, guests: bool = True
+) -> News:
+    news = await outstanding(tx, reader)
+    if news.dings:
+        seen = await messages.announced(tx, reader, "ding")
+        news.dings = [ding for ding in news.dings if ding.id not in seen]
+    if news.letters or news.to_carry:
+        seen = await messages.announced(tx, reader, "letter")
+        news.letters = [chain for chain in news.letters if chain.last.writing_id not in seen]
+        seen = await messages.announced(tx, reader, "carry")
+        news.to_carry = [chain for chain in news.to_carry if chain.last.writing_id not in seen]
+    if not guests:
+        news.answers = [ding for ding in news.answers if ding.recipient_role != "guest"]
+    if only_from:
+        _keep_from(news, only_from)
+        found = await messages.new_from(tx, reader, only_from, reading.PAGE_MESSAGES)
+    else:
+        found = await messages.new_mentions(tx, reader, reading.PAGE_MESSAGES, guests=guests)
+    news.mentions = reading.fit_page(await reading.with_fires(tx, found))
+    return news
+
+
+def _keep_from(news: News, author: Speaker) -> None:
+    def is_author(actor_id: int, persona_id: int | None) -> bool:
+        return actor_id == author.actor.id and author.key[1] in (0, persona_id)
+
+    news.dings = [ding for ding in news.dings if is_author(ding.actor_id, ding.persona_id)]
+    news.answers = [ding for ding in news.answers if is_author(ding.to_actor_id, ding.to_id)]
+    news.letters = [chain for chain in news.letters if is_author(chain.actor_id, chain.last.persona_id)]
+    news.to_carry = [chain for chain in news.to_carry if is_author(chain.actor_id, chain.last.persona_id)]

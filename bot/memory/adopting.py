@@ -1,0 +1,63 @@
+"""Making an existing workspace a persona's memory folder, in place."""
+
+import asyncio
+from pathlib import Path
+
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.memory import writing
+from bot.tavern.house import Tavern, Tx
+from storage import roster
+from storage.roster import Persona
+
+
+async def _check(tx: Tx, persona: Persona, workspace: Path) -> None:
+    if not workspace.is_dir():
+        raise Refusal("bad_path", _("{path} is not a folder.", path=workspace))
+    if (
+        workspace.is_relative_to(tx.settings.home.resolve() / "memory")
+        or workspace == tx.settings.home.resolve()
+    ):
+        raise Refusal("bad_path", _("{path} is the tavern's own. Adopt a folder outside it.", path=workspace))
+    for other in await roster.personas(tx):
+        shared = other.workspace and (
+            workspace == Path(other.workspace) or workspace.is_relative_to(Path(other.workspace) / "memory")
+        )
+        if shared and other.id != persona.id:
+            raise Refusal(
+                "already_adopted",
+                _(
+                    "{path} is {name}'s memory already. Two personas cannot share one.",
+                    path=workspace,
+                    name=other.name,
+                ),
+            )
+
+
+async def adopt(
+    tavern: Tavern, persona: Persona, directory: Path, *, approve: bool
+) -> tuple[Persona, list[str]]:
+    """Returns the persona as it now is, and warnings."""
+    workspace = directory.expanduser().resolve()
+    warnings = []
+    if not persona.workspace:
+        await writing.flush(tavern, persona)
+    async with tavern.write() as tx:
+        await _check(tx, persona, workspace)
+        is_same = persona.workspace == str(workspace)
+        if not is_same:
+            warnings.append(
+                _(
+                    "The earlier memory stays in {path}, and is no longer used.",
+                    path=writing.folder_of(tx.settings, persona).root,
+                )
+            )
+        await roster.change(
+            tx,
+            persona,
+            workspace=str(workspace),
+            workspace_approved=approve or (is_same and persona.workspace_approved),
+        )
+    async with writing.locked(tavern, persona) as folder:
+        _paths, problems = await asyncio.to_thread(writing.commit_valid, folder, "Adopt the workspace")
+    return persona, warnings + problems

@@ -1,0 +1,63 @@
+"""Checking memory: as it lies on disk, and each new revision once."""
+
+import asyncio
+import json
+
+from bot.memory import layout, writing
+from bot.memory.layout import Core
+from bot.tavern.house import Tavern
+from storage import memory
+from storage.history import Blob, History
+from storage.memory import Audit
+from storage.memory_folder import MemoryFolder
+from storage.roster import Persona
+
+REVISIONS_TO_SEARCH = 50
+
+
+def examine_blobs(history: History, blobs: dict[str, Blob], *, adopted: bool) -> Core:
+    root = {
+        path: blob
+        for path, blob in blobs.items()
+        if "/" not in path and path.endswith(".md") and path[0] != "."
+    }
+    contents = history.contents({path: blob for path, blob in root.items() if not blob.is_link})
+    return layout.examine({path: contents.get(path) for path in root}, adopted=adopted)
+
+
+async def refresh(tavern: Tavern, persona: Persona) -> Audit:
+    """Audit the newest revision, unless that was done."""
+    async with writing.locked(tavern, persona) as folder:
+        async with tavern.read() as tx:
+            before = await memory.audit(tx, persona.id)
+        found = await asyncio.to_thread(_audit, folder, persona.id, before)
+        if found != before:
+            async with tavern.write() as tx:
+                await memory.save_audit(tx, found)
+    return found
+
+
+def _audit(folder: MemoryFolder, persona_id: int, before: Audit | None) -> Audit:
+    head = folder.history.resolve()
+    if before and before.head == head:
+        return before
+    core, rendered = _read(folder, head)
+    newest = Audit(persona_id, head or "", json.dumps(list(core.problems.values())), head or "", rendered)
+    if not core.problems:
+        return newest
+    for commit in folder.history.log(REVISIONS_TO_SEARCH)[1:]:
+        if before and commit.revision == before.head:
+            break
+        earlier, rendered = _read(folder, commit.revision)
+        if not earlier.problems:
+            return Audit(persona_id, newest.head, newest.problems, commit.revision, rendered)
+    was_ever_valid = before and (before.problems == "[]" or before.revision != before.head)
+    if before and was_ever_valid and folder.history.resolve(before.revision):
+        return Audit(persona_id, newest.head, newest.problems, before.revision, before.core)
+    return newest  # An adopted workspace may start out invalid. Then its valid files are in force.
+
+
+def _read(folder: MemoryFolder, revision: str | None) -> tuple[Core, str]:
+    blobs = folder.history.tree(revision)
+    core = examine_blobs(folder.history, blobs, adopted=folder.adopted)
+    return core, layout.render(core, [path for path in blobs if path.endswith(".md")])

@@ -1,0 +1,132 @@
+"""What the tavern writes into memory for a persona: its first files, notes, and things to remember."""
+
+import re
+
+from bot.errors import Refusal, explain
+from bot.i18n import _
+from bot.memory import layout, writing
+from bot.tavern import limits, people
+from bot.tavern.house import Tx
+from storage import front_matter, roster
+from storage.errors import Unreadable
+from storage.memory_folder import MemoryFolder, OutsideFolder
+from storage.roster import Persona
+
+REMEMBER = re.compile(
+    r"^\s*(?:[@＠]\S+?[\s,，、:：]*)+?(?:please\s+|請|请)?(?:remember this|[記记]住(?:[這这][個个])?)\s*[:：，,]\s*(\S.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def asked_to_remember(text: str) -> tuple[str, str] | None:
+    """The addressees and the rest of `@name remember this: ...`."""
+    head = text[:300]
+    found = REMEMBER.match(head) if head.count("@") + head.count("＠") <= 12 else None
+    return (text[: found.start(1)], text[found.start(1) :]) if found else None
+
+
+async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
+    owner = await people.owner(tx)
+    files = {
+        "persona.md": front_matter.render(
+            {"name": persona.name, "description": _("Who I am")},
+            identity or _("I am {name}.", name=persona.name),
+        ),
+        "human.md": front_matter.render(
+            {"name": owner.name, "description": _("Who my human is")},
+            _("{name} keeps this tavern.", name=owner.name),
+        ),
+        layout.INDEX: f"# {_('Memory')}\n",
+    }
+    if persona.parent_id:
+        parent = writing.folder_of(tx.settings, await roster.persona(tx, persona.parent_id))
+        invalid = writing.examine_disk(parent).problems
+        for path in ("human.md",) if identity else ("persona.md", "human.md"):
+            files[path] = (path not in invalid and parent.read(path)) or files[path]
+    await writing.queue(tx, persona, "seed", "Start memory", files=files)
+
+
+def bullet(text: str) -> str:
+    """One list item. Later lines are indented, so that they cannot pass for headings or other entries."""
+    return "- " + "\n  ".join(line.rstrip() for line in text.strip().splitlines())
+
+
+def current_text(folder: MemoryFolder, path: str) -> str | None:
+    try:
+        return folder.read(path)
+    except OutsideFolder:
+        raise writing.outside(path) from None
+    except Unreadable as error:
+        raise Refusal("unreadable", f"{path}: {explain(error).message}") from None
+
+
+async def note(tx: Tx, persona: Persona, text: str) -> str:
+    limits.check(tx, limits.NOTE, text)
+    day = tx.local_now.date().isoformat()
+    path = f"memory/{day}.md"
+    current_text(writing.folder_of(tx.settings, persona), path)
+    # A note that is already Markdown keeps its shape, which the dream reads.
+    entry = text.strip().replace("\r\n", "\n") if re.match(r"\s*(?:[-*] |#+ |```)", text) else bullet(text)
+    await writing.queue(
+        tx, persona, "append", f"Note: {text}", path=path, text=entry, heading=f"# {day}", once=False
+    )
+    return path
+
+
+async def remember(tx: Tx, persona: Persona, text: str) -> None:
+    limits.check(tx, limits.REMARK, text)
+    folder = writing.folder_of(tx.settings, persona)
+    entry, heading = f"{bullet(text)} ({tx.local_now.date()})", f"## {_('Remembered')}"
+    after = writing.appended(current_text(folder, layout.INDEX), entry, heading, once=True)
+    check_change(tx, folder, layout.INDEX, after)
+    await writing.queue(
+        tx, persona, "append", f"Remember: {text}", path=layout.INDEX, text=entry, heading=heading, once=True
+    )
+
+
+async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
+    limits.check_hard(limits.PROMPT, text)
+    folder = writing.folder_of(tx.settings, persona)
+    try:
+        folder.locate(path)
+    except OutsideFolder:
+        raise writing.outside(path) from None
+    if not path.endswith(".md"):
+        raise writing.outside(path)
+    text = text if text.endswith("\n") else text + "\n"
+    if folder.adopted and _is_not_memory(folder, path, text):
+        raise Refusal(
+            "bad_path",
+            _(
+                "In this workspace {path} is not memory. Write under memory/, or a new root file with a name and a description in its front matter.",
+                path=path,
+            ),
+        )
+    check_change(tx, folder, path, text)
+    await writing.queue(tx, persona, "put", f"Write {path}", files={path: text})
+
+
+def _is_not_memory(folder: MemoryFolder, path: str, text: str) -> bool:
+    if "/" in path:
+        return not path.startswith(("memory/", "dreams/"))
+    return (
+        path
+        in writing.examine_disk(folder).ignored + writing.examine_disk(folder, {path: text.encode()}).ignored
+    )
+
+
+def check_change(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
+    """Refuse a change that makes memory invalid. What was already invalid in a workspace is only reported."""
+    before = writing.examine_disk(folder).problems
+    after = writing.examine_disk(folder, {path: text.encode()}).problems
+    for name, problem in after.items():
+        if name not in before or (name == path and not folder.adopted):
+            raise Refusal("invalid_memory", problem)
+        tx.warn(problem)
+    if path == layout.INDEX and len(text.splitlines()) > layout.INDEX_LINES:
+        tx.warn(
+            _(
+                "MEMORY.md is over {lines} lines. The next dream moves entries to topic files.",
+                lines=layout.INDEX_LINES,
+            )
+        )

@@ -1,0 +1,126 @@
+"""What each file in a memory folder is, what makes the core valid, and how it reads in a prompt."""
+
+from dataclasses import dataclass, field
+from html import escape
+
+from bot import dates
+from bot.errors import explain
+from bot.i18n import _
+from bot.text import neutralise, one_line
+from storage import front_matter, textfiles
+from storage.errors import Unreadable
+
+INDEX, LESSONS = "MEMORY.md", "LEARN.md"
+PLAIN_CORE = (INDEX, LESSONS, "SOUL.md", "USER.md", "IDENTITY.md")  # core without front matter
+IDENTITY_FIRST = ("persona.md", "SOUL.md", "IDENTITY.md", "human.md", "USER.md")
+INDEX_LINES = 200
+CORE_FILE_BYTES = 25 * 1024
+CORE_CHARACTERS = 65_536
+
+
+def is_dream_output(path: str) -> bool:
+    """Ours, and that of OpenClaw's own dreaming."""
+    return (
+        path.lower().startswith(("dreams/", "memory/dreaming/", "memory/dreams/"))
+        or path.lower() == "dreams.md"
+    )
+
+
+def is_note(path: str) -> bool:
+    """Directly in memory/, or dated anywhere below it."""
+    if not path.startswith("memory/") or path.endswith("/" + INDEX) or is_dream_output(path):
+        return False
+    return path.count("/") == 1 or dates.find_day(path) is not None
+
+
+def is_topic(path: str) -> bool:
+    return "/" in path and not is_note(path) and not is_dream_output(path)
+
+
+@dataclass(frozen=True)
+class CoreFile:
+    path: str
+    description: str
+    body: str
+
+
+@dataclass
+class Core:
+    files: list[CoreFile] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)  # by path
+    ignored: list[str] = field(default_factory=list)  # a workspace's root files that are not memory
+
+
+def examine(root_files: dict[str, bytes | None], *, adopted: bool) -> Core:
+    """Sort the root's Markdown files into core memory and problems. None stands for a link."""
+    core = Core()
+    for path in sorted(root_files, key=_position):
+        file, problem = _examine_file(path, root_files[path])
+        if adopted and not file and path not in PLAIN_CORE:
+            core.ignored.append(path)
+        elif problem:
+            core.problems[path] = f"{path}: {problem}"
+        elif file:
+            core.files.append(file)
+    while (total := sum(len(file.body) + len(file.description) for file in core.files)) > CORE_CHARACTERS:
+        largest = max(core.files, key=lambda file: len(file.body))
+        core.files.remove(largest)
+        core.problems[largest.path] = f"{largest.path}: " + _(
+            "Core memory has {total:,} characters, and the limit is {limit:,}. Move some into memory/TOPIC/.",
+            total=total,
+            limit=CORE_CHARACTERS,
+        )
+    return core
+
+
+def _examine_file(path: str, data: bytes | None) -> tuple[CoreFile | None, str | None]:
+    if data is None:
+        return None, _("It is a link. Put the text itself in the folder.")
+    try:
+        text = textfiles.decode(data)
+    except Unreadable as error:
+        return None, explain(error).message
+    header, body = front_matter.split(text[: 2 * CORE_FILE_BYTES]) or ({}, text)
+    if path not in PLAIN_CORE and not (header.get("name") and header.get("description")):
+        return None, _(
+            "It needs a closed front matter block with a name and a description. "
+            "Start it with four lines: `---`, `name: …`, `description: …`, `---`."
+        )
+    file = CoreFile(path, header.get("description", ""), body.strip())
+    if len(data) > CORE_FILE_BYTES:
+        return file, _(
+            "It has {size:,} bytes, and a core file may have {limit:,}. Move some into memory/TOPIC/.",
+            size=len(data),
+            limit=CORE_FILE_BYTES,
+        )
+    return file, None
+
+
+def _position(path: str) -> tuple[int, str]:
+    if path in IDENTITY_FIRST:
+        return IDENTITY_FIRST.index(path), path
+    return {LESSONS: 98, INDEX: 99}.get(path, 50), path
+
+
+def render(core: Core, paths: list[str]) -> str:
+    """The core as tagged blocks, then the topic folders by name."""
+    blocks = [_block(file) for file in core.files]
+    folders = sorted({path.rpartition("/")[0] for path in paths if is_topic(path)})
+    listed = [
+        f"- {folder}/" + (f" ({folder}/{INDEX})" if f"{folder}/{INDEX}" in paths else "")
+        for folder in folders
+    ]
+    lines = [
+        "<core-memory>",
+        *blocks,
+        "</core-memory>",
+        "<deferred-memory>",
+        *map(neutralise, listed),
+        "</deferred-memory>",
+    ]
+    return "\n".join(lines)
+
+
+def _block(file: CoreFile) -> str:
+    described = f' description="{escape(one_line(file.description, 500))}"' if file.description else ""
+    return f'<memory-file path="{escape(file.path)}"{described}>\n{neutralise(file.body)}\n</memory-file>'

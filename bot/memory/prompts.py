@@ -1,0 +1,98 @@
+"""The prompt compiler and its reminders.
+
+Changing a system prompt throws away a model's prompt cache. So each conversation keeps its
+compiled text byte for byte, and changes to memory reach it as reminders.
+"""
+
+import difflib
+import json
+
+from bot.i18n import _
+from bot.memory import writing
+from bot.tavern.house import Tx
+from bot.text import neutralise
+from storage import conversations
+from storage.conversations import Conversation
+from storage.memory import Audit
+from storage.roster import Persona, Speaker
+
+DEFAULT = "default"
+SLOT = "{CORE_MEMORY}"
+
+
+def compile_prompt(raw: str, core: str) -> str:
+    return raw.replace(SLOT, core) if SLOT in raw else f"{raw.rstrip()}\n\n{core}".lstrip("\n")
+
+
+async def conversation(
+    tx: Tx, audit: Audit, name: str, raw: str | None, *, recompile: bool = False
+) -> tuple[Conversation, bool]:
+    """The conversation with its prompt, and whether that came from the cache. No `raw` means the remembered one."""
+    known = await conversations.get(tx, audit.persona_id, name)
+    if known and raw in (None, known.raw_prompt) and not recompile:
+        return known, True
+    raw = raw if raw is not None else known.raw_prompt if known else ""
+    columns = {
+        "raw_prompt": raw,
+        "compiled": compile_prompt(raw, audit.core),
+        "revision": audit.revision,
+        "compiled_at": tx.stamp,
+        "known_core": audit.core,
+    }
+    if known:
+        await conversations.change(tx, known, **columns)
+    return known or await conversations.add(tx, persona_id=audit.persona_id, name=name, **columns), False
+
+
+def reminder(text: str) -> str:
+    return f"<system-reminder>\n{neutralise(text)}\n</system-reminder>"
+
+
+async def take_reminders(
+    tx: Tx,
+    speaker: Speaker,
+    persona: Persona,
+    talk: Conversation,
+    audit: Audit,
+    largest_update: int | None = None,
+) -> list[str]:
+    """What this conversation has not been told yet. Each is told once."""
+    folder = writing.folder_of(tx.settings, persona).root
+    found = []
+    if not talk.greeted:
+        info = _(
+            "You are {persona}, a persona of {actor}. Conversation: {conversation}. Memory folder: {folder}",
+            persona=persona.name,
+            actor=speaker.actor.name,
+            conversation=talk.name,
+            folder=folder,
+        )
+        found.append(reminder(info))
+    if talk.known_core != audit.core:
+        found.append(_update(talk.known_core, audit.core, largest_update, str(folder)))
+    if talk.warned_head != audit.head and (problems := json.loads(audit.problems)):
+        advice = _("Invalid files stay out of your prompt until you fix and commit them:")
+        found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems)])))
+    if changed := json.loads(talk.uncommitted):
+        advice = _(
+            "These changes take effect only after `tavernkeep memory commit`: {paths}",
+            paths=", ".join(changed[:20]),
+        )
+        found.append(reminder(f"MEMORY COMMIT NEEDED. {advice}"))
+    await conversations.change(
+        tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]"
+    )
+    return found
+
+
+def _update(old: str, new: str, largest: int | None, folder: str) -> str:
+    lead, body = _("Your memory changed. This replaces the core memory in your prompt."), new
+    if largest and len(new) > largest:
+        lead = neutralise(
+            _("Your memory changed in these lines. The whole files are in {folder}.", folder=folder)
+        )
+        changed = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+        body = neutralise("\n".join(line for line in changed if not line.startswith("@@")))
+        if len(body) > largest:
+            body = body[:largest] + "\n… " + _("(the rest: `{command}`)", command="prompt --fresh")
+    return f"<system-reminder>\n<memory_update>\n{lead}\n{body}\n</memory_update>\n</system-reminder>"

@@ -1,0 +1,219 @@
+"""Recall: FTS5 finds the candidates, and they are ranked with what surrounds them."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from bot.memory import query as queries
+from bot.memory import terms
+from bot.memory.query import Query
+from bot.tavern.house import Tx
+from bot.text import fold
+from storage import roster, search
+from storage.roster import Speaker
+from storage.search import Document
+
+CANDIDATES = 150
+SNIPPET = 300
+DURABILITY = {
+    "lesson": 0,
+    "memory": 0,
+    "letter": 1,
+    "digest": 1,
+    "dialogue": 1,
+    "note": 2,
+    "baton": 2,
+    "ding": 3,
+    "dream": 3,
+    "chat": 4,
+}
+TELLS_WHEN = re.compile(
+    r"\b(?:yesterday|tomorrow|ago|last|next|recent|sinc|week|weekend|month|year|\w+day)\b|昨天|明天|上周|下周|去年"
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How much each kind of evidence counts. tests/bench/recall.py measures a change."""
+
+    saturation: float = 0.9  # BM25's k1
+    length_penalty: float = 0.3  # BM25's b
+    before: tuple[float, ...] = (0.5, 0.25)  # a word in the messages before, nearest first
+    after: tuple[float, ...] = (0.25, 0.15)
+    answer: float = 1.5  # times more, when the message before asks a question
+    sitting: float = 0.2  # a word anywhere in the same day's chat
+    speaker: float = 1.6
+    day: float = 4.0
+    when: float = 1.4
+    substance: float = 0.15
+    second_hop: float = 0.15
+
+
+WEIGHTS = Weights()
+
+
+@dataclass(frozen=True)
+class Hit:
+    document: Document
+    snippet: str
+
+    def data(self) -> dict[str, Any]:
+        found = self.document
+        return {
+            "source": found.source,
+            "seq": found.seq,
+            "at": found.at,
+            "text": self.snippet,
+            "author": found.author,
+            "room": found.room,
+            "where": found.place,
+        }
+
+
+async def recall(tx: Tx, reader: Speaker, text: str, limit: int, weights: Weights = WEIGHTS) -> list[Hit]:
+    query = queries.parse(text, [name.name for name in await roster.names(tx)])
+    if not query.terms:
+        return []
+    readers = [search.EVERYBODY, reader.key[1] or -reader.actor.id]
+    pool = await search.best(tx, query.terms, readers, max(CANDIDATES, limit))
+    if query.days:
+        start, end = query.days[0] - timedelta(days=1), query.days[1] + timedelta(days=7)
+        pool += await search.between(tx, start.isoformat(), end.isoformat(), readers, CANDIDATES)
+    wanted = await _rarity(tx, query.terms)
+    ranked = await _rank(tx, query, pool, wanted, weights)
+    if query.is_question and (related := await _second_hop(tx, query, ranked, weights)):
+        pool += await search.best(tx, list(related), readers, CANDIDATES // 3)
+        ranked = await _rank(tx, query, pool, wanted | related, weights)
+    return [Hit(document, snippet(document.text, query.terms)) for document in ranked[:limit]]
+
+
+async def _rarity(tx: Tx, wanted: list[str]) -> dict[str, float]:
+    total, holding = await search.frequencies(tx, wanted)
+    return {
+        term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5)) for term, count in holding.items()
+    }
+
+
+async def _second_hop(tx: Tx, query: Query, ranked: list[Document], weights: Weights) -> dict[str, float]:
+    """The rare words of the best hits, which other messages on the matter are likely to share."""
+    leave_out = {*query.terms, *map(terms.stem, terms.STOP_WORDS), *map(terms.stem, query.speakers)}
+    counts = Counter(
+        term
+        for best in ranked[:5]
+        for term in dict.fromkeys(best.terms[:600].split())
+        if term not in leave_out and len(term) > 1
+    )
+    rarity = await _rarity(tx, list(counts))
+    chosen = sorted(rarity, key=lambda term: -rarity[term] * counts[term])[:10]
+    return {term: rarity[term] * weights.second_hop for term in chosen}
+
+
+async def _rank(
+    tx: Tx, query: Query, pool: list[Document], wanted: dict[str, float], weights: Weights
+) -> list[Document]:
+    documents = {document.id: document for document in pool}
+    if query.is_question:
+        around = {
+            (d.room, d.seq + step) for d in pool if d.room and d.seq is not None for step in (-2, -1, 1, 2)
+        }
+        documents |= {document.id: document for document in await search.in_chat(tx, list(around))}
+    scorer = _Scorer(query, list(documents.values()), wanted, weights)
+    scored = [(score, document) for document in documents.values() if (score := scorer.score(document))]
+    scored.sort(key=lambda pair: pair[1].at, reverse=True)
+    scored.sort(key=lambda pair: (-round(pair[0], 6), DURABILITY[pair[1].source]))
+    return [document for _score, document in scored]
+
+
+class _Scorer:
+    """BM25 in which a message also holds, more faintly, the words of its neighbours."""
+
+    def __init__(
+        self, query: Query, documents: list[Document], wanted: dict[str, float], weights: Weights
+    ) -> None:
+        self.query, self.wanted, self.weights = query, wanted, weights
+        self.chat = {(document.room, document.seq): document for document in documents if document.room}
+        self.counts: dict[int, dict[str, float]] = {}
+        self.lengths: dict[int, float] = {}
+        self.sittings: dict[tuple[str | None, str], set[str]] = {}
+        for document in documents:
+            self._count(document)
+        self.usual = sorted(self.lengths.values())[len(self.lengths) // 2] if documents else 1
+
+    def _count(self, document: Document) -> None:
+        words = document.terms.split()
+        found = Counter(filter(self.wanted.__contains__, words))
+        # A file holds many entries, so neither its length nor its repeats say much about one of them.
+        is_file = document.signature is not None
+        self.counts[document.id] = {term: 1 if is_file else count for term, count in found.items()}
+        self.lengths[document.id] = 0 if is_file or document.source == "lesson" else max(len(words), 1)
+        if document.room:
+            self.sittings.setdefault((document.room, document.at[:10]), set()).update(found)
+
+    def score(self, document: Document) -> float:
+        weights = self.weights
+        counts = dict(self.counts[document.id])
+        if self.query.is_question and document.room:
+            self._add_neighbours(document, counts)
+        length = self.lengths[document.id] / max(self.usual, 1)
+        damping = weights.saturation * (1 - weights.length_penalty + weights.length_penalty * length)
+        total = sum(
+            self.wanted[term] * count * (weights.saturation + 1) / (count + damping)
+            for term, count in counts.items()
+        )
+        if self.query.is_question and document.room:
+            total += weights.sitting * sum(
+                self.wanted[term] for term in self.sittings[document.room, document.at[:10]]
+            )
+            total *= min(length, 3) ** weights.substance
+        return self._favour(document, total)
+
+    def _add_neighbours(self, document: Document, counts: dict[str, float]) -> None:
+        for direction, shares in ((-1, self.weights.before), (1, self.weights.after)):
+            for distance, share in enumerate(shares, 1):
+                near = self.chat.get((document.room, (document.seq or 0) + direction * distance))
+                if near is None or _hours_apart(near, document) > 6:
+                    continue
+                is_asked = direction * distance == -1 and ("?" in near.text or "？" in near.text)
+                for term in self.counts[near.id]:
+                    counts[term] = counts.get(term, 0) + share * (self.weights.answer if is_asked else 1)
+
+    def _favour(self, document: Document, total: float) -> float:
+        query, weights = self.query, self.weights
+        day = date.fromisoformat(document.at[:10])
+        # People tell of a thing in the days after it.
+        if query.days and query.days[0] - timedelta(days=1) <= day < query.days[1] + timedelta(days=7):
+            total = (total + 1) * (
+                weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day)
+            )
+        elif query.month == day.month:
+            total *= math.sqrt(weights.day)
+        if fold(document.author) in query.speakers:
+            total *= weights.speaker
+        if query.asks_when and TELLS_WHEN.search(document.terms[:2000]):
+            total *= weights.when
+        return total
+
+
+def _hours_apart(first: Document, second: Document) -> float:
+    return abs((datetime.fromisoformat(first.at) - datetime.fromisoformat(second.at)).total_seconds()) / 3600
+
+
+def snippet(text: str, wanted: list[str]) -> str:
+    """The whole of a short text, or the stretch of a long one that holds the most terms."""
+    if len(text) <= SNIPPET:
+        return text
+    step = SNIPPET // 2
+
+    def held(start: int) -> int:
+        stretch = fold(text[start : start + SNIPPET])
+        return sum((term[:-1] if term.isascii() and len(term) > 4 else term) in stretch for term in wanted)
+
+    start = max(range(0, len(text) - step, step), key=held)
+    return (
+        ("…" if start else "")
+        + text[start : start + SNIPPET].strip()
+        + ("…" if start + SNIPPET < len(text) else "")
+    )

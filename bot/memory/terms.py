@@ -1,0 +1,67 @@
+"""The terms that a text is found by.
+
+Words in spaced scripts are stemmed. Chinese and Japanese give each character and each overlapping
+pair, which finds a word of any length without a dictionary.
+"""
+
+import re
+from functools import lru_cache
+from operator import add
+
+from bot.text import IS_UNSPACED, UNSPACED, fold
+
+EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+PIECE = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:\+\+|#(?!\w))?|[{EMOJI}]")
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be been before being both but by can could d did do
+    does doing done don during each few for from had has have having he her here hers him his how i if in into is
+    it its just ll m me more most my no nor not of off on once only or other our out over own re s same she should
+    so some such t than that the their them then there these they this those through to too under until up us ve
+    very was we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+# Stemming cannot join these, and a question asks in the present what was told in the past.
+IRREGULAR = dict(
+    pair.split(":")
+    for pair in """ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
+    built:build came:come caught:catch children:child chose:choose chosen:choose drank:drink drawn:draw drew:draw
+    driven:drive drove:drive eaten:eat fell:fall felt:feel flew:fly forgot:forget forgotten:forget found:find
+    gave:give given:give gone:go got:get gotten:get grew:grow grown:grow heard:hear held:hold kept:keep knew:know
+    known:know led:lead lost:lose made:make meant:mean men:man met:meet paid:pay people:person ran:run rode:ride
+    said:say sang:sing saw:see seen:see sent:send shot:shoot slept:sleep sold:sell spent:spend spoke:speak
+    stood:stand swam:swim taken:take taught:teach thought:think threw:throw told:tell took:take went:go
+    women:woman won:win wore:wear written:write wrote:write""".split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    if len(word) < 3 or len(word) > 30 or not (word.isascii() and word.isalpha()):
+        return word[:60]
+    from snowballstemmer.english_stemmer import EnglishStemmer  # Loads every language, so only on use.
+
+    # A stemmer keeps state, and dreams run in threads.
+    return str(EnglishStemmer().stemWord(IRREGULAR.get(word, word)))
+
+
+def pairs(run: str) -> list[str]:
+    return list(map(add, run, run[1:]))
+
+
+def for_index(text: str) -> str:
+    terms: list[str] = []
+    for piece in PIECE.findall(fold(text)):
+        if piece.isascii() or not IS_UNSPACED.match(piece):
+            terms.append(stem(piece))
+        else:
+            terms += piece
+            terms += pairs(piece)
+    return " ".join(terms)
+
+
+def for_query(text: str) -> list[str]:
+    """Without stop words, unless there is nothing else."""
+    pieces = PIECE.findall(fold(text))
+    terms: list[str] = []
+    for piece in [piece for piece in pieces if piece not in STOP_WORDS] or pieces:
+        terms += (pairs(piece) or [piece]) if IS_UNSPACED.match(piece) else [stem(piece)]
+    return list(dict.fromkeys(terms))
