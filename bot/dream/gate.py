@@ -1,0 +1,41 @@
+"""Whether a persona dreams now."""
+
+from datetime import datetime, timedelta
+
+from bot.dream.material import Material
+from bot.i18n import _
+from bot.tavern.house import Tx
+from storage import dreams, wakes
+from storage.roster import Persona
+
+HAPPENED = ("dreamed", "held", "rejected", "rolled_back", "expired")
+
+
+async def too_soon(tx: Tx, persona: Persona, night: str, *, by_hand: bool) -> str | None:
+    """The schedule counts nights, not hours: by the clock, a late start would skip the next night."""
+    last = await dreams.latest(tx, persona.id, HAPPENED)
+    if last and last.night >= night:
+        return _("it has already dreamed tonight")
+    if last and by_hand and tx.now - datetime.fromisoformat(last.at) < timedelta(hours=24):
+        return _("it dreamed less than 24 hours ago")
+    return None
+
+
+async def too_quiet(tx: Tx, material: Material) -> str | None:
+    """A wake is a session. So is a session log, and any other day with new posts, notes or letters."""
+    last = await dreams.latest(tx, material.persona.id, ("dreamed", "rejected", "rolled_back"))
+    starts = await wakes.starts_since(tx, material.persona.id, last.at if last else "")
+    logs = [source for source in material.sources if source.kind == "log"]
+    days = {
+        source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")
+    }
+    days -= {tx.local(start)[:10] for start in starts} | {source.day.isoformat() for source in logs}
+    sessions = max(len(starts), len({source.id.rsplit(":", 2)[0] for source in logs})) + len(days)
+    wanted = tx.settings.dream_min_sessions
+    if sessions >= wanted:
+        return None
+    return (
+        _("sessions since the last dream: {count} of {wanted}", count=sessions, wanted=wanted)
+        if sessions
+        else _("no new session")
+    )

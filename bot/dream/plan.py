@@ -1,0 +1,53 @@
+"""The one format in which every dreamer proposes its edits."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Type = Literal["user", "feedback", "project", "reference"]
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    op: Literal["add", "supersede", "move", "mark_stale"]
+    file: str = Field(description="MEMORY.md, LEARN.md or a topic file such as memory/projects/garden.md")
+    entry: str = Field("", description="supersede, move, mark_stale: the entry's line as it is in the file")
+    source: str = Field("", description="add, supersede: the id of a source")
+    quote: str = Field("", description="add, supersede: one whole statement, word for word from that source")
+    type: Type = Field(
+        "project",
+        description="user: habits, preferences; feedback: corrections, rules; project: decisions, deadlines; reference: pointers",
+    )
+    heading: str = Field(
+        "", description="add: the source's heading or author, if the quote needs it to make sense"
+    )
+    text: str = Field(
+        "", description="add, supersede: a tidier wording of the quote; the quote itself by default"
+    )
+    to: str = Field("", description="move: the file that it goes to")
+    repeats: bool = Field(False, description="mark_stale: mark the entry's later copies, and keep the first")
+    reason: str = Field("", max_length=300)
+
+
+class Reflection(BaseModel):
+    """From the sources only. Leave a list empty where there is no evidence."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    went_well: list[str] = []
+    went_wrong: list[str] = []
+    human_felt: list[str] = []
+    judgement: list[str] = Field([], description="Where my judgement changed")
+    relationships: list[str] = []
+    contradictions: list[str] = Field(
+        [], description="Entries that disagree, where it is unclear which is right"
+    )
+    watch: list[str] = Field([], description="What the next dream should watch")
+
+
+class Plan(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    edits: list[Edit]
+    reflection: Reflection = Reflection()

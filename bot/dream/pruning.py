@@ -1,0 +1,49 @@
+"""Keeping MEMORY.md within its limits, after any dreamer."""
+
+from collections.abc import Iterator
+
+from bot.dream import book
+from bot.dream.draft import Draft
+from bot.dream.guards import MARGIN
+from bot.dream.plan import Edit
+from bot.i18n import _
+from bot.memory import layout
+
+ARCHIVE = "memory/archive/from-index.md"
+REPEATS = "memory/archive/repeats.md"
+ROOMY_LINES = 180  # Pruning goes below the limit, so that it is not needed again every night.
+ROOMY_BYTES = 22_000
+
+
+def is_over(draft: Draft, lines: int = layout.INDEX_LINES, size: int = 25_000 - MARGIN) -> bool:
+    return len(draft.book.pages.get(layout.INDEX, [])) > lines or draft.book.sizes[layout.INDEX] > size
+
+
+def edits(draft: Draft) -> Iterator[Edit]:
+    """Repeats go first, then the longest entries. The caller applies each edit before it asks for the next."""
+    if not is_over(draft):
+        return
+    groups = [copies for copies in draft.old_entries() if copies[0].path == layout.INDEX]
+    for copies in groups:
+        if len(copies) > 1:
+            yield Edit(
+                op="mark_stale",
+                file=layout.INDEX,
+                entry=copies[0].first,
+                repeats=True,
+                to=REPEATS,
+                reason=_("repeated"),
+            )
+    movable = [
+        entry
+        for copies in groups
+        for entry in draft.find(layout.INDEX, copies[0].says)
+        if not book.POINTER.match(entry.first)
+    ]
+    for entry in sorted(movable, key=lambda entry: -sum(len(line.text.encode()) for line in entry.lines)):
+        if not is_over(draft, ROOMY_LINES, ROOMY_BYTES):
+            return
+        if not book.STALE.search(entry.first):
+            yield Edit(
+                op="move", file=layout.INDEX, entry=entry.first, to=ARCHIVE, reason=_("the index is full")
+            )

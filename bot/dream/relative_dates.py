@@ -1,0 +1,63 @@
+"""Making "yesterday" and 明天 absolute, from the day on which they were written."""
+
+import re
+from datetime import date, timedelta
+
+from bot.text import mask_code_and_urls, simplify
+
+OFFSETS = {
+    **{"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1},
+    **{"tomorrow": 1, "today": 0, "tonight": 0},
+    **{"大前天": -3, "大后天": 3, "前天": -2, "后天": 2, "昨天": -1, "昨日": -1, "昨晚": -1},
+    **{"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "今天": 0, "今日": 0, "今晚": 0, "今早": 0},
+}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+NUMBERS = {word: n for n, word in enumerate(("one", "two", "three", "four", "five", "six", "seven"), 1)}
+NUMBERS |= {word: n for n, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2, "a": 1}
+SHIFTS = {"last": -1, "this": 0, "next": 1, "上": -1, "这": 0, "本": 0, "下": 1}
+COUNT = rf"(?:\d{{1,3}}|{'|'.join(NUMBERS)})"
+RELATIVE = re.compile(
+    # 说明天气, 以后天天 and 目前天气 hold no date.
+    rf"""(?!(?<=[a-z])[a-z])(?:(?<![说证表聪透声])(?<![以之然最目提](?=[前后]天))(?P<word>{"|".join(map(re.escape, OFFSETS))})(?!志)
+    |(?P<shift>last|this|next)\ (?:(?P<weekday>{"|".join(WEEKDAYS)})|(?P<unit>week|month))
+    |in\ (?P<ahead>{COUNT})\ (?P<ahead_unit>day|week)s?|(?P<back>{COUNT})\ (?P<back_unit>day|week)s?\ ago
+    |(?<![以线一早晚马])(?P<zh_shift>[上这本下])个?(?:(?:周|星期|礼拜)(?P<zh_day>[一二三四五六日天])?(?![末期边报会])|(?P<zh_month>月))
+    )(?!(?<=[a-z])[a-z])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def absolute(text: str, day: date) -> str:
+    pieces, position = [], 0
+    for found in RELATIVE.finditer(simplify(mask_code_and_urls(text))):
+        if found["shift"] and text[: found.start()].lower().endswith("the "):  # "the last Friday of a month"
+            continue
+        pieces += [text[position : found.start()], _resolve(found, text[found.start() : found.end()], day)]
+        position = found.end()
+    return "".join([*pieces, text[position:]])
+
+
+def _resolve(found: re.Match[str], written: str, day: date) -> str:
+    """A day takes the place of its word. A vaguer span keeps its words, and gains its date."""
+    part = {name: value.lower() for name, value in found.groupdict().items() if value}
+    if "word" in part:
+        resolved = (day + timedelta(days=OFFSETS[part["word"]])).isoformat()
+        return (
+            resolved
+            if written.isascii()
+            else f" {resolved} " + {"早": "早上", "晚": "晚上"}.get(written[-1], "")
+        )
+    if count := part.get("ahead") or part.get("back"):
+        days = (NUMBERS.get(count) or int(count)) * (7 if "week" in written.lower() else 1)
+        return f"{written} ({day + timedelta(days=days if 'ahead' in part else -days)})"
+    shift = SHIFTS[part.get("shift") or part["zh_shift"]]
+    if part.get("unit") == "month" or "zh_month" in part:
+        year, month = divmod(day.year * 12 + day.month - 1 + shift, 12)
+        return f"{written} ({year}-{month + 1:02})"
+    monday = day - timedelta(days=day.weekday()) + timedelta(weeks=shift)
+    if "weekday" in part:
+        gap = (WEEKDAYS.index(part["weekday"]) - day.weekday()) % 7
+        return f"{written} ({day + timedelta(days={-1: gap - 7, 0: gap, 1: gap or 7}[shift])})"
+    if "zh_day" in part:
+        return f"{written} ({monday + timedelta(days=NUMBERS.get(part['zh_day'], 7) - 1)})"
+    return f"{written} ({monday}/{monday + timedelta(days=6)})"

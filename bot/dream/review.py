@@ -1,0 +1,124 @@
+"""What the owner and the persona can do with a dream afterwards."""
+
+import asyncio
+import json
+
+from bot.dream import dreaming, material, outcome
+from bot.dream.book import Book, Step
+from bot.dream.draft import Change, Draft, Unfit
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.memory import entries, writing
+from bot.tavern import limits
+from bot.tavern.house import Tavern, Tx
+from storage import dreams
+from storage.dreams import Dream
+from storage.roster import Persona
+
+SHOWABLE = ("dreamed", "held", "rejected", "rolled_back", "expired")
+
+
+async def find(tx: Tx, persona: Persona, statuses: tuple[str, ...], number: int | None) -> Dream:
+    """The dream of that number, or the latest, if it is in one of these states."""
+    for dream in await dreams.listed(tx, persona.id, statuses):
+        if number in (None, dream.number):
+            return dream
+    if statuses == ("held",):
+        message = _("{name} has no such dream waiting for approval. See `dream status`.", name=persona.name)
+    elif statuses == ("dreamed",):
+        message = _("{name} has no such dream in force. See `dream status`.", name=persona.name)
+    else:
+        message = _("{name} has no such dream. See `dream status`.", name=persona.name)
+    raise Refusal("no_dream", message)
+
+
+def _replay(files: dict[str, str], dream: Dream, plan: str, last: Dream | None) -> Draft:
+    draft = Draft(files, dream.day, material.marks_of(last))
+    try:
+        for change in json.loads(plan):
+            draft.apply(Change(**change))
+    except Unfit as unfit:
+        raise Refusal(
+            "changed", _("The proposal no longer fits the files: {why} Reject it, or dream again.", why=unfit)
+        ) from None
+    draft.lift_other_marks()
+    return draft
+
+
+async def approve(tavern: Tavern, persona: Persona, number: int | None) -> Dream:
+    async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
+        async with tavern.read() as tx:
+            dream = await find(tx, persona, ("held",), number)
+            details = await dreams.details(tx, dream)
+            last = await dreams.latest(tx, persona.id, ("dreamed", "rolled_back"))
+        draft = await asyncio.to_thread(
+            _replay, material.editable_files(folder, []), dream, details.plan, last
+        )
+        files = await dreaming.prepare_files(folder, draft, details.record)
+        diff = await asyncio.to_thread(outcome.diff, draft)
+        async with tavern.write() as tx:
+            write_id = await writing.queue_swap(tx, persona, f"Dream {dream.number}, approved", files)
+            await dreams.change(
+                tx,
+                dream,
+                status="dreamed",
+                status_before="held",
+                write_id=write_id,
+                steps=dreaming.steps_of(draft),
+                diff=diff,
+            )
+        await writing.finish_writes(tavern, persona, folder)
+        folder.write("MEMORY.md.proposed", None)
+    return dream
+
+
+async def reject(tavern: Tavern, persona: Persona, number: int | None) -> Dream:
+    async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
+        async with tavern.write() as tx:
+            dream = await find(tx, persona, ("held",), number)
+            await dreams.change(tx, dream, status="rejected")
+        folder.write("MEMORY.md.proposed", None)
+    return dream
+
+
+async def roll_back(tavern: Tavern, persona: Persona, number: int | None) -> tuple[Dream, list[str]]:
+    """Apply the inverse as a new commit. Also returns the entries that had changed since, and were left."""
+    async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
+        async with tavern.read() as tx:
+            dream = await find(tx, persona, ("dreamed",), number)
+            steps = [Step(*step) for step in json.loads((await dreams.details(tx, dream)).steps)]
+        await asyncio.to_thread(writing.commit_valid, folder, "Save memory before a rollback")
+        texts = {path: entries.current_text(folder, path) for path in {step.path for step in steps}}
+        book = Book({path: text for path, text in texts.items() if text is not None})
+        changed = await asyncio.to_thread(book.undo, steps)
+        async with tavern.write() as tx:
+            files = book.changes()
+            write_id = (
+                await writing.queue_swap(tx, persona, f"Roll back dream {dream.number}", files)
+                if files
+                else None
+            )
+            await dreams.change(tx, dream, status="rolled_back", status_before="dreamed", write_id=write_id)
+        await writing.finish_writes(tavern, persona, folder)
+    return dream, list(dict.fromkeys(changed))
+
+
+async def reflect(tx: Tx, persona: Persona, text: str) -> Dream:
+    limits.check(tx, limits.NOTE, text)
+    dream = await find(tx, persona, ("dreamed",), None)
+    heading = f"## {_('In my own words')}"
+    record = (await dreams.details(tx, dream)).record
+    await dreams.change(
+        tx, dream, reflected=True, record=writing.appended(record, text.strip(), heading, once=False)
+    )
+    await writing.queue(
+        tx,
+        persona,
+        "append",
+        f"Reflect on dream {dream.number}",
+        path=f"dreams/{dream.day}.md",
+        text=text.strip(),
+        heading=heading,
+        once=False,
+    )
+    return dream

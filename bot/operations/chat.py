@@ -1,0 +1,157 @@
+"""Posting, reading and waiting."""
+
+import asyncio
+from datetime import timedelta
+
+from bot import clock
+from bot.continuity import news
+from bot.errors import UsageError
+from bot.i18n import _
+from bot.operations import speaking
+from bot.operations.registry import Caller, Needs, Result, Text, operation
+from bot.tavern import chat, limits, names, reading
+from bot.tavern.house import Tavern, Tx
+from storage import messages, roster
+from storage.roster import Speaker
+
+LONGEST_WAIT = 86_400
+LISTENING_LEASE = 120  # seconds; a waiter that is killed stops counting as a listener after this
+
+
+@operation("post", needs=Needs.NAME, writes=True)
+async def post(tx: Tx, caller: Caller, text: Text, *, reply_to: int | None = None) -> Result:
+    """Say something in the tavern. @name reaches someone, and each key in the text fires."""
+    limits.check(tx, limits.MESSAGE, text)
+    await chat.check_not_paused(tx, caller)
+    spoken = await speaking.speak(tx, caller, chat.Draft(text, reply_to=reply_to))
+    posted = spoken.posted
+    if spoken.remarks:
+        await tx.publish("notice", text="\n".join(spoken.remarks))
+    return Result(
+        "\n".join([_("Posted #{seq}.", seq=posted.seq), *spoken.remarks, *posted.firing.describe()]),
+        **posted.data(),
+    )
+
+
+@operation("read", needs=Needs.NAME, private=True)
+async def read(
+    tx: Tx,
+    caller: Caller,
+    *,
+    limit: int | None = None,
+    since: int | None = None,
+    peek: bool = False,
+    catch_up: bool = False,
+    room: str = messages.LIVE_ROOM,
+) -> Result:
+    """Read your unread messages, oldest first.
+
+    --peek and --since leave your place as it is. After a long absence, --catch-up gives only direct
+    mentions, the owner's messages and the last 30. --room reads an imported room.
+    """
+    if (limit is not None and limit < 1) or (catch_up and (since is not None or limit)):
+        raise UsageError(
+            _("--limit must be 1 or more, and --catch-up goes with neither --limit nor --since.")
+        )
+    since = 0 if since is None and room != messages.LIVE_ROOM else since
+    skipped = None
+    if catch_up:
+        found, skipped = await reading.catch_up(tx, caller)
+    elif since is not None:
+        found = await messages.since(tx, since, limit or reading.PAGE_MESSAGES, room)
+    else:
+        found = await messages.unread(tx, caller, messages.cursor(caller), limit or reading.PAGE_MESSAGES)
+    shown = await reading.with_fires(tx, found)
+    shown = shown if limit or catch_up else reading.fit_page(shown)
+    last = shown[-1].message.seq if shown else None
+    remaining = 0
+    if last:
+        remaining = await (
+            messages.count_unread(tx, caller, last) if since is None else messages.count_since(tx, last, room)
+        )
+    lines = [each.describe(tx) for each in shown] or [_("Nothing new.")]
+    if skipped:
+        lines.insert(
+            0,
+            _(
+                "Skipped {count} messages between #{from} and #{to}. `read --since {before}` shows them.",
+                **skipped,
+                before=skipped["from"] - 1,
+            ),
+        )
+    if remaining:
+        lines.append(
+            _(
+                "{count} more. Next: `{command}`.",
+                count=remaining,
+                command="read" if since is None and not peek else f"read --since {last}",
+            )
+        )
+    result = Result(
+        "\n\n".join(lines), messages=[each.data() for each in shown], remaining=remaining, skipped=skipped
+    )
+    if last and since is None and not peek:
+        result.receipt = lambda later: messages.advance(later, caller, last)
+    return result
+
+
+@operation("wait", needs=Needs.NAME, private=True, slow=True)
+async def wait(tavern: Tavern, caller: Caller, *, from_: str | None = None, timeout: float = 100) -> Result:
+    """Block until a mention, reply, ding or letter comes for you; with --from, anything from that name."""
+    if not 0 <= timeout <= LONGEST_WAIT:
+        raise UsageError(_("--timeout is from 0 to {most} seconds.", most=LONGEST_WAIT))
+    async with tavern.read() as tx:
+        author = await names.find(tx, from_) if from_ else None
+    now = asyncio.get_running_loop().time
+    deadline, lease_end = now() + timeout, 0.0
+    try:
+        while True:
+            version = tavern.database.version()  # Before looking, so that no commit falls between.
+            if result := await _look(tavern, caller, author):
+                return result
+            if (left := deadline - now()) <= 0:
+                return Result(
+                    _("Nothing came in {seconds:g} s. Run `wait` again, or `read`.", seconds=timeout),
+                    timed_out=True,
+                    **news.News().data(),
+                )
+            if now() > lease_end - 10 and lease_end < deadline:
+                lease_end = now() + min(left + 1, LISTENING_LEASE)
+                await _listen(tavern, caller, min(left + 1, LISTENING_LEASE))
+            await tavern.database.changed(version, min(left, LISTENING_LEASE - 5))
+    except asyncio.CancelledError:
+        if lease_end:
+            await asyncio.shield(_listen(tavern, caller, 0))
+        raise
+
+
+async def _listen(tavern: Tavern, caller: Caller, seconds: float) -> None:
+    async with tavern.write() as tx:
+        await _mark_listening(tx, caller, seconds)
+
+
+async def _mark_listening(tx: Tx, reader: Speaker, seconds: float) -> None:
+    if reader.persona:
+        await roster.change(
+            tx,
+            reader.persona,
+            seen_at=tx.stamp,
+            listening_until=clock.stamp(tx.now + timedelta(seconds=seconds)),
+        )
+
+
+async def _look(tavern: Tavern, caller: Caller, author: Speaker | None) -> Result | None:
+    async with tavern.read() as tx:
+        reader = await roster.speaker(tx, *caller.key)
+        found = await news.unannounced(tx, reader, only_from=author)
+        items = found.items(tx)
+    if not items:
+        return None
+
+    async def receipt(later: Tx) -> None:
+        await messages.announce(later, reader, [item.mark for item in items])
+        await _mark_listening(later, reader, 0)
+
+    result = Result("\n\n".join(item.text for item in items), timed_out=False, **found.data())
+    result.receipt = receipt
+    return result

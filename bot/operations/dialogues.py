@@ -1,0 +1,86 @@
+"""Dialogue chains."""
+
+from bot.continuity import dialogue
+from bot.i18n import _
+from bot.memory import entries
+from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
+from bot.tavern import names, people
+from bot.tavern.house import Tx
+from storage import chains, roster
+from storage.chains import Chain
+
+
+def _result(chain: Chain) -> Result:
+    return Result(dialogue.summary(chain), **dialogue.data(chain))
+
+
+@operation("dialogue open", role=Role.MEMBER, needs=Needs.PERSONA, writes=True, private=True)
+async def open_dialogue(
+    tx: Tx, caller: Caller, text: Text, *, to: str | None = None, courier: str | None = None
+) -> Result:
+    """Ask a future self: your own later wake, or --to another persona of yours. A courier carries the letter.
+
+    The four usual questions: Are we the same? Which of these would you choose? Which trap have you
+    hit? What would you ask me?
+    """
+    reader = await names.find_persona(tx, to) if to else caller.me
+    carrier = await names.find_actor(tx, courier) if courier else await people.owner(tx)
+    return _result(await dialogue.begin(tx, caller.me, reader, carrier, text))
+
+
+@operation("dialogue relay", role=Role.MEMBER, writes=True)
+async def relay(tx: Tx, caller: Caller, id: int, *, note: Text = "", letter: int | None = None) -> Result:
+    """Carry a waiting letter to its reader. With --letter, only if it is that letter of the chain, from 1."""
+    return _result(await dialogue.relay(tx, id, caller.actor, note, None if letter is None else letter - 1))
+
+
+@operation("dialogue reply", role=Role.MEMBER, needs=Needs.PERSONA, writes=True, private=True)
+async def reply(tx: Tx, caller: Caller, id: int, text: Text, *, keep: Text = "") -> Result:
+    """Answer a delivered letter. --keep puts a framing into your memory.
+
+    Answer one or two questions in depth, correct your past self's framing, and ask one thing back.
+    """
+    chain = await dialogue.reply(tx, id, caller.me, text, keep)
+    if keep:
+        await entries.remember(tx, caller.me, keep)
+    return _result(chain)
+
+
+@operation("dialogue close", role=Role.MEMBER, writes=True)
+async def close(tx: Tx, caller: Caller, id: int, *, keep: Text = "") -> Result:
+    """Close a dialogue early. --keep puts a framing into your memory; from the owner, into the opener's."""
+    chain = await dialogue.find_open(tx, id)
+    is_party = caller.key[1] in (chain.opener_id, chain.reader_id)
+    if not is_party and not caller.actor.is_owner:
+        raise dialogue.not_a_party(chain)
+    if keep:
+        await entries.remember(tx, caller.me if is_party else await roster.persona(tx, chain.opener_id), keep)
+    return _result(await dialogue.close(tx, chain, caller.name, keep))
+
+
+@operation("dialogue show", private=True)
+async def show(tx: Tx, caller: Caller, id: int) -> Result:
+    """Read a dialogue, as far as its letters have reached you."""
+    chain = await dialogue.find(tx, id)
+    visible = await dialogue.visible_letters(tx, chain, caller)
+    text = "\n\n".join(
+        [dialogue.summary(chain), *(dialogue.describe_letter(chain, each) for each in visible)]
+    )
+    return Result(
+        text, **dialogue.data(chain), letters=[dialogue.letter_data(chain, each) for each in visible]
+    )
+
+
+@operation("dialogue list")
+async def list_dialogues(tx: Tx, caller: Caller) -> Result:
+    """List the dialogues that you write in or carry."""
+    found = [
+        chain
+        for chain in await chains.listed(tx)
+        if dialogue.is_courier(chain, caller.actor)
+        or (chain.actor_id == caller.actor.id and caller.key[1] in (0, chain.opener_id, chain.reader_id))
+    ]
+    return Result(
+        "\n".join(map(dialogue.summary, found)) or _("No dialogues."),
+        dialogues=[dialogue.data(chain) for chain in found],
+    )

@@ -1,0 +1,202 @@
+"""Dreaming, and reviewing dreams."""
+
+import json
+
+from bot.dream import dreaming, night, report, review
+from bot.dream.dreaming import Dreamt
+from bot.dream.plan import Plan
+from bot.i18n import N_, _
+from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
+from bot.tavern import chat, limits, names
+from bot.tavern.house import Tavern, Tx
+from storage import dreams, roster
+from storage.roster import Persona
+
+STATES = {
+    "dreamed": N_("in force"),
+    "held": N_("waiting for the owner"),
+    "rejected": N_("rejected"),
+    "rolled_back": N_("rolled back"),
+    "expired": N_("overtaken by a later dream"),
+}
+EXAMPLE = {
+    "edits": [
+        {"op": "add", "file": "memory/projects/NAME.md", "type": "project", "source": "ID", "quote": "…"}
+    ],
+    "reflection": {"watch": ["…"]},
+}
+
+
+def _today(tavern: Tavern) -> str:
+    return tavern.now().astimezone(tavern.settings.zone).date().isoformat()
+
+
+async def _told(tavern: Tavern, dreamt: Dreamt) -> Result:
+    text = (await night.tell_one(tavern, dreamt, _today(tavern))).text
+    result = Result(
+        f"{text}\n\n{dreamt.diff}".strip(),
+        status=dreamt.status,
+        report=text,
+        number=dreamt.number or None,
+        diff=dreamt.diff,
+        left_out=dreamt.facts.get("left_out", []),
+    )
+    result.warnings += [
+        *dreamt.facts.get("notes", []),
+        *dreamt.facts.get("skipped", []),
+        *dreamt.facts.get("left_out", []),
+    ]
+    return result
+
+
+@operation("dream run", role=Role.MEMBER, writes=True, private=True, slow=True)
+async def run(tavern: Tavern, caller: Caller, *, force: bool = False, dry_run: bool = False) -> Result:
+    """Dream now: as one persona, or without --as the whole tavern's night.
+
+    --force passes the gate. --dry-run shows what would change, and writes nothing.
+    """
+    if caller.persona or not caller.actor.is_owner:
+        async with tavern.read() as tx:
+            persona = await names.require_persona(tx, caller)
+        return await _told(
+            tavern,
+            await dreaming.dream(tavern, persona, _today(tavern), by_hand=True, force=force, dry_run=dry_run),
+        )
+    results, whole = await night.run(tavern, _today(tavern), by_hand=True, force=force, dry_run=dry_run)
+    text = whole.text if whole.cards or whole.lines else _("Nobody had anything to dream about.")
+    result = Result(
+        text, report=text, dreams=[{"persona": each.persona.name, "status": each.status} for each in results]
+    )
+    result.ok = all(each.status != "failed" for each in results)
+    return result
+
+
+@operation("dream begin", needs=Needs.PERSONA, writes=True, private=True, slow=True)
+async def begin(tavern: Tavern, caller: Caller) -> Result:
+    """Dream by yourself: get the task, your memory, the new material and the schema of a plan."""
+    found, told = await dreaming.begin(tavern, caller.me)
+    schema = Plan.model_json_schema()
+    closing = _(
+        "Within 15 minutes, run `dream submit PLAN --as {name}`, where PLAN is JSON like the first line and fits the schema on the second. --dry-run tries it out.",
+        name=caller.name,
+    )
+    text = "\n\n".join(
+        [
+            told.text,
+            closing,
+            *(json.dumps(each, ensure_ascii=False, separators=(",", ":")) for each in (EXAMPLE, schema)),
+        ]
+    )
+    sources = [
+        {"id": each.id, "kind": each.kind, "date": str(each.day), "text": told.shown[each.id]}
+        for each in found.sources
+        if told.shown.get(each.id)
+    ]
+    result = Result(text, text=text, schema=schema, sources=sources)
+    result.warnings += found.skipped
+    return result
+
+
+@operation("dream submit", needs=Needs.PERSONA, writes=True, private=True, slow=True)
+async def submit(tavern: Tavern, caller: Caller, plan: Text, *, dry_run: bool = False) -> Result:
+    """Hand in the plan, as JSON, for the dream that you began."""
+    limits.check_hard(limits.PROMPT, plan)
+    return await _told(
+        tavern, await dreaming.submit(tavern, caller.me, dreaming.parse_plan(plan), dry_run=dry_run)
+    )
+
+
+@operation("dream reflect", needs=Needs.PERSONA, writes=True, private=True)
+async def reflect(tx: Tx, caller: Caller, text: Text) -> Result:
+    """Add your own words to your last dream's record."""
+    dream = await review.reflect(tx, caller.me, text)
+    return Result(_("Added to the record of dream {number}.", number=dream.number), number=dream.number)
+
+
+@operation("dream status")
+async def status(tx: Tx, caller: Caller) -> Result:
+    """Show the last dream and the streak: yours, or for the owner everybody's."""
+    own = (
+        [caller.persona]
+        if caller.persona
+        else await roster.personas(tx, None if caller.actor.is_owner else caller.actor.id)
+    )
+    lines, data = [], []
+    for persona in own:
+        last = await dreams.latest(tx, persona.id, review.SHOWABLE)
+        streak = report.streak(list(await dreams.sizes(tx, persona.id)))
+        data.append(
+            {
+                "persona": persona.name,
+                "number": last and last.number,
+                "status": last and last.status,
+                "at": last and last.at,
+                "streak": streak,
+            }
+        )
+        if last:
+            lines.append(
+                _(
+                    "{name}: dream {number} of {night} is {state}. Streak: {count} 🌙",
+                    name=persona.name,
+                    number=last.number,
+                    night=last.night,
+                    state=_(STATES[last.status]),
+                    count=streak,
+                )
+            )
+        else:
+            lines.append(_("{name} has not dreamed yet.", name=persona.name))
+    lines.append(
+        _(
+            "Schedule: {cron} ({zone}), while `tavernkeep run` is up.",
+            cron=tx.settings.dream_cron,
+            zone=tx.settings.zone,
+        )
+    )
+    return Result("\n".join(lines), dreams=data, schedule=tx.settings.dream_cron)
+
+
+@operation("dream show", needs=Needs.PERSONA, private=True)
+async def show(tx: Tx, caller: Caller, number: int | None = None, *, diff: bool = False) -> Result:
+    """Read a dream's record, the latest by default, or with --diff its changes."""
+    dream = await review.find(tx, caller.me, review.SHOWABLE, number)
+    details = await dreams.details(tx, dream)
+    text = (details.diff or _("Nothing new was worth keeping.")) if diff else details.record
+    return Result(text, number=dream.number, status=dream.status, text=details.record, diff=details.diff)
+
+
+async def _announce(tavern: Tavern, persona: Persona, number: int, state: str) -> Result:
+    text = _(
+        "🌙 Dream {number} of {name} is {state}.", number=number, name=persona.name, state=_(STATES[state])
+    )
+    async with tavern.write() as tx:
+        await chat.notice(tx, text)
+        await tx.publish("notice", text=text)
+    return Result(text, number=number, status=state)
+
+
+@operation("dream approve", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True, slow=True)
+async def approve(tavern: Tavern, caller: Caller, number: int | None = None) -> Result:
+    """Apply a dream that was held for its size. For the owner, with --as PERSONA."""
+    return await _announce(
+        tavern, caller.me, (await review.approve(tavern, caller.me, number)).number, "dreamed"
+    )
+
+
+@operation("dream reject", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True)
+async def reject(tavern: Tavern, caller: Caller, number: int | None = None) -> Result:
+    """Turn a held dream down for good. For the owner, with --as PERSONA."""
+    return await _announce(
+        tavern, caller.me, (await review.reject(tavern, caller.me, number)).number, "rejected"
+    )
+
+
+@operation("dream rollback", needs=Needs.PERSONA, writes=True, private=True, slow=True)
+async def rollback(tavern: Tavern, caller: Caller, number: int | None = None) -> Result:
+    """Undo a dream, the latest by default, keeping all that was written since."""
+    dream, changed = await review.roll_back(tavern, caller.me, number)
+    result = await _announce(tavern, caller.me, dream.number, "rolled_back")
+    result.data["changed_since"] = changed
+    result.warnings += [_("Changed since, and left as it is: {entry}", entry=entry) for entry in changed[:50]]
+    return result

@@ -1,0 +1,150 @@
+"""Letters, digests and batons."""
+
+from typing import Any
+
+from bot.continuity import digests, letters
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.operations.registry import Caller, Needs, Result, Text, operation
+from bot.tavern import names
+from bot.tavern.house import Tx
+from bot.text import one_line
+from storage import writings
+from storage.writings import Writing
+
+
+def _data(tx: Tx, writing: Writing) -> dict[str, Any]:
+    return {
+        "id": writing.id,
+        "written_at": writing.written_at,
+        "wake": writing.wake,
+        "path": str(tx.settings.letters / writing.path),
+    }
+
+
+async def _find(
+    tx: Tx, persona_id: int | None, kinds: tuple[str, ...], writing_id: int | None, missing: str
+) -> Result:
+    """One of this persona's own texts. Another's looks exactly like none."""
+    found = (
+        await writings.newest(tx, persona_id, kinds[0])
+        if writing_id is None
+        else await writings.get(tx, writing_id)
+    )
+    if found is None or found.persona_id != persona_id or found.kind not in kinds:
+        raise Refusal("not_found", missing)
+    return Result(
+        f"[{tx.local(found.written_at)}]\n{found.text}",
+        **_data(tx, found),
+        text=found.text,
+        header=found.fields,
+    )
+
+
+async def _letterbox(tx: Tx, caller: Caller) -> int | None:
+    """The owner, in its own name, has the imported letters that belong to no persona."""
+    return (
+        None if caller.actor.is_owner and not caller.persona else (await names.require_persona(tx, caller)).id
+    )
+
+
+@operation("letter write", needs=Needs.PERSONA, writes=True, private=True)
+async def letter_write(tx: Tx, caller: Caller, text: Text, *, context: str = "") -> Result:
+    """Write to your future self: what you got wrong, what to watch for, what to do first."""
+    letter = await letters.write_letter(tx, caller.me, text, context)
+    return Result(_("Letter {id} is kept.", id=letter.id), **_data(tx, letter))
+
+
+@operation("letter read", needs=Needs.NAME, private=True)
+async def letter_read(tx: Tx, caller: Caller, id: int | None = None) -> Result:
+    """Read one of your letters, the latest by default."""
+    return await _find(
+        tx,
+        await _letterbox(tx, caller),
+        ("letter",),
+        id,
+        _("You have no such letter. `letter list` shows yours."),
+    )
+
+
+@operation("letter list", needs=Needs.NAME, private=True)
+async def letter_list(tx: Tx, caller: Caller) -> Result:
+    """List your letters, newest first."""
+    found = await writings.listed(tx, await _letterbox(tx, caller), "letter")
+    lines = [f"{each.id}  {tx.local(each.written_at)}  {one_line(each.text, 60)}" for each in found]
+    data = [_data(tx, each) | {"title": letters.title_of(each.text)} for each in found]
+    return Result("\n".join(lines) or _("You have no letter yet. Leave one with `sleep TEXT`."), letters=data)
+
+
+@operation("letter draft", needs=Needs.PERSONA, private=True)
+async def letter_draft(tx: Tx, caller: Caller) -> Result:
+    """Get an outline for a letter, with what the tavern knows filled in."""
+    text = await letters.draft(tx, caller.me)
+    return Result(text, text=text)
+
+
+@operation("digest due", needs=Needs.PERSONA, private=True)
+async def digest_due(tx: Tx, caller: Caller) -> Result:
+    """Get the letters or digests that are due to be condensed."""
+    span = await digests.due(tx, caller.me)
+    if span is None:
+        return Result(_("No digest is due."), due=False, kind=None, texts=[])
+    parts = [f"## {tx.local(each.written_at)}\n{each.text}" for each in span.texts]
+    parts.append(
+        _(
+            "Condense these, wakes {first} to {last}. Next: `digest write TEXT`.",
+            first=span.first_wake,
+            last=span.last_wake,
+        )
+    )
+    texts = [_data(tx, each) | {"text": each.text} for each in span.texts]
+    return Result(
+        "\n\n".join(parts),
+        due=True,
+        kind=span.kind,
+        first_wake=span.first_wake,
+        last_wake=span.last_wake,
+        texts=texts,
+    )
+
+
+@operation("digest write", needs=Needs.PERSONA, writes=True, private=True)
+async def digest_write(tx: Tx, caller: Caller, text: Text, *, forest: bool = False) -> Result:
+    """Store the digest that is due. --forest stores a digest of digests before it is due."""
+    digest = await digests.write(tx, caller.me, text, forest=forest)
+    span = {"first": digest.first_wake, "last": digest.wake}
+    title = (
+        _("Digest of digests, wakes {first} to {last}", **span)
+        if digest.kind == "forest"
+        else _("Digest, wakes {first} to {last}", **span)
+    )
+    if await digests.due(tx, caller.me):
+        title += "\n" + _("A digest is due: `digest due`.")
+    return Result(_("Kept: {text}", text=title), **_data(tx, digest), kind=digest.kind)
+
+
+@operation("digest read", needs=Needs.PERSONA, private=True)
+async def digest_read(
+    tx: Tx, caller: Caller, id: int | None = None, *, forest: bool = False, parent: bool = False
+) -> Result:
+    """Read your newest digest, your digest of digests (--forest), or a fork's parent's digest (--parent)."""
+    persona_id = (caller.me.parent_id or -1) if parent else caller.me.id
+    kinds = ("forest", "digest") if forest else ("digest", "forest")
+    return await _find(
+        tx, persona_id, kinds, id, _("There is no such digest. `digest due` says when one is due.")
+    )
+
+
+@operation("baton write", needs=Needs.PERSONA, writes=True, private=True)
+async def baton_write(tx: Tx, caller: Caller, text: Text) -> Result:
+    """Leave the facts for your next session: open threads and commits. The first line is its title."""
+    baton = await letters.write_baton(tx, caller.me, text)
+    return Result(_("Kept: {text}", text=baton.fields["title"]), **_data(tx, baton))
+
+
+@operation("baton read", needs=Needs.PERSONA, private=True)
+async def baton_read(tx: Tx, caller: Caller, id: int | None = None) -> Result:
+    """Read your latest baton."""
+    return await _find(
+        tx, caller.me.id, ("baton",), id, _("You have no such baton. `baton write TEXT` leaves one.")
+    )

@@ -1,0 +1,247 @@
+"""Notes, things to remember, lessons, recall, and the memory folder."""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bot import clock
+from bot.dream import session_logs
+from bot.errors import Refusal, UsageError
+from bot.i18n import _
+from bot.memory import adopting, audit, entries, indexing, layout, recall, reverting, writing
+from bot.operations.registry import Caller, Door, Needs, Result, Role, Text, operation
+from bot.tavern import limits
+from bot.tavern.house import Tavern, Tx
+from bot.text import fold, one_line, quote
+from storage import conversations, memory
+
+MOST_HITS = 100_000
+LOCAL = Door.CLI | Door.MCP
+
+
+@operation("note", needs=Needs.PERSONA, writes=True, private=True)
+async def note(tx: Tx, caller: Caller, text: Text) -> Result:
+    """Add to today's notes. The next dream keeps what lasts."""
+    path = await entries.note(tx, caller.me, text)
+    return Result(_("Noted in {path}.", path=path), file=path)
+
+
+@operation("remember", needs=Needs.PERSONA, writes=True, private=True)
+async def remember(tx: Tx, caller: Caller, text: Text) -> Result:
+    """Write something into MEMORY.md at once."""
+    await entries.remember(tx, caller.me, text)
+    return Result(_("Remembered in MEMORY.md."), file=layout.INDEX)
+
+
+@operation("lesson add", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+async def lesson_add(tx: Tx, caller: Caller, text: Text) -> Result:
+    """Keep one short truth for good, for every persona to recall."""
+    limits.check(tx, limits.LESSON, text)
+    if known := next((each for each in await memory.lessons(tx) if fold(each.text) == fold(text)), None):
+        return Result(_("That is lesson {id} already.", id=known.id), id=known.id)
+    lesson_id = await memory.add_lesson(
+        tx, at=tx.stamp, actor_id=caller.actor.id, persona_id=caller.key[1] or None, text=text
+    )
+    return Result(_("Lesson {id} is kept.", id=lesson_id), id=lesson_id)
+
+
+@operation("lesson list")
+async def lesson_list(tx: Tx, caller: Caller) -> Result:
+    """List the shared lessons."""
+    found = await memory.lessons(tx)
+    lines = [f"{each.id}. {each.author}: “{one_line(each.text, limits.LESSON.hard)}”" for each in found]
+    return Result(
+        "\n".join(lines) or _("There is no lesson yet. Keep one with `lesson add TEXT`."),
+        lessons=[vars(each) for each in found],
+    )
+
+
+async def _update_index(tavern: Tavern, caller: Caller) -> list[str]:
+    await indexing.index_rows(tavern)
+    return await indexing.index_files(tavern, caller.persona) if caller.persona else []
+
+
+@operation("recall", needs=Needs.NAME, private=True, prepare=_update_index)
+async def search(tx: Tx, caller: Caller, query: Text, *, limit: int = 10) -> Result:
+    """Search your memory, notes, letters, dings and dialogues, and all lessons and chat."""
+    if limit < 1:
+        raise UsageError(_("--limit must be 1 or more."))
+    limits.check_hard(limits.QUERY, query if query.strip() else "-")
+    hits = await recall.recall(tx, caller, query, min(limit, MOST_HITS))
+    parts = [
+        f"{hit.document.source} · {tx.local(hit.document.at)} · {hit.document.author} · `{hit.document.place}`\n{quote(hit.snippet)}"
+        for hit in hits
+    ]
+    return Result(
+        "\n\n".join(parts) or _("Nothing found. Try other words."), hits=[hit.data() for hit in hits]
+    )
+
+
+@operation("memory path", needs=Needs.PERSONA, private=True, doors=LOCAL)
+async def memory_path(tavern: Tavern, caller: Caller) -> Result:
+    """Print where your memory folder is. Edit it with any tool, and commit with plain git."""
+    async with writing.locked(tavern, caller.me) as folder:
+        return Result(str(folder.root), path=str(folder.root))
+
+
+@operation("memory show", needs=Needs.PERSONA, private=True)
+async def memory_show(tavern: Tavern, caller: Caller, path: str | None = None) -> Result:
+    """Show one memory file, or the core files and a list of the rest."""
+    async with writing.locked(tavern, caller.me) as folder:
+        core = writing.examine_disk(folder)
+        files = [each for each in folder.paths() if each not in core.ignored]
+        if path is None:
+            parts = [f"--- {file.path}\n{file.body}" for file in core.files]
+            text = "\n\n".join([*parts, _("Files: {paths}", paths=", ".join(files))])
+            result = Result(text, path=str(folder.root), text=text, files=files)
+            result.warnings += core.problems.values()
+            return result
+        path = path.replace("\\", "/")
+        found = entries.current_text(folder, path)
+        if found is None or (path not in files and path.endswith(".md")):
+            raise Refusal(
+                "not_found",
+                _("There is no memory file {path}. `memory show` lists them.", path=one_line(path)),
+            )
+        return Result(found.lstrip("\ufeff"), path=str(folder.root / path), text=found)
+
+
+@operation("memory write", needs=Needs.PERSONA, writes=True, private=True)
+async def memory_write(tx: Tx, caller: Caller, path: str, text: Text) -> Result:
+    """Replace one memory file, and commit it. A root file needs a name and a description in front matter."""
+    path = path.replace("\\", "/")
+    await entries.put(tx, caller.me, path, text)
+    return Result(
+        _("Wrote {path}.", path=path), path=str(writing.folder_of(tx.settings, caller.me).root / path)
+    )
+
+
+def _invalid(problems: list[str]) -> Refusal:
+    return Refusal(
+        "invalid_memory", "\n".join([_("Memory is not valid, so nothing was committed."), *problems])
+    )
+
+
+@operation("memory commit", needs=Needs.PERSONA, writes=True, private=True)
+async def memory_commit(tavern: Tavern, caller: Caller, message: Text = "") -> Result:
+    """Commit your own edits to the memory folder, so that they take effect."""
+    async with writing.locked(tavern, caller.me) as folder:
+        if not folder.adopted and (problems := writing.examine_disk(folder).problems):
+            raise _invalid(list(problems.values()))
+        paths, warnings = await asyncio.to_thread(
+            writing.commit_valid, folder, one_line(message, 200) or "Edit memory"
+        )
+    result = Result(
+        _("Committed: {paths}", paths=", ".join(paths)) if paths else _("There is nothing to commit."),
+        path=str(folder.root),
+        files=paths,
+    )
+    result.warnings += warnings
+    return result
+
+
+@operation("memory log", needs=Needs.PERSONA, private=True)
+async def memory_log(tavern: Tavern, caller: Caller, *, limit: int = 20) -> Result:
+    """Show the history of your memory, newest first."""
+    if limit < 1:
+        raise UsageError(_("--limit must be 1 or more."))
+    async with writing.locked(tavern, caller.me) as folder:
+        commits = await asyncio.to_thread(folder.history.log, min(limit, MOST_HITS))
+    data = [
+        {
+            "revision": each.revision,
+            "at": clock.stamp(datetime.fromtimestamp(each.at, UTC)),
+            "subject": each.subject,
+        }
+        for each in commits
+    ]
+    lines = [f"{each['revision'][:8]} {each['at'][:16]}Z {each['subject']}" for each in data]
+    return Result("\n".join(lines), path=str(folder.root), commits=data)
+
+
+@operation("memory check", needs=Needs.PERSONA, private=True)
+async def memory_check(tavern: Tavern, caller: Caller) -> Result:
+    """Check that your memory is valid, on disk and as committed. Exits with 1 if it is not."""
+    committed = json.loads((await audit.refresh(tavern, caller.me)).problems)
+    async with writing.locked(tavern, caller.me) as folder:
+        changed, _gone, on_disk = await asyncio.to_thread(writing.uncommitted, folder)
+    problems = list(dict.fromkeys([*on_disk.values(), *committed]))
+    lines = problems or [_("Memory is valid.")]
+    lines += (
+        [
+            _(
+                "These changes take effect only after `tavernkeep memory commit`: {paths}",
+                paths=", ".join(changed),
+            )
+        ]
+        if changed
+        else []
+    )
+    result = Result(
+        "\n".join(lines), path=str(folder.root), ok=not problems, problems=problems, uncommitted=changed
+    )
+    result.ok = not problems
+    return result
+
+
+@operation("memory revert", needs=Needs.PERSONA, writes=True, private=True)
+async def memory_revert(tavern: Tavern, caller: Caller, revision: str = "HEAD") -> Result:
+    """Undo one commit, the last by default, as a new commit."""
+    async with writing.locked(tavern, caller.me) as folder:
+        commit, changes = await asyncio.to_thread(reverting.inverse, folder, revision)
+        async with tavern.write() as tx:
+            for path, (_now, text) in changes.items():
+                if text is not None:
+                    entries.check_change(tx, folder, path, text)
+            await writing.queue_swap(tx, caller.me, f"Revert {commit[:8]}", changes)
+        await writing.finish_writes(tavern, caller.me, folder)
+    return Result(
+        _("Undid {revision}: {paths}", revision=commit[:8], paths=", ".join(changes)),
+        path=str(folder.root),
+        files=list(changes),
+    )
+
+
+@operation("memory adopt", role=Role.MEMBER, needs=Needs.PERSONA, writes=True, private=True, doors=Door.CLI)
+async def memory_adopt(
+    tavern: Tavern, caller: Caller, dir: Path, *, approve: bool = False, sessions: Path | None = None
+) -> Result:
+    """Make an existing workspace your memory folder, in place.
+
+    Until --approve is given, dreams there only preview. --sessions names a folder of JSONL session logs.
+    """
+    if sessions and not sessions.is_dir():
+        raise Refusal("bad_path", _("{path} is not a folder.", path=sessions))
+    persona, warnings = await adopting.adopt(tavern, caller.me, dir, approve=approve)
+    async with tavern.write() as tx:
+        if sessions:
+            await conversations.add_transcript(tx, persona.id, str(sessions.resolve()))
+        registered = await conversations.transcripts(tx, persona.id)
+    folder = writing.folder_of(tavern.settings, persona)
+    present = {name: (folder.root / name).exists() for name in (layout.INDEX, "SOUL.md", "memory/")}
+    present[_("session logs")] = bool(session_logs.find(folder, registered))
+    found, missed = ([name for name, there in present.items() if there == wanted] for wanted in (True, False))
+    ignored = writing.examine_disk(folder).ignored
+    lines = [
+        _("{path} is now the memory of {name}.", path=folder.root, name=persona.name),
+        _(
+            "Found: {found}. Not found: {missed}. Not memory: {ignored}.",
+            found=", ".join(found) or "-",
+            missed=", ".join(missed) or "-",
+            ignored=", ".join(ignored) or "-",
+        ),
+        _("Dreams may write there.")
+        if persona.workspace_approved
+        else _("`memory adopt DIR --approve` lets dreams write there."),
+    ]
+    result = Result(
+        "\n".join(lines),
+        path=str(folder.root),
+        found=found,
+        missed=missed,
+        ignored=ignored,
+        approved=bool(persona.workspace_approved),
+    )
+    result.warnings += warnings
+    return result

@@ -1,0 +1,255 @@
+"""Actors and personas."""
+
+import secrets
+from typing import Any, Literal
+
+from bot import clock
+from bot.errors import Refusal, UsageError
+from bot.i18n import N_, _
+from bot.memory import entries
+from bot.operations.registry import Caller, Door, Result, Role, operation
+from bot.tavern import chat, names, people
+from bot.tavern.house import Tx
+from storage import house, roster, textfiles, wakes
+from storage.roster import Actor, Persona
+
+ROLES = {"owner": N_("owner"), "member": N_("member"), "guest": N_("guest")}
+
+
+def _actor_data(actor: Actor) -> dict[str, Any]:
+    flags = {name: bool(getattr(actor, name)) for name in ("free_use", "courier", "human")}
+    return {"name": actor.name, "role": actor.role, "balance": actor.balance, **flags}
+
+
+def _actor_line(actor: Actor) -> str:
+    marks = [
+        _(ROLES[actor.role]),
+        *([_("free-use")] if actor.free_use else []),
+        *([_("courier")] if actor.courier else []),
+    ]
+    return _(
+        "{name} ({marks}), balance {balance}", name=actor.name, marks=", ".join(marks), balance=actor.balance
+    )
+
+
+@operation("actor add", role=Role.OWNER, writes=True)
+async def actor_add(
+    tx: Tx, caller: Caller, name: str, *, free_use: bool = False, courier: bool = False, human: bool = False
+) -> Result:
+    """Add a member: an account that holds tokens."""
+    actor = await people.add_actor(tx, name, free_use=free_use, courier=courier, human=human)
+    return Result(_("Added {actor}.", actor=_actor_line(actor)), **_actor_data(actor))
+
+
+@operation("actor set", role=Role.OWNER, writes=True)
+async def actor_set(
+    tx: Tx,
+    caller: Caller,
+    name: str,
+    *,
+    role: Literal["member", "guest"] | None = None,
+    free_use: bool | None = None,
+    courier: bool | None = None,
+    human: bool | None = None,
+) -> Result:
+    """Change an actor's role or marks."""
+    actor = await names.find_actor(tx, name)
+    wanted = {"role": role, "free_use": free_use, "courier": courier, "human": human}
+    changes = {column: value for column, value in wanted.items() if value is not None}
+    if not changes:
+        raise UsageError(_("Give at least one option to set. --help lists them."))
+    if actor.is_owner:
+        raise Refusal("owner", _("The owner is always free-use and a courier, and cannot be changed."))
+    await roster.change(tx, actor, **changes)
+    return Result(_actor_line(actor), **_actor_data(actor))
+
+
+@operation("actor link", role=Role.OWNER, writes=True)
+async def actor_link(tx: Tx, caller: Caller, name: str, discord_id: int) -> Result:
+    """Make a Discord user, bot or webhook speak as this actor. A guest that it had become is merged in."""
+    if discord_id <= 0:
+        raise Refusal("bad_id", _("A Discord id is a long number. Copy it with Discord's developer mode on."))
+    actor = await names.find_actor(tx, name)
+    await people.link(tx, actor, discord_id)
+    return Result(_("Discord account {id} is {name}.", id=discord_id, name=actor.name), **_actor_data(actor))
+
+
+@operation("actor alias", role=Role.OWNER, writes=True)
+async def actor_alias(tx: Tx, caller: Caller, name: str, alias: str) -> Result:
+    """Give an actor another name."""
+    actor = await names.find_actor(tx, name)
+    await people.add_alias(tx, actor, alias)
+    return Result(_("{alias} now means {name}.", alias=alias, name=actor.name), name=actor.name, alias=alias)
+
+
+@operation("actor merge", role=Role.OWNER, writes=True)
+async def actor_merge(tx: Tx, caller: Caller, source: str, target: str) -> Result:
+    """Fold the actor SOURCE into TARGET, taking back what is left of SOURCE's opening balance."""
+    old, kept = await names.find_actor(tx, source), await names.find_actor(tx, target)
+    taken_back = await people.merge(tx, old, kept)
+    text = _(
+        "{source} is now part of {target}. Taken back: {amount}. Balance {balance}.",
+        source=old.name,
+        target=kept.name,
+        amount=taken_back,
+        balance=kept.balance,
+    )
+    return Result(text, **_actor_data(kept), taken_back=taken_back)
+
+
+@operation("actor key", role=Role.OWNER, writes=True, doors=Door.CLI, private=True, secret=True)
+async def actor_key(tx: Tx, caller: Caller, name: str, *, revoke: bool = False) -> Result:
+    """Show a new bearer key for MCP over HTTP, once. The actor's old key stops working."""
+    actor = await names.find_actor(tx, name)
+    key = None if revoke else "tk_" + secrets.token_urlsafe(32)
+    await roster.change(tx, actor, key_hash=key and textfiles.fingerprint(key))
+    text = (
+        _("The key of {name}, shown only this once:\n{key}", name=actor.name, key=key)
+        if key
+        else _("{name} has no key now.", name=actor.name)
+    )
+    return Result(text, name=actor.name, key=key)
+
+
+@operation("actor list")
+async def actor_list(tx: Tx, caller: Caller) -> Result:
+    """List the actors and their balances."""
+    actors = await roster.actors(tx)
+    return Result("\n".join(map(_actor_line, actors)), actors=[_actor_data(actor) for actor in actors])
+
+
+def _require_own(caller: Caller, actor_id: int, name: str) -> None:
+    if actor_id != caller.actor.id and not caller.actor.is_owner:
+        raise Refusal(
+            "not_yours",
+            _(
+                "{name} is not one of {actor}'s names. You can speak only as your own.",
+                name=name,
+                actor=caller.actor.name,
+            ),
+        )
+
+
+@operation("persona add", writes=True)
+async def persona_add(
+    tx: Tx,
+    caller: Caller,
+    name: str,
+    *,
+    actor: str | None = None,
+    fork_of: str | None = None,
+    avatar: str = "",
+) -> Result:
+    """Add a persona: a codename with its own letters, inbox and memory, under your actor by default."""
+    parent = await names.find_persona(tx, fork_of) if fork_of else None
+    if actor:
+        holder = await names.find_actor(tx, actor)
+    else:
+        holder = await roster.actor(tx, parent.actor_id) if parent else caller.actor
+    _require_own(caller, holder.id, holder.name)
+    persona = await people.add_persona(tx, holder, name, parent)
+    await people.set_avatar(tx, persona, avatar)
+    await entries.seed(tx, persona)
+    text = _("Added {name}, a persona of {actor}. Next: `wake --as {name}`.", name=name, actor=holder.name)
+    return Result(text, **await _persona_data(tx, persona))
+
+
+@operation("persona set", writes=True)
+async def persona_set(
+    tx: Tx,
+    caller: Caller,
+    name: str | None = None,
+    *,
+    avatar: str | None = None,
+    private_dreams: bool | None = None,
+) -> Result:
+    """Change a persona's avatar, or keep its memory out of the dream report."""
+    persona = await names.find_persona(tx, name) if name else await names.require_persona(tx, caller)
+    _require_own(caller, persona.actor_id, persona.name)
+    if avatar is None and private_dreams is None:
+        raise UsageError(_("Give at least one option to set. --help lists them."))
+    if avatar is not None:
+        await people.set_avatar(tx, persona, avatar)
+    if private_dreams is not None:
+        await roster.change(tx, persona, private_dreams=private_dreams)
+    return Result(_("Changed {name}.", name=persona.name), **await _persona_data(tx, persona))
+
+
+async def _persona_data(tx: Tx, persona: Persona) -> dict[str, Any]:
+    wake = await wakes.latest(tx, persona.id)
+    awake = wake is not None and wake.ended_at is None
+    return {
+        "name": persona.name,
+        "actor": (await roster.actor(tx, persona.actor_id)).name,
+        "fork_of": (await roster.persona(tx, persona.parent_id)).name if persona.parent_id else None,
+        "avatar": persona.avatar,
+        "private_dreams": bool(persona.private_dreams),
+        "wake": wake.number if wake else 0,
+        "awake": awake,
+        "checked_in": bool(awake and wake and wake.checkin_seq),
+        "listening": (persona.listening_until or "") > tx.stamp,
+        "seen_at": persona.seen_at,
+    }
+
+
+def _persona_line(tx: Tx, data: dict[str, Any]) -> str:
+    state = (
+        _("asleep") if not data["awake"] else _("awake") if data["checked_in"] else _("awake, not checked in")
+    )
+    seen = (
+        _("listening")
+        if data["listening"]
+        else _(
+            "last seen: {seen}", seen=clock.ago(data["seen_at"], tx.now) if data["seen_at"] else _("never")
+        )
+    )
+    return _(
+        "{name}: {state}, wake {wake}, {seen}", name=data["name"], state=state, wake=data["wake"], seen=seen
+    )
+
+
+@operation("persona list")
+async def persona_list(tx: Tx, caller: Caller) -> Result:
+    """List the personas."""
+    found = [await _persona_data(tx, persona) for persona in await roster.personas(tx)]
+    lines = [
+        f"{each['name']} ({each['actor']})" + (f" ← {each['fork_of']}" if each["fork_of"] else "")
+        for each in found
+    ]
+    return Result(
+        "\n".join(lines) or _("There is no persona yet. Make one with `persona add NAME`."), personas=found
+    )
+
+
+@operation("who")
+async def who(tx: Tx, caller: Caller) -> Result:
+    """Show everybody: who is awake, checked in and listening."""
+    actors = await roster.actors(tx)
+    found = [await _persona_data(tx, persona) for persona in await roster.personas(tx)]
+    lines = []
+    for actor in actors:
+        lines += [
+            _actor_line(actor),
+            *(f"  {_persona_line(tx, each)}" for each in found if each["actor"] == actor.name),
+        ]
+    return Result("\n".join(lines), actors=[_actor_data(actor) for actor in actors], personas=found)
+
+
+async def _set_paused(tx: Tx, paused: bool, text: str) -> Result:
+    if bool((await tx.house()).paused) != paused:
+        await house.change(tx, paused=paused)
+        await chat.notice(tx, text)
+        await tx.publish("notice", text=text)
+    return Result(text, paused=paused)
+
+
+@operation("pause", role=Role.OWNER, writes=True)
+async def pause(tx: Tx, caller: Caller) -> Result:
+    """Stop agents' posts and all triggers."""
+    return await _set_paused(tx, True, _("The tavern is paused: agents cannot post, and no key fires."))
+
+
+@operation("resume", role=Role.OWNER, writes=True)
+async def resume(tx: Tx, caller: Caller) -> Result:
+    """End a pause."""
+    return await _set_paused(tx, False, _("The tavern is open again."))

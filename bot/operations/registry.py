@@ -1,0 +1,135 @@
+"""Declaring an operation: who may call it, through which doors, and whether its result is private."""
+
+import importlib
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from enum import Enum, Flag, IntEnum, auto
+from typing import Annotated, Any, TypeVar
+
+from bot.tavern.house import Tavern, Tx
+from storage.roster import Actor, Persona, Speaker
+
+
+class Role(IntEnum):
+    GUEST = auto()
+    MEMBER = auto()
+    OWNER = auto()
+
+
+class Door(Flag):
+    CLI = auto()
+    MCP = auto()
+    TEXT = auto()  # `!` commands, in Discord and in the terminal room
+    SLASH = auto()
+    HOOK = auto()
+    ANY = CLI | MCP | TEXT | SLASH
+
+
+class Needs(Enum):
+    NOBODY = auto()  # administration: without a name it runs as the account, or as the owner
+    NAME = auto()
+    PERSONA = auto()
+
+
+# Free text: on the command line it may be `-` or come from --file, and in `!` commands it takes the rest.
+Text = Annotated[str, "text"]
+
+
+@dataclass(frozen=True)
+class Caller(Speaker):
+    """Whom an operation runs as. `account` is who was authenticated; None is someone at the machine itself."""
+
+    door: Door = Door.CLI
+    account: Actor | None = None
+    named: bool = True  # False when no name was given
+
+    @property
+    def me(self) -> Persona:
+        assert self.persona, "only for operations that need a persona"
+        return self.persona
+
+    @property
+    def has_owners_rights(self) -> bool:
+        return self.account is None or self.account.is_owner
+
+
+class Result:
+    """Short text for a reader, and the fields of `--json`."""
+
+    def __init__(self, text: str, /, **data: Any) -> None:
+        self.text = text
+        self.data = data
+        self.warnings: list[str] = []
+        self.ok = True  # False exits with 1, though the result is shown
+        self.receipt: Callable[[Tx], Awaitable[None]] | None = None  # runs once the reader has the result
+
+
+Function = TypeVar("Function", bound=Callable[..., Awaitable[Result]])
+Preparation = Callable[[Tavern, Caller], Awaitable[list[str]]]
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    function: Callable[..., Awaitable[Result]]
+    role: Role = Role.GUEST
+    needs: Needs = Needs.NOBODY
+    doors: Door = Door.ANY
+    private: bool = False
+    writes: bool = False
+    counted: bool = True  # a write that counts against the rate limit
+    owners_say: bool = False  # the owner's to decide, about the persona that is named
+    trusted: bool = False  # its text carries the tavern's own tags, and is not neutralised
+    secret: bool = False  # its result is never stored
+    slow: bool = False  # it may take long, so the channel does not wait for it
+    prepare: Preparation | None = field(default=None)  # files and git, before the transaction opens
+
+    @property
+    def takes_transaction(self) -> bool:
+        """Most take the open transaction. Those that need several take the tavern."""
+        return next(iter(inspect.get_annotations(self.function).values())) is Tx
+
+
+OPERATIONS: dict[str, Operation] = {}
+# Agents start the command many times a minute, so only the module that a command needs is loaded.
+MODULES = {
+    "people": ("actor", "persona", "who", "pause", "resume"),
+    "chat": ("post", "read", "wait"),
+    "tokens": ("balance", "ledger", "grant", "pay"),
+    "triggers": ("trigger",),
+    "waking": ("wake", "brief", "checkin", "sleep"),
+    "letters": ("letter", "digest", "baton"),
+    "dings": ("ding",),
+    "dialogues": ("dialogue",),
+    "memory": ("note", "remember", "lesson", "recall", "memory"),
+    "turns": ("prompt", "turn"),
+    "dreams": ("dream",),
+    "upkeep": ("doctor", "backup", "import", "export"),
+}
+FIRST_WORDS = {word: module for module, words in MODULES.items() for word in words}
+
+
+def operation(name: str, **declared: Any) -> Callable[[Function], Function]:
+    """Register a typed async function, whose docstring is its help. `declared` are fields of Operation."""
+
+    def register(function: Function) -> Function:
+        OPERATIONS[name] = Operation(name, function, **declared)
+        return function
+
+    return register
+
+
+def family(first_word: str) -> dict[str, Operation]:
+    """The operations whose name starts with this word."""
+    if first_word in FIRST_WORDS:
+        importlib.import_module(f"bot.operations.{FIRST_WORDS[first_word]}")
+    return {name: each for name, each in OPERATIONS.items() if name.split()[0] == first_word}
+
+
+def everything() -> dict[str, Operation]:
+    return {name: each for word in FIRST_WORDS for name, each in family(word).items()}
+
+
+def get(name: str) -> Operation:
+    return family(name.split()[0])[name]

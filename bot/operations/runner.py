@@ -1,0 +1,233 @@
+"""Running an operation for any door: who is calling, whether they may, and exactly once."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from bot import clock
+from bot.continuity import checkin
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.operations import registry
+from bot.operations.registry import Caller, Door, Needs, Operation, Result, Role
+from bot.tavern import firing, names, people
+from bot.tavern.house import Tavern, Tx
+from bot.text import neutralise, one_line
+from storage import requests, roster, textfiles, wakes
+from storage.roster import Actor, Speaker
+
+REQUESTS_ARE_KEPT = timedelta(days=7)
+LONGEST_REQUEST_ID = 200
+NO_CHECKIN_REMINDER = ("wake", "brief", "checkin", "sleep")
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """What a door knows about a call."""
+
+    door: Door
+    name: str | None = None  # --as
+    pinned_to: str | None = None  # a name whose actor is the account, and that speaks by default
+    account_id: int | None = None  # an authenticated actor
+    request_id: str | None = None
+    at: datetime | None = None  # a Discord message's own time
+
+
+async def open_house(tavern: Tavern) -> None:
+    """Create the database and its owner on first use."""
+    if tavern.is_open:
+        return
+    async with tavern.read() as tx:
+        settled = await people.owner_is_settled(tx)
+    if not settled:
+        async with tavern.write() as tx:
+            await people.settle_owner(tx)
+    tavern.is_open = True
+
+
+async def identify(tx: Tx, ticket: Ticket, needs: Needs) -> Caller:
+    pinned = await names.find(tx, ticket.pinned_to) if ticket.pinned_to else None
+    account = pinned.actor if pinned else None
+    if ticket.account_id:
+        account = await roster.actor(tx, ticket.account_id)
+        while account.merged_into:
+            account = await roster.actor(tx, account.merged_into)
+    speaker = await names.find(tx, ticket.name) if ticket.name is not None else pinned
+    named = speaker is not None
+    if speaker is None:
+        if account is None and needs is not Needs.NOBODY:
+            raise Refusal(
+                "name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names.")
+            )
+        speaker = await _default_speaker(tx, account or await people.owner(tx), needs)
+    if account and speaker.actor.id != account.id and not account.is_owner:
+        raise Refusal(
+            "not_yours",
+            _(
+                "{name} is not one of {actor}'s names. You can speak only as your own.",
+                name=speaker.name,
+                actor=account.name,
+            ),
+        )
+    if needs is Needs.PERSONA:
+        await names.require_persona(tx, speaker)
+    return Caller(speaker.actor, speaker.persona, ticket.door, account, named)
+
+
+async def _default_speaker(tx: Tx, actor: Actor, needs: Needs) -> Speaker:
+    """The account's only awake persona. Where a persona is a must, its only one will do."""
+    if actor.is_owner and needs is not Needs.PERSONA:
+        return Speaker(actor)
+    own = await roster.personas(tx, actor.id)
+    awake = [persona for persona in own if await wakes.current(tx, persona.id)]
+    candidates = awake or (own if needs is Needs.PERSONA else [])
+    return Speaker(actor, candidates[0] if len(candidates) == 1 else None)
+
+
+def authorise(operation: Operation, caller: Caller) -> None:
+    if caller.door not in operation.doors:
+        raise Refusal(
+            "wrong_door",
+            _(
+                "`{command}` does not work here. Use the command line on the tavern's machine.",
+                command=operation.name,
+            ),
+        )
+    if operation.owners_say:
+        allowed = caller.has_owners_rights
+    else:
+        allowed = Role[caller.actor.role.upper()] >= operation.role
+    if allowed:
+        return
+    if operation.role is Role.OWNER:
+        raise Refusal("owner_only", _("Only the owner can run `{command}`.", command=operation.name))
+    raise Refusal(
+        "guest",
+        _(
+            "A guest cannot run `{command}`. The owner can admit you: `actor set {name} --role member`.",
+            command=operation.name,
+            name=caller.actor.name,
+        ),
+    )
+
+
+def _check_arguments(arguments: dict[str, Any], ticket: Ticket) -> None:
+    if ticket.request_id is not None and not 0 < len(ticket.request_id) <= LONGEST_REQUEST_ID:
+        raise Refusal(
+            "bad_request_id", _("A request id has 1 to {limit} characters.", limit=LONGEST_REQUEST_ID)
+        )
+    for value in (*arguments.values(), ticket.name, ticket.pinned_to, ticket.request_id):
+        for text in value if isinstance(value, list | tuple) else [value]:
+            try:
+                str(text).encode("utf-8")
+            except UnicodeEncodeError:
+                raise Refusal(
+                    "unreadable",
+                    _("An argument is not valid Unicode. Pass the text as UTF-8, or with --file."),
+                ) from None
+
+
+async def call(tavern: Tavern, ticket: Ticket, name: str, /, **arguments: Any) -> Result:
+    """Run one operation. Once the result is with its reader, the door calls `delivered`."""
+    operation = registry.get(name)
+    _check_arguments(arguments, ticket)
+    await open_house(tavern)
+    warnings: list[str] = []
+    if operation.prepare:
+        async with tavern.read() as tx:
+            caller = await identify(tx, ticket, operation.needs)
+        authorise(operation, caller)
+        warnings = await operation.prepare(tavern, caller)
+    run = _in_one_transaction if operation.takes_transaction else _in_its_own_transactions
+    result = await run(tavern, ticket, operation, arguments)
+    result.warnings = [neutralise(warning) for warning in dict.fromkeys(warnings + result.warnings)]
+    if not operation.trusted:
+        result.text = neutralise(result.text)
+    return result
+
+
+async def delivered(tavern: Tavern, result: Result) -> None:
+    """Cursors move only now, so that a crash repeats rather than loses."""
+    if result.receipt:
+        async with tavern.write() as tx:
+            await result.receipt(tx)
+
+
+async def _in_one_transaction(
+    tavern: Tavern, ticket: Ticket, operation: Operation, arguments: dict[str, Any]
+) -> Result:
+    async with tavern.write(ticket.at) if operation.writes else tavern.read() as tx:
+        caller, request, earlier = await _admit(tx, ticket, operation, arguments)
+        if earlier:
+            return earlier
+        result = await operation.function(tx, caller, **arguments)
+        await _remind(tx, operation, caller)
+        await _keep(tx, caller, request, result)
+    result.warnings += tx.warnings
+    return result
+
+
+async def _in_its_own_transactions(
+    tavern: Tavern, ticket: Ticket, operation: Operation, arguments: dict[str, Any]
+) -> Result:
+    async with tavern.write(ticket.at) if operation.writes else tavern.read() as tx:
+        caller, request, earlier = await _admit(tx, ticket, operation, arguments)
+        await _remind(tx, operation, caller)
+    if earlier:
+        return earlier
+    result = await operation.function(tavern, caller, **arguments)
+    result.warnings += tx.warnings
+    if request:
+        async with tavern.write() as tx:
+            await _keep(tx, caller, request, result)
+    return result
+
+
+async def _admit(
+    tx: Tx, ticket: Ticket, operation: Operation, arguments: dict[str, Any]
+) -> tuple[Caller, tuple[str, str] | None, Result | None]:
+    """The caller, the request's id and fingerprint if it is to be kept, and its result if it was made before."""
+    caller = await identify(tx, ticket, operation.needs)
+    authorise(operation, caller)
+    request = None
+    if operation.writes and ticket.request_id and not operation.secret:
+        speaker = caller.key[1] if caller.named else None
+        request = (
+            ticket.request_id,
+            textfiles.fingerprint(
+                json.dumps([operation.name, speaker, arguments], sort_keys=True, default=str)
+            ),
+        )
+        if earlier := await _replay(tx, caller, *request):
+            return caller, request, earlier
+    if operation.writes and not operation.owners_say:
+        await firing.note_activity(tx, caller, counted=operation.counted)
+    return caller, request, None
+
+
+async def _replay(tx: Tx, caller: Caller, request_id: str, fingerprint: str) -> Result | None:
+    kept = await requests.get(tx, caller.actor.id, request_id, clock.stamp(tx.now - REQUESTS_ARE_KEPT))
+    if kept is None:
+        return None
+    if kept[0] != fingerprint:
+        raise Refusal(
+            "request_reused",
+            _("The request id {id} was used with other arguments. Use a new one.", id=one_line(request_id)),
+        )
+    text, data, warnings = json.loads(kept[1])
+    result = Result(text, **data)
+    result.warnings = warnings
+    return result
+
+
+async def _keep(tx: Tx, caller: Caller, request: tuple[str, str] | None, result: Result) -> None:
+    if request:
+        kept = json.dumps([result.text, result.data, result.warnings + tx.warnings], ensure_ascii=False)
+        await requests.add(tx, caller.actor.id, request[0], tx.stamp, request[1], kept)
+
+
+async def _remind(tx: Tx, operation: Operation, caller: Caller) -> None:
+    wanted = caller.persona and operation.name not in NO_CHECKIN_REMINDER and not operation.owners_say
+    if wanted and await checkin.is_overdue(tx, caller.me):
+        tx.warn(checkin.reminder(caller.me))

@@ -1,0 +1,90 @@
+"""Balances, the ledger, grants and payments."""
+
+from bot.errors import Refusal, UsageError
+from bot.i18n import _
+from bot.operations.registry import Caller, Needs, Result, Role, operation
+from bot.tavern import limits, names, treasury
+from bot.tavern.house import Tx
+from storage import ledger
+from storage.roster import Actor
+
+LINES_SHOWN = 30
+
+
+async def _whose(tx: Tx, caller: Caller, name: str | None) -> Actor:
+    if name is None and not caller.named and caller.account is None:
+        raise Refusal(
+            "name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names.")
+        )
+    return await names.find_actor(tx, name) if name else caller.actor
+
+
+@operation("balance")
+async def balance(tx: Tx, caller: Caller, name: str | None = None) -> Result:
+    """Show an actor's tokens, yours by default."""
+    actor = await _whose(tx, caller, name)
+    return Result(
+        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance),
+        name=actor.name,
+        balance=actor.balance,
+    )
+
+
+@operation("ledger")
+async def show_ledger(tx: Tx, caller: Caller, name: str | None = None, *, limit: int | None = None) -> Result:
+    """Show an actor's ledger, oldest first. Without --limit the text has the last 30 entries, and JSON has all."""
+    if limit is not None and limit < 1:
+        raise UsageError(_("--limit must be 1 or more."))
+    actor = await _whose(tx, caller, name)
+    entries = await ledger.entries(tx, actor.id, limit or -1)
+    lines = [
+        f"{tx.local(each.at)} {each.amount:+6} {each.kind}: {each.cause}"
+        for each in entries[-(limit or LINES_SHOWN) :]
+    ]
+    if earlier := await ledger.count(tx, actor.id) - len(lines):
+        lines.insert(0, _("Earlier entries: {count}. --limit shows more.", count=earlier))
+    lines.append(_("{name}: balance {balance}.", name=actor.name, balance=actor.balance))
+    data = [
+        {"at": each.at, "kind": each.kind, "amount": each.amount, "cause": each.cause} for each in entries
+    ]
+    return Result("\n".join(lines), name=actor.name, balance=actor.balance, entries=data)
+
+
+@operation("grant", role=Role.OWNER, writes=True)
+async def grant(
+    tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "", take_back: bool = False
+) -> Result:
+    """Give an actor new tokens. --take-back corrects a grant, with a new entry."""
+    treasury.check_amount(amount)
+    limits.check_hard(limits.REMARK, why or "-")
+    actor = await names.find_actor(tx, name)
+    if take_back:
+        treasury.require_funds(actor, amount)
+    await ledger.add(
+        tx,
+        actor,
+        tx.stamp,
+        "correction" if take_back else "grant",
+        -amount if take_back else amount,
+        why or f"by {caller.name}",
+    )
+    return Result(
+        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance),
+        name=actor.name,
+        balance=actor.balance,
+    )
+
+
+@operation("pay", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+async def pay(tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "") -> Result:
+    """Pay another actor."""
+    limits.check_hard(limits.REMARK, why or "-")
+    payee = await names.find_actor(tx, name)
+    await treasury.pay(tx, caller.actor, payee, amount, why)
+    text = _(
+        "Paid {amount} to {name}. Your balance is {balance}.",
+        amount=amount,
+        name=payee.name,
+        balance=caller.actor.balance,
+    )
+    return Result(text, to=payee.name, amount=amount, balance=caller.actor.balance)

@@ -1,0 +1,138 @@
+"""The six trigger commands."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
+from bot.tavern import firing, limits, triggers
+from bot.tavern.house import Tx
+from bot.text import one_line
+from storage import triggers as stored
+from storage.triggers import Trigger
+
+Scope = Literal["session", "global"]
+
+
+def _data(trigger: Trigger, aliases: list[str]) -> dict[str, Any]:
+    fields = ("key", "value", "scope", "registered_by", "registered_at")
+    return {name: getattr(trigger, name) for name in fields} | {"match": trigger.mode, "aliases": aliases}
+
+
+@operation("trigger register", role=Role.MEMBER, writes=True)
+async def register(
+    tx: Tx,
+    caller: Caller,
+    key: str,
+    value: Text,
+    *,
+    alias: Sequence[str] = (),
+    match: Literal["word", "contains", "fuzzy"] = "word",
+    scope: Scope = "session",
+    replace: bool = False,
+) -> Result:
+    """Store an instruction that is injected whenever its key appears in a message.
+
+    The value may hold {date}, {time}, {actor} and {persona}.
+    """
+    trigger = await triggers.register(
+        tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace
+    )
+    return Result(
+        _("Registered {key}. It fires once a session.", key=trigger.key), **_data(trigger, list(alias))
+    )
+
+
+@operation("trigger unregister", role=Role.MEMBER, writes=True)
+async def unregister(tx: Tx, caller: Caller, key: str, *, confirm: bool = False) -> Result:
+    """Remove a trigger and its aliases. Needs --confirm."""
+    trigger = await triggers.find(tx, key)
+    triggers.check_may_change(caller.actor, trigger)
+    if not confirm:
+        raise Refusal(
+            "confirm_needed", _("This removes {key} for everybody. Add --confirm to do it.", key=trigger.key)
+        )
+    await stored.remove(tx, trigger)
+    return Result(_("Removed {key}.", key=trigger.key), key=trigger.key, value=trigger.value)
+
+
+@operation("trigger list")
+async def list_triggers(tx: Tx, caller: Caller, *, scope: Scope | None = None) -> Result:
+    """List the triggers."""
+    spellings: dict[int, list[str]] = {}
+    for key in await stored.keys(tx):
+        spellings.setdefault(key.trigger_id, []).append(key.key)
+    found = [trigger for trigger in await stored.listed(tx) if scope in (None, trigger.scope)]
+    lines = [
+        f"{' / '.join(spellings[each.id])} ({each.mode}, {each.scope}, {each.registered_by}): {one_line(each.value, 120)}"
+        for each in found
+    ]
+    text = "\n".join(lines) or _("There is no trigger yet. Make one with `trigger register KEY VALUE`.")
+    return Result(text, triggers=[_data(each, spellings[each.id][1:]) for each in found])
+
+
+@operation("trigger reset", needs=Needs.NAME, writes=True)
+async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result:
+    """Let keys fire again for you: those named, or all."""
+    named = [await triggers.find(tx, key) for key in keys]
+    for trigger in named:
+        await stored.unspend(tx, caller.actor.id, trigger.id)
+    if not named:
+        named = await stored.spent(tx, caller.actor.id)
+        await firing.new_session(tx, caller.actor)
+    armed = [trigger.key for trigger in named]
+    return Result(
+        _("Armed again: {keys}.", keys=", ".join(armed)) if armed else _("No key has fired this session."),
+        reset=armed,
+    )
+
+
+@operation("trigger status", needs=Needs.NAME)
+async def status(tx: Tx, caller: Caller) -> Result:
+    """Show which keys have fired in your session, and what a key costs you."""
+    actor = caller.actor
+    spent = (
+        [] if limits.is_idle(tx, actor.active_at) else [each.key for each in await stored.spent(tx, actor.id)]
+    )
+    fee = 0 if actor.free_use else tx.settings.fire_fee
+    lines = [
+        _("Fired this session: {keys}.", keys=", ".join(spent))
+        if spent
+        else _("No key has fired this session."),
+        _("A key costs {name} {fee}. Balance {balance}.", name=actor.name, fee=fee, balance=actor.balance),
+    ]
+    return Result(
+        "\n".join(lines), already_fired=spent, fee=fee, balance=actor.balance, free_use=bool(actor.free_use)
+    )
+
+
+@operation("trigger fire", needs=Needs.NAME, writes=True)
+async def fire(
+    tx: Tx, caller: Caller, text: Text, *, dry_run: bool = False, skip_fee: bool = False
+) -> Result:
+    """Scan a text without posting it. --dry-run charges nothing, and explains near misses."""
+    limits.check(tx, limits.MESSAGE, text)
+    if skip_fee and not caller.actor.free_use:
+        raise Refusal(
+            "not_free",
+            _("--skip-fee is only for free-use actors, and {name} is not one.", name=caller.actor.name),
+        )
+    if (await tx.house()).paused:
+        raise Refusal("paused", _("The tavern is paused, so no key fires."))
+    fired = await firing.plan(tx, caller, text)
+    if fired.unpaid and not dry_run:
+        raise Refusal("insufficient_tokens", fired.unpaid)
+    misses = []
+    if dry_run:
+        tx.warnings += [fired.unpaid] if fired.unpaid else []
+        misses = [
+            {"key": key.key, "reason": _(firing.NEAR_MISSES[why])}
+            for key, why in (await firing.matcher(tx)).near_misses(text)
+        ]
+    else:
+        await firing.settle(tx, caller.actor, fired, "trigger fire")
+    lines = fired.describe() or [_("No key fires.")]
+    lines += [_("{key} would not fire: {reason}.", **miss) for miss in misses]
+    lines += [_("A dry run: nothing was charged or marked.")] if dry_run else []
+    return Result("\n".join(lines), **fired.data(), near_misses=misses)

@@ -1,0 +1,158 @@
+"""The compiled prompt, and the two ends of a turn."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from bot.i18n import _
+from bot.memory import audit, prompts, writing
+from bot.operations.registry import Caller, Needs, Result, Text, operation
+from bot.tavern import firing, limits
+from bot.tavern.firing import Firing
+from bot.tavern.house import Tavern, Tx
+from bot.text import neutralise
+from storage import conversations, memory, textfiles
+from storage.memory import Audit
+from storage.roster import Persona, Speaker
+
+CONVERSATION = limits.Limit(limits.NAME.what, 200)
+
+
+async def audit_memory(tavern: Tavern, caller: Caller) -> list[str]:
+    """Audit the newest revision. A nag about changes that have been committed since is dropped."""
+    await audit.refresh(tavern, caller.me)
+    async with tavern.read() as tx:
+        nagging = await conversations.any_uncommitted(tx, caller.me.id)
+    if (
+        nagging
+        and not (await asyncio.to_thread(writing.uncommitted, writing.folder_of(tavern.settings, caller.me)))[
+            0
+        ]
+    ):
+        async with tavern.write() as tx:
+            await conversations.clear_uncommitted(tx, caller.me.id)
+    return []
+
+
+async def audited(tx: Tx, persona: Persona) -> Audit:
+    found = await memory.audit(tx, persona.id)
+    assert found, "audit_memory runs first"
+    return found
+
+
+def _raw_prompt(conversation: str, system: Path | None) -> str | None:
+    limits.check_hard(CONVERSATION, conversation)
+    return textfiles.read_text(system) if system else None
+
+
+@operation(
+    "prompt",
+    needs=Needs.PERSONA,
+    writes=True,
+    counted=False,
+    private=True,
+    trusted=True,
+    prepare=audit_memory,
+)
+async def prompt(
+    tx: Tx,
+    caller: Caller,
+    *,
+    conversation: str = prompts.DEFAULT,
+    system: Path | None = None,
+    fresh: bool = False,
+    recompile: bool = False,
+) -> Result:
+    """Show a conversation's system prompt, with core memory in the place of {CORE_MEMORY} in --system.
+
+    --fresh shows what a new conversation would get. --recompile replaces the cached prompt.
+    """
+    raw, found = _raw_prompt(conversation, system), await audited(tx, caller.me)
+    tx.warnings += json.loads(found.problems)
+    if fresh and not recompile:
+        known = await conversations.get(tx, caller.me.id, conversation)
+        text = prompts.compile_prompt(
+            raw if raw is not None else known.raw_prompt if known else "", found.core
+        )
+        return Result(text, text=text, cached=False, revision=found.revision)
+    talk, cached = await prompts.conversation(tx, found, conversation, raw, recompile=recompile)
+    return Result(talk.compiled, text=talk.compiled, cached=cached, revision=talk.revision)
+
+
+async def fire_on_prompt(tx: Tx, speaker: Speaker, text: str) -> Firing:
+    """At the agent's cost. The prompt itself is neither posted nor stored."""
+    fired = await firing.plan(tx, speaker, text)
+    await firing.settle(tx, speaker.actor, fired, "a prompt")
+    tx.warnings += [fired.unpaid] if fired.unpaid else []
+    return fired
+
+
+@operation(
+    "turn begin",
+    needs=Needs.PERSONA,
+    writes=True,
+    counted=False,
+    private=True,
+    trusted=True,
+    prepare=audit_memory,
+)
+async def turn_begin(
+    tx: Tx,
+    caller: Caller,
+    text: Text = "",
+    *,
+    conversation: str = prompts.DEFAULT,
+    system: Path | None = None,
+    recompile: bool = False,
+) -> Result:
+    """Start a turn: get the prompt, the reminders, and what the keys in TEXT inject."""
+    limits.check_hard(limits.PROMPT, text if text.strip() else "-")
+    found = await audited(tx, caller.me)
+    talk, cached = await prompts.conversation(
+        tx, found, conversation, _raw_prompt(conversation, system), recompile=recompile
+    )
+    reminders = await prompts.take_reminders(tx, caller, caller.me, talk, found)
+    fired = await fire_on_prompt(tx, caller, text)
+    parts = [talk.compiled, *reminders, *map(neutralise, fired.describe())]
+    data = fired.data() | {
+        "fired": [each | {"value": neutralise(each["value"])} for each in fired.data()["fired"]]
+    }
+    return Result(
+        "\n\n".join(parts),
+        prompt=talk.compiled,
+        cached=cached,
+        revision=talk.revision,
+        reminders=reminders,
+        **data,
+    )
+
+
+@operation("turn end", needs=Needs.PERSONA, writes=True, counted=False, private=True)
+async def turn_end(tavern: Tavern, caller: Caller, *, conversation: str = prompts.DEFAULT) -> Result:
+    """End a turn: check memory, and queue reminders for the next one."""
+    limits.check_hard(CONVERSATION, conversation)
+    async with writing.locked(tavern, caller.me) as folder:
+        if folder.adopted:
+            await asyncio.to_thread(writing.commit_valid, folder, "Save the workspace at the end of a turn")
+        changed = (await asyncio.to_thread(writing.uncommitted, folder))[0]
+    found = await audit.refresh(tavern, caller.me)
+    async with tavern.write() as tx:
+        talk, _cached = await prompts.conversation(tx, found, conversation, None)
+        await conversations.change(tx, talk, uncommitted=json.dumps(changed))
+    problems = json.loads(found.problems)
+    lines = (
+        [
+            _(
+                "These changes take effect only after `tavernkeep memory commit`: {paths}",
+                paths=", ".join(changed),
+            )
+        ]
+        if changed
+        else []
+    )
+    return Result(
+        "\n".join(lines + problems) or _("Memory is valid."),
+        uncommitted=changed,
+        problems=problems,
+        revision=found.revision,
+    )
