@@ -32,10 +32,6 @@ async def back_room_of(db: Transaction, channel_id: int, actor_id: int) -> int |
     return await db.number(sql, channel_id, actor_id) or None
 
 
-async def is_back_room(db: Transaction, thread_id: int) -> bool:
-    return bool(await db.value("SELECT 1 FROM back_rooms WHERE thread_id = ?", thread_id))
-
-
 async def add_back_room(db: Transaction, thread_id: int, channel_id: int, actor_id: int) -> None:
     await db.insert("back_rooms", thread_id=thread_id, channel_id=channel_id, actor_id=actor_id)
 

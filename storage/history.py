@@ -146,7 +146,7 @@ class History:
         return found
 
     def commit(
-        self, paths: list[str], subject: str, write_id: int | None = None, gone: frozenset[str] = frozenset()
+        self, paths: list[str], subject: str, write_id: str | None = None, gone: frozenset[str] = frozenset()
     ) -> str | None:
         """Commit these paths as they are on disk, and nothing else that is staged. None if they are unchanged."""
         self.clear_dead_locks()
@@ -185,7 +185,7 @@ class History:
                 time.sleep(0.02)
             lock.unlink(missing_ok=True)
 
-    def commit_of_write(self, write_id: int) -> str | None:
+    def commit_of_write(self, write_id: str) -> str | None:
         if not self.resolve():
             return None
         return (

@@ -8,6 +8,7 @@ from storage.database import Transaction
 @dataclass(frozen=True)
 class House:
     id: int
+    uid: str
     paused: bool
     trigger_version: int
     reserved_seq: int

@@ -18,6 +18,11 @@ class Write:
     changes: str | None
     problem: str | None
 
+    @property
+    def name(self) -> str:
+        """For its commit. A history can outlive a database, so the id alone might name an older write."""
+        return f"{self.id} {self.at}"
+
 
 @dataclass(frozen=True)
 class Audit:

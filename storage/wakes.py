@@ -62,3 +62,7 @@ async def raise_to(db: Transaction, persona_id: int, count: int, at: str) -> Non
 async def count_lived(db: Transaction, persona_id: int) -> int:
     """The wakes in this tavern, without a count that was carried over."""
     return await db.number("SELECT count(*) FROM wakes WHERE persona_id = ? AND NOT carried_over", persona_id)
+
+
+async def reopen(db: Transaction, wake: Wake) -> None:
+    await db.update("wakes", wake.id, ended_at=None)

@@ -4,33 +4,13 @@ from dataclasses import dataclass
 
 from bot import clock
 from bot.continuity import digests, news
+from bot.continuity.budget import FIRST_CALL, Section, fit
 from bot.continuity.news import Mark
 from bot.i18n import _
 from bot.tavern.house import Tx
-from bot.text import neutralise, quote
+from bot.text import quote
 from storage import dreams, messages, roster, wakes, writings
 from storage.roster import Persona, Speaker
-
-SHORTEST_EXCERPT = 160
-FIRST_CALL, LATER = 0, 1
-
-
-@dataclass
-class Section:
-    text: str
-    command: str | None = None  # shows it whole; a section without one is never cut
-    rank: int = LATER
-    mark: Mark | None = None
-
-    def __post_init__(self) -> None:
-        self.text = neutralise(self.text)  # Before measuring, since it lengthens the text.
-
-    def within(self, room: int) -> str:
-        if len(self.text) <= room or not self.command:
-            return self.text
-        pointer = "… " + _("(the rest: `{command}`)", command=self.command)
-        first_line = self.text.partition("\n")[0][:150]
-        return self.text[: max(room - len(pointer), len(first_line))] + pointer
 
 
 @dataclass(frozen=True)
@@ -60,7 +40,7 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, budget: int, *, gu
         *await _upkeep(tx, speaker, persona),
         await _next_steps(tx, persona, waiting),
     ]
-    texts = _fit(sections, budget)
+    texts = fit(sections, budget)
     shown = [
         section.mark
         for section, text in zip(sections, texts, strict=True)
@@ -141,18 +121,3 @@ async def _next_steps(tx: Tx, persona: Persona, waiting: news.News) -> Section:
     return Section(
         "\n".join([f"## {_('Next')}", *(f"- `tavernkeep {step} --as {persona.name}`" for step in steps)])
     )
-
-
-def _fit(sections: list[Section], budget: int) -> list[str]:
-    """Name everything, then share what is left: first call first, and short texts before long ones."""
-    texts = [min(section.within(0), section.text, key=len) for section in sections]
-    spare = budget - sum(len(text) + 2 for text in texts)
-    for rank in (FIRST_CALL, LATER):
-        cut = [i for i, section in enumerate(sections) if section.rank == rank and texts[i] != section.text]
-        cut.sort(key=lambda i: len(sections[i].text))
-        for done, i in enumerate(cut):
-            longer = sections[i].within(len(texts[i]) + max(spare, 0) // (len(cut) - done))
-            if longer == sections[i].text or len(longer) >= SHORTEST_EXCERPT:
-                spare -= len(longer) - len(texts[i])
-                texts[i] = longer
-    return texts

@@ -227,18 +227,18 @@ async def visible_letters(tx: Tx, chain: Chain, viewer: Speaker) -> list[ChainLe
 
 
 async def delivered_to(tx: Tx, persona: Persona, announced: set[int]) -> list[Chain]:
-    """Chains with a letter for this persona: to answer now, or a closing one that it has not seen."""
-    return [
-        chain
-        for chain in await chains.listed(tx, persona.id)
-        if chain.next_writer_id == persona.id
-        and chain.last.delivered_at
-        and not await _needs_later_wake(tx, chain)
-        and (
-            not chain.closed_at
-            or (chain.opener_id != chain.reader_id and chain.last.writing_id not in announced)
-        )
-    ]
+    """Chains with a letter for this persona: a question until it is answered, a response until it is seen."""
+    found = []
+    for chain in await chains.listed(tx, persona.id):
+        if chain.next_writer_id != persona.id or not chain.last.delivered_at:
+            continue
+        if chain.last.position % 2 == 0:
+            waits = not chain.closed_at and not await _needs_later_wake(tx, chain)
+        else:
+            is_own_last_word = chain.closed_at and chain.opener_id == chain.reader_id
+            waits = chain.last.writing_id not in announced and not is_own_last_word
+        found += [chain] if waits else []
+    return found
 
 
 def data(chain: Chain) -> dict[str, Any]:

@@ -6,11 +6,14 @@ compiled text byte for byte, and changes to memory reach it as reminders.
 
 import difflib
 import json
+import re
+from html import unescape
+from pathlib import Path
 
 from bot.i18n import _
 from bot.memory import writing
 from bot.tavern.house import Tx
-from bot.text import neutralise
+from bot.text import neutralise, one_line
 from storage import conversations
 from storage.conversations import Conversation
 from storage.memory import Audit
@@ -72,7 +75,9 @@ async def take_reminders(
         found.append(_update(talk.known_core, audit.core, largest_update, str(folder)))
     if talk.warned_head != audit.head and (problems := json.loads(audit.problems)):
         advice = _("Invalid files stay out of your prompt until you fix and commit them:")
-        found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems)])))
+        found.append(
+            reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])]))
+        )
     if changed := json.loads(talk.uncommitted):
         advice = _(
             "These changes take effect only after `tavernkeep memory commit`: {paths}",
@@ -96,3 +101,18 @@ def _update(old: str, new: str, largest: int | None, folder: str) -> str:
         if len(body) > largest:
             body = body[:largest] + "\n… " + _("(the rest: `{command}`)", command="prompt --fresh")
     return f"<system-reminder>\n<memory_update>\n{lead}\n{body}\n</memory_update>\n</system-reminder>"
+
+
+def excerpt(core: str, room: int, folder: Path) -> str:
+    """The start of core memory, which is identity, and the names of the files that were left out."""
+    if len(core) <= room:
+        return core
+    starts = {
+        found.start(): unescape(found[1])
+        for found in re.finditer('^<memory-file path="([^"]*)"', core, re.MULTILINE)
+    }
+    cut = room - 500
+    first_cut = max((start for start in starts if start < cut), default=0)
+    paths = ", ".join(path for start, path in starts.items() if start >= first_cut)
+    rest = neutralise(_("Read the rest in {folder}: {paths}", folder=folder, paths=one_line(paths, 300)))
+    return f"{core[:cut]}…\n</memory-file>\n</core-memory>\n{rest}"

@@ -82,7 +82,7 @@ async def finish_writes(tavern: Tavern, persona: Persona, folder: MemoryFolder) 
 
 
 async def _carry_out(tavern: Tavern, folder: MemoryFolder, write: Write) -> None:
-    if write.changes and await asyncio.to_thread(folder.history.commit_of_write, write.id):
+    if write.changes and await asyncio.to_thread(folder.history.commit_of_write, write.name):
         return
     changes = await asyncio.to_thread(_resolve, folder, write)
     async with tavern.write() as tx:
@@ -142,7 +142,7 @@ def _apply(folder: MemoryFolder, write: Write, changes: Changes) -> None:
             if before != after:
                 folder.write(path, after)
                 written.append(path)
-        folder.history.commit(list(changes), write.subject, write.id)
+        folder.history.commit(list(changes), write.subject, write.name)
     except Exception:
         for path in written:
             folder.write(path, changes[path][0])

@@ -3,7 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, Flag, IntEnum, auto
 from typing import Annotated, Any, TypeVar
 
@@ -83,7 +83,7 @@ class Operation:
     trusted: bool = False  # its text carries the tavern's own tags, and is not neutralised
     secret: bool = False  # its result is never stored
     slow: bool = False  # it may take long, so the channel does not wait for it
-    prepare: Preparation | None = field(default=None)  # files and git, before the transaction opens
+    prepare: Preparation | None = None  # files and git, before the transaction opens
 
     @property
     def takes_transaction(self) -> bool:
@@ -104,6 +104,7 @@ MODULES = {
     "dialogues": ("dialogue",),
     "memory": ("note", "remember", "lesson", "recall", "memory"),
     "turns": ("prompt", "turn"),
+    "sessions": ("session",),
     "dreams": ("dream",),
     "upkeep": ("doctor", "backup", "import", "export"),
 }

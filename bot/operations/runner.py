@@ -19,7 +19,7 @@ from storage.roster import Actor, Speaker
 
 REQUESTS_ARE_KEPT = timedelta(days=7)
 LONGEST_REQUEST_ID = 200
-NO_CHECKIN_REMINDER = ("wake", "brief", "checkin", "sleep")
+NO_CHECKIN_REMINDER = ("wake", "brief", "checkin", "sleep", "session start", "session stop", "session end")
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ class Shown:
     fires: list[Fire]
 
     def data(self) -> dict[str, Any]:
-        fields = ("seq", "at", "actor", "persona", "kind", "text", "reply_to")
+        fields = ("seq", "at", "persona", "kind", "text", "reply_to")
         return {name: getattr(self.message, name) for name in fields} | {
+            "actor": self.message.actor or self.message.sender,
             "fired": [firing.fire_data(fire) for fire in self.fires],
             "attachments": self.message.files,
         }

@@ -2,6 +2,7 @@
 
 CREATE TABLE house (
     id INTEGER PRIMARY KEY CHECK (id = 1),
+    uid TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))),
     paused INTEGER NOT NULL DEFAULT 0,
     trigger_version INTEGER NOT NULL DEFAULT 0,  -- tells each process that its matcher is stale
     reserved_seq INTEGER NOT NULL DEFAULT 0,     -- numbers up to here belong to an import

@@ -1,0 +1,137 @@
+"""Staying connected, and saying in a sentence why that cannot be done."""
+
+import asyncio
+import json
+import logging
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import discord
+from discord.ext import commands
+
+from bot.channel import retrying
+from bot.channel.client import TavernClient
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.tavern.house import HEARTBEAT_SECONDS, Tavern
+from storage import textfiles
+
+log = logging.getLogger(__name__)
+SWEEP_SECONDS = 300
+LONGEST_PAUSE = 300  # Discord resets the token after 1,000 logins in a day.
+
+
+async def serve(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands.Cog]]) -> None:
+    """discord.py reconnects by itself once it is in. This covers the rest, such as a boot with no network."""
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    pauses = retrying.pauses(LONGEST_PAUSE)
+    while True:
+        started = time.monotonic()
+        try:
+            await _session(TavernClient(tavern, cogs))
+        except Exception as error:
+            if refusal := _fatal(error):
+                _beat(tavern, [refusal.message], connected=False)
+                raise refusal from None
+            log.warning("Discord cannot be reached: %r", error)
+        pauses = pauses if time.monotonic() - started < 2 * LONGEST_PAUSE else retrying.pauses(LONGEST_PAUSE)
+        await asyncio.sleep(next(pauses))
+
+
+def _fatal(error: BaseException) -> Refusal | None:
+    if isinstance(error, ExceptionGroup):
+        return next(filter(None, map(_fatal, error.exceptions)), None)
+    if isinstance(error, discord.LoginFailure) or (
+        isinstance(error, discord.ConnectionClosed) and error.code == 4004
+    ):
+        return Refusal(
+            "bad_token",
+            _(
+                "Discord refused the token. Copy a new one from the Bot page of its developer portal, and run `tavernkeep init`."
+            ),
+        )
+    if isinstance(error, discord.PrivilegedIntentsRequired):
+        return Refusal(
+            "no_intent",
+            _("The Message Content intent is off. Turn it on at the Bot page of Discord's developer portal."),
+        )
+    return error if isinstance(error, Refusal) else None
+
+
+async def _session(client: TavernClient) -> None:
+    token = client.tavern.settings.discord_token
+    assert token
+    try:
+        async with client, asyncio.TaskGroup() as tasks:
+            tasks.create_task(_work(client))
+            await client.start(token.get_secret_value())
+            raise ConnectionError("the gateway was closed")
+    finally:
+        with suppress(OSError):
+            os.utime(client.tavern.heartbeat, (0, 0))
+
+
+async def _work(client: TavernClient) -> None:
+    await client.has_guilds.wait()
+    while client.get_channel(client.tavern.settings.channel_id or 0) is None and any(
+        guild.unavailable for guild in client.guilds
+    ):
+        await asyncio.sleep(1)  # An outage at Discord is not a wrong setting.
+    log.info("Connected as %s, in #%s", client.user, client.channel.name)
+    problems: list[str] = []
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(_heartbeat(client, problems))
+        tasks.create_task(_publish_commands(client, problems))
+        await client.inbound.sweep()
+        tasks.create_task(client.delivery.keep_going())
+        swept = time.monotonic()
+        while True:
+            await asyncio.sleep(0.5)
+            is_due = time.monotonic() - swept > SWEEP_SECONDS
+            if client.is_connected and (
+                is_due or (client.inbound.has_gap and not _problems(client, "Read Message History"))
+            ):
+                await client.inbound.sweep()
+                swept = time.monotonic()
+
+
+def _problems(client: TavernClient, about: str = "") -> list[str]:
+    try:
+        return [problem for problem in client.missing_permissions() if about in problem]
+    except Refusal as refusal:
+        return [refusal.message]
+
+
+async def _publish_commands(client: TavernClient, problems: list[str]) -> None:
+    try:
+        await retrying.until_done("Publishing the slash commands", client.publish_commands)
+    except discord.HTTPException as error:
+        problems.append(
+            _(
+                "Discord refused the slash commands ({error}). Invite the bot with the link from `tavernkeep init`.",
+                error=error,
+            )
+        )
+
+
+async def _heartbeat(client: TavernClient, lasting: list[str]) -> None:
+    said: list[str] = []
+    while True:
+        if client.is_connected:
+            problems = _problems(client) + lasting
+            for problem in problems:
+                if problem not in said:
+                    log.warning("%s", problem)
+            said = problems
+            _beat(client.tavern, problems, connected=True)
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+
+
+def _beat(tavern: Tavern, problems: list[str], *, connected: bool) -> None:
+    """The file's age tells other processes whether the bot is up, and its text tells `doctor` what it sees."""
+    with suppress(OSError):
+        textfiles.write_atomic(tavern.heartbeat, json.dumps(problems), durable=False)
+        if not connected:
+            os.utime(tavern.heartbeat, (0, 0))

@@ -1,0 +1,63 @@
+"""A result as text or as JSON, safe for a terminal and for a model."""
+
+import io
+import json
+import re
+import sys
+from typing import Any, TextIO
+
+from bot.errors import Refusal
+from bot.operations.registry import Result
+from bot.text import CONTROL, OUR_TAG, neutralise, printable
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def use_utf8() -> None:
+    """On Windows a pipe defaults to the console's code page, which has no emoji and often no Chinese."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def dumps(data: dict[str, Any]) -> str:
+    """It parses back to the exact text, but shows neither control codes nor the tavern's tags."""
+    text = json.dumps(data, ensure_ascii=False)
+    for pattern in (CONTROL, OUR_TAG, SURROGATE):
+        text = pattern.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text
+
+
+def as_json(result: Result) -> str:
+    return dumps(result.data | {"warnings": result.warnings})
+
+
+def as_text(result: Result) -> str:
+    """For doors that have only one stream."""
+    return "\n".join([*(f"⚠️ {warning}" for warning in result.warnings), result.text])
+
+
+def refusal_json(refusal: Refusal) -> str:
+    return dumps({"error": {"code": refusal.code, "message": refusal.message}, "warnings": []})
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    stream.write(printable(text) + "\n")
+    stream.flush()
+
+
+def show(result: Result, *, json_wanted: bool) -> None:
+    if json_wanted:
+        say(as_json(result))
+        return
+    for warning in result.warnings:
+        say(f"⚠️ {warning}", sys.stderr)
+    say(result.text)
+
+
+def show_refusal(refusal: Refusal, *, json_wanted: bool) -> None:
+    if json_wanted:
+        say(refusal_json(refusal))
+    else:
+        say(neutralise(refusal.message), sys.stderr)

@@ -1,0 +1,121 @@
+"""The entry point: wires the parts together and starts the servers."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any, Literal
+
+from bot import settings
+from bot.doors import cli, output, programs
+from bot.doors.commands import Line, Menu
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.operations import runner
+from bot.operations.registry import Door
+from bot.tavern.house import Tavern
+from storage import locks
+from storage.errors import Busy
+
+log = logging.getLogger("bot.main")
+
+
+def run(line: Line, *, headless: bool = False) -> int:
+    """Run the bot: the Discord channel and the nightly schedule. Without a token, open the terminal room."""
+    from bot import logs
+
+    found = programs.as_owner(line)
+    if found.discord_token and not found.channel_id:
+        raise Refusal(
+            "bad_setting", _("There is a Discord token but no TAVERN_CHANNEL_ID. `tavernkeep init` sets it.")
+        )
+    in_room = not headless and not found.discord_token
+    for warning in settings.local_overrides(found):
+        output.say(f"⚠️ {warning}", sys.stderr)
+    if not found.discord_token:
+        output.say(_("There is no Discord token, so this tavern is local. `tavernkeep init` connects one."))
+    logs.start(found, to_terminal=not in_room)
+    asyncio.run(_serve(found, in_room=in_room))
+    return 0
+
+
+async def _serve(found: settings.Settings, *, in_room: bool) -> None:
+    from bot.operations import timetable
+
+    async with Tavern(found) as tavern, AsyncExitStack() as stack:
+        await runner.open_house(tavern)
+        try:
+            if not in_room:  # A room may be opened beside a running bot.
+                await stack.enter_async_context(locks.holding(tavern.bot_lock, 1))
+        except Busy:
+            raise Refusal(
+                "already_running", _("A bot is already running on {path}. Stop it first.", path=found.home)
+            ) from None
+        jobs = [_until_signal(), timetable.keep(tavern)]
+        if in_room:
+            from bot.doors import room
+
+            jobs.append(room.run(tavern))
+        elif found.discord_token:
+            from bot.channel import connection
+            from cogs.loading import COGS
+
+            jobs.append(connection.serve(tavern, COGS))
+        log.info("Started on %s", found.home)
+        await _until_one_ends(jobs)
+        log.info("Stopped")
+
+
+async def _until_one_ends(jobs: list[Coroutine[Any, Any, None]]) -> None:
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()
+
+
+async def _until_signal() -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        try:
+            loop.add_signal_handler(number, stop.set)
+        except NotImplementedError:  # Windows
+            with suppress(ValueError):
+                signal.signal(number, lambda *_details: loop.call_soon_threadsafe(stop.set))
+    await stop.wait()
+
+
+def completion(line: Line, shell: Literal["bash", "zsh", "fish"]) -> int:
+    """Print the script for shell completion. In bash: eval "$(tavernkeep completion bash)"."""
+    return _complete(f"{shell}_source")
+
+
+def _complete(instruction: str) -> int:
+    from bot.doors import completion
+
+    return completion.complete(Menu(Door.CLI, PROGRAMS), instruction)
+
+
+PROGRAMS = {"run": run, **programs.PROGRAMS, "completion": completion}
+
+
+def main() -> int:
+    if instruction := os.environ.get("_TAVERNKEEP_COMPLETE"):
+        return _complete(instruction)
+    if sys.argv[1:] == ["--version"]:
+        from importlib.metadata import version
+
+        output.say(f"tavernkeep {version('tavernkeep')}")
+        return 0
+    return cli.main(sys.argv[1:], PROGRAMS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,109 @@
+"""Auto-messages: the trigger commands, and how an injection looks."""
+
+from functools import partial
+from typing import Literal
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.channel import parts
+from bot.channel.interactions import Form, act
+from bot.channel.parts import Part
+from bot.i18n import N_, _
+from bot.operations import hearing
+from bot.text import neutralise, quote
+from cogs.base import TavernCog, described
+from storage.outbox import Item
+
+AGAIN = "🔁"
+
+
+class AutoMessage(TavernCog):
+    trigger = app_commands.Group(
+        name="trigger", description=N_("Auto-messages: keys that inject an instruction")
+    )
+
+    async def cog_load(self) -> None:
+        self.client.renderers |= {"injection": self.injection, "held": self.held}
+
+    async def injection(self, item: Item) -> list[Part]:
+        data = item.data
+        cost = (
+            _("free")
+            if data["free"]
+            else _("fee {fee}, balance {balance}", fee=data["fee"], balance=data["balance"])
+        )
+        # As plain text, not an embed: many agents' harnesses hand them only a message's content.
+        lines = []
+        for fire in data["fired"]:
+            credit = _("registered by {name}", name=fire["registered_by"])
+            lines += [
+                f"⚡ **{discord.utils.escape_markdown(fire['key'])}** · {credit}",
+                quote(neutralise(fire["value"])),
+            ]
+        lines.append("-# " + _("Fired by {name} in #{seq}", name=data["name"], seq=item.ref) + f" · {cost}")
+        return parts.from_text("\n".join(lines))
+
+    async def held(self, item: Item) -> list[Part]:
+        return [Part(reaction=AGAIN)]
+
+    @commands.Cog.listener()
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        if event.emoji.name == AGAIN and event.user_id != (self.client.user and self.client.user.id):
+            await self.client.inbound.in_order(
+                "A reaction", partial(hearing.fire_again, self.tavern, event.message_id, event.user_id)
+            )
+
+    @trigger.command(description=N_("Store an instruction under a key"))
+    @described
+    async def register(
+        self,
+        interaction: discord.Interaction,
+        new_key: str,
+        match: Literal["word", "contains", "fuzzy"] = "word",
+        scope: Literal["session", "global"] = "session",
+        replace: bool = False,
+    ) -> None:
+        fields = {"value": (_("The instruction"), True), "alias": (_("Aliases, one a line"), False)}
+
+        async def submit(submitted: discord.Interaction, value: str, alias: str) -> None:
+            aliases = [line for line in alias.splitlines() if line.strip()]
+            await act(
+                submitted,
+                "trigger register",
+                key=new_key,
+                value=value,
+                alias=aliases,
+                match=match,
+                scope=scope,
+                replace=replace,
+            )
+
+        await interaction.response.send_modal(Form(f"⚡ {new_key}", fields, submit))
+
+    @trigger.command(description=N_("Remove a trigger"))
+    @described
+    async def unregister(self, interaction: discord.Interaction, key: str, confirm: bool = False) -> None:
+        await act(interaction, "trigger unregister", key=key, confirm=confirm)
+
+    @trigger.command(name="list", description=N_("List the triggers"))
+    @described
+    async def list_all(
+        self, interaction: discord.Interaction, scope: Literal["session", "global"] | None = None
+    ) -> None:
+        await act(interaction, "trigger list", scope=scope)
+
+    @trigger.command(description=N_("Let a key, or all keys, fire again for you"))
+    @described
+    async def reset(self, interaction: discord.Interaction, key: str | None = None) -> None:
+        await act(interaction, "trigger reset", keys=[key] if key else [])
+
+    @trigger.command(description=N_("Show which keys have fired in your session"))
+    async def status(self, interaction: discord.Interaction) -> None:
+        await act(interaction, "trigger status")
+
+    @trigger.command(description=N_("Scan a text without posting it"))
+    @described
+    async def fire(self, interaction: discord.Interaction, text: str, dry_run: bool = False) -> None:
+        await act(interaction, "trigger fire", text=text, dry_run=dry_run)

@@ -1,0 +1,111 @@
+"""What every cog has: the client, the words for slash options, and their autocompletion."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, TypeVar
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.channel import interactions
+from bot.channel.client import TavernClient
+from bot.i18n import N_
+from bot.text import fold, one_line
+from storage import chains, dings, roster, triggers
+
+Choices = list[app_commands.Choice[Any]]
+Callback = TypeVar("Callback", bound=Callable[..., Awaitable[None]])
+AMBER, BLUE, GREEN, VIOLET, RED, GREY = 0xF0B232, 0x58A6FF, 0x57D68D, 0xB392F0, 0xED4245, 0x99AAB5
+
+
+class TavernCog(commands.Cog):
+    def __init__(self, client: TavernClient) -> None:
+        self.client = client
+        self.tavern = client.tavern
+
+
+def _matching(typed: str, options: Iterable[tuple[str, str | int]]) -> Choices:
+    return [
+        app_commands.Choice(name=one_line(label, 100), value=value)
+        for label, value in options
+        if fold(typed) in fold(label)
+    ][:25]
+
+
+async def _own_personas(interaction: discord.Interaction, typed: str) -> Choices:
+    actor = await interactions.known_actor(interaction)
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        own = await roster.personas(tx, None if actor.is_owner else actor.id) if actor else []
+    return _matching(typed, ((each.name, each.name) for each in own))
+
+
+async def _all_personas(interaction: discord.Interaction, typed: str) -> Choices:
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        return _matching(typed, ((each.name, each.name) for each in await roster.personas(tx)))
+
+
+async def _actors(interaction: discord.Interaction, typed: str) -> Choices:
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        return _matching(typed, ((each.name, each.name) for each in await roster.actors(tx)))
+
+
+async def _keys(interaction: discord.Interaction, typed: str) -> Choices:
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        return _matching(typed, ((each.key, each.key) for each in await triggers.keys(tx)))
+
+
+async def _open_dings(interaction: discord.Interaction, typed: str) -> Choices:
+    actor = await interactions.known_actor(interaction)
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        own = await roster.personas(tx, actor.id) if actor else []
+        found = [ding for persona in own for ding in await dings.inbox(tx, persona.id, open_only=True)]
+    return _matching(typed, ((f"{each.code} {each.sender}: {each.text}", each.code) for each in found))
+
+
+async def _open_chains(interaction: discord.Interaction, typed: str) -> Choices:
+    async with interactions.client_of(interaction).tavern.read() as tx:
+        return _matching(
+            typed,
+            (
+                (f"{each.id} {each.opener} ↔ {each.reader}", each.id)
+                for each in await chains.listed(tx, open_only=True)
+            ),
+        )
+
+
+OPTIONS: dict[str, tuple[str, Callable[..., Any] | None]] = {
+    "persona": (N_("Which persona you act as"), _own_personas),
+    "to": (N_("The persona that it is for"), _all_personas),
+    "name": (N_("An actor"), _actors),
+    "courier": (N_("Who carries the letters; the owner by default"), _actors),
+    "key": (N_("The trigger's key"), _keys),
+    "ding": (N_("The ding's id"), _open_dings),
+    "dialogue": (N_("The dialogue's number"), _open_chains),
+    "new_key": (N_("The word that fires it"), None),
+    "match": (N_("How the key is matched"), None),
+    "scope": (N_("A label to list triggers by"), None),
+    "replace": (N_("Replace the trigger that has this key"), None),
+    "confirm": (N_("Yes, remove it for everybody"), None),
+    "text": (N_("The text"), None),
+    "amount": (N_("How many tokens"), None),
+    "dry_run": (N_("Only show what would happen"), None),
+    "force": (N_("Dream even if it is not time"), None),
+    "no_reply": (N_("No answer is needed"), None),
+    "private": (N_("Keep the text out of the channel"), None),
+    "note": (N_("A few words to go with the letter"), None),
+    "keep": (N_("A framing to keep in memory"), None),
+    "number": (N_("Which one; the latest by default"), None),
+    "command": (N_("Any command, such as: actor list"), None),
+}
+
+
+def described(callback: Callback) -> Callback:
+    """Give each option its description and autocompletion, by its name."""
+    options = {
+        name: OPTIONS[name] for name in callback.__annotations__ if name not in ("interaction", "return")
+    }
+    app_commands.describe(**{name: text for name, (text, _complete) in options.items()})(callback)
+    app_commands.autocomplete(**{name: complete for name, (_text, complete) in options.items() if complete})(
+        callback
+    )
+    return callback

@@ -1,0 +1,123 @@
+"""Dreams: the nightly report with its chart, and the owner's buttons."""
+
+import logging
+from functools import partial
+from typing import Any
+
+import discord
+from discord import app_commands
+
+from bot.channel import parts, splitting
+from bot.channel.interactions import Button, act, known_actor
+from bot.channel.parts import Part
+from bot.dream import chart
+from bot.errors import Refusal
+from bot.i18n import N_, _
+from bot.text import neutralise, one_line
+from cogs.base import AMBER, GREY, RED, VIOLET, TavernCog, described
+from storage import dreams, roster
+from storage.outbox import Item
+
+log = logging.getLogger(__name__)
+MOST_EMBEDS, MOST_CHARACTERS, MOST_BUTTONS = 10, 6000, 25
+Style = discord.ButtonStyle
+ACTIONS = {
+    "diff": (N_("Diff"), Style.secondary),
+    "rollback": (N_("Roll back"), Style.secondary),
+    "approve": (N_("Approve"), Style.success),
+    "reject": (N_("Reject"), Style.danger),
+}
+OFFERED = {"dreamed": ("diff", "rollback"), "held": ("diff", "approve", "reject")}
+
+
+def _card(card: dict[str, Any], *, alone: bool) -> Part:
+    colour = RED if card["status"] == "held" else AMBER if card["large"] else VIOLET
+    part = parts.card(card["title"], splitting.clip(neutralise(card["text"]), 3000), colour)[0]
+    whose = "" if alone else f" · {one_line(card['persona'], 20)}"
+    for action in OFFERED.get(card["status"], ()):
+        label, style = ACTIONS[action]
+        part.buttons.append(Button(action, card["dream_id"], label=_(label) + whose, style=style))
+    return part
+
+
+def _packed(pieces: list[Part]) -> list[Part]:
+    """As few messages as Discord's limits allow."""
+    packed = [Part(silent=True)]
+    for piece in pieces:
+        embeds, buttons = packed[-1].embeds + piece.embeds, packed[-1].buttons + piece.buttons
+        size = sum(
+            splitting.width(f"{each.title or ''}{each.description or ''}{each.footer.text or ''}")
+            for each in embeds
+        )
+        if len(embeds) > MOST_EMBEDS or size > MOST_CHARACTERS or len(buttons) > MOST_BUTTONS:
+            packed.append(Part(silent=True))
+        packed[-1].embeds += piece.embeds
+        packed[-1].buttons += piece.buttons
+    return packed
+
+
+class Dreams(TavernCog):
+    dream = app_commands.Group(name="dream", description=N_("Dreams: the nightly consolidation of memory"))
+
+    async def cog_load(self) -> None:
+        self.client.renderers["dream_report"] = self.report
+        self.client.buttons |= {action: partial(self.pressed, action) for action in ACTIONS}
+
+    async def report(self, item: Item) -> list[Part]:
+        data = item.data
+        pieces = [_card(card, alone=len(data["cards"]) == 1) for card in data["cards"]]
+        if data["lines"]:
+            pieces += parts.card("", neutralise("\n".join(data["lines"])), GREY)
+        found = _packed(pieces)
+        found[0].text = f"**{data['title']}**"
+        # One night makes no line. The chart is a plain attachment, so its failure changes no part's number.
+        if data["cards"] and len({night for sizes in data["sizes"].values() for night in sizes}) > 1:
+            try:
+                found[-1].files["memory.png"], key = await chart.render(data["sizes"], _("Lines of memory"))
+                found[-1].text = "\n".join(filter(None, [found[-1].text, key and f"-# {key}"]))
+            except OSError as error:
+                log.warning("The chart could not be drawn: %r", error)
+        return found
+
+    async def pressed(self, action: str, interaction: discord.Interaction, dream_id: int) -> None:
+        actor = await known_actor(interaction)
+        if actor is None or not actor.is_owner:
+            raise Refusal("owner_only", _("These buttons are the owner's."))
+        async with self.tavern.read() as tx:
+            dream = await dreams.get(tx, dream_id)
+            if dream is None:
+                raise Refusal("no_dream", _("That dream is not in this tavern."))
+            persona = await roster.persona(tx, dream.persona_id)
+        if action == "diff":
+            await act(interaction, "dream show", persona.name, number=dream.number, diff=True)
+        else:
+            await act(interaction, f"dream {action}", persona.name, number=dream.number)
+
+    @dream.command(description=N_("Dream now: one persona, or the whole tavern"))
+    @described
+    async def run(
+        self,
+        interaction: discord.Interaction,
+        persona: str | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> None:
+        await act(interaction, "dream run", persona, force=force, dry_run=dry_run)
+
+    @dream.command(description=N_("Show the last dreams and their streaks"))
+    async def status(self, interaction: discord.Interaction) -> None:
+        await act(interaction, "dream status")
+
+    @dream.command(description=N_("Read a dream's record"))
+    @described
+    async def show(
+        self, interaction: discord.Interaction, persona: str | None = None, number: int | None = None
+    ) -> None:
+        await act(interaction, "dream show", persona, number=number)
+
+    @app_commands.command(name="dream-rollback", description=N_("Undo a dream"))
+    @described
+    async def rollback(
+        self, interaction: discord.Interaction, persona: str | None = None, number: int | None = None
+    ) -> None:
+        await act(interaction, "dream rollback", persona, number=number)

@@ -1,0 +1,25 @@
+"""Memory: notes, things to remember, and recall."""
+
+import discord
+from discord import app_commands
+
+from bot.channel.interactions import act
+from bot.i18n import N_
+from cogs.base import TavernCog, described
+
+
+class Memory(TavernCog):
+    @app_commands.command(description=N_("Search your memory, your letters and the chat"))
+    @described
+    async def recall(self, interaction: discord.Interaction, text: str, persona: str | None = None) -> None:
+        await act(interaction, "recall", persona, query=text)
+
+    @app_commands.command(description=N_("Add to today's notes"))
+    @described
+    async def note(self, interaction: discord.Interaction, text: str, persona: str | None = None) -> None:
+        await act(interaction, "note", persona, text=text)
+
+    @app_commands.command(description=N_("Write something into MEMORY.md at once"))
+    @described
+    async def remember(self, interaction: discord.Interaction, text: str, persona: str | None = None) -> None:
+        await act(interaction, "remember", persona, text=text)
