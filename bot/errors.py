@@ -30,16 +30,12 @@ def explain(error: BaseException) -> Refusal:
     if isinstance(error, Unreadable):
         return Refusal("too_long" if error.cause == "size" else "unreadable", _unreadable(error))
     if isinstance(error, NewerDatabase):
-        message = _(
-            "{path} is from a newer tavernkeep and was left untouched. Upgrade tavernkeep.", path=error
-        )
+        message = _("{path} is from a newer tavernkeep and was left untouched. Upgrade tavernkeep.", path=error)
         return Refusal("newer_database", message)
     if isinstance(error, Busy):
         return Refusal("busy", _("Another process is holding {what}. Try again in a moment.", what=error))
     if _is_full_disk(error):
-        return Refusal(
-            "disk_full", _("The disk is full. Free some space and try again. ({error})", error=error)
-        )
+        return Refusal("disk_full", _("The disk is full. Free some space and try again. ({error})", error=error))
     if isinstance(error, StorageError):
         return Refusal("storage", _("Storage failed: {error}. Run `tavernkeep doctor`.", error=error))
     if isinstance(error, OSError):
@@ -50,9 +46,7 @@ def explain(error: BaseException) -> Refusal:
 def _is_full_disk(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return isinstance(error, StorageError) and any(
-        words in str(error) for words in ("disk is full", "No space left")
-    )
+    return isinstance(error, StorageError) and any(words in str(error) for words in ("disk is full", "No space left"))
 
 
 def _unreadable(error: Unreadable) -> str:

@@ -1,9 +1,8 @@
 """The bot's log: logs/tavernkeep.log in the home, and the terminal. No secret reaches either."""
 
 import logging
-from logging.handlers import RotatingFileHandler
-
 import re
+from logging.handlers import RotatingFileHandler
 
 from bot.settings import Settings
 from bot.text import printable

@@ -29,9 +29,7 @@ def run(line: Line, *, headless: bool = False) -> int:
 
     found = programs.as_owner(line)
     if found.discord_token and not found.channel_id:
-        raise Refusal(
-            "bad_setting", _("There is a Discord token but no TAVERN_CHANNEL_ID. `tavernkeep init` sets it.")
-        )
+        raise Refusal("bad_setting", _("There is a Discord token but no TAVERN_CHANNEL_ID. `tavernkeep init` sets it."))
     in_room = not headless and not found.discord_token
     for warning in settings.local_overrides(found):
         output.say(f"⚠️ {warning}", sys.stderr)

@@ -218,6 +218,5 @@ def local_overrides(settings: Settings) -> list[str]:
             path=settings.home / ".env",
         )
         for name in local
-        if name in Settings.model_fields.keys() - NOT_RULES
-        and getattr(here, name) != getattr(elsewhere, name)
+        if name in Settings.model_fields.keys() - NOT_RULES and getattr(here, name) != getattr(elsewhere, name)
     ]

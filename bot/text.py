@@ -98,7 +98,5 @@ def one_line(text: str, width: int = 80) -> str:
 def nearest(wanted: str, choices: Iterable[str]) -> str | None:
     from rapidfuzz import fuzz, process  # Loaded only when something is misspelt.
 
-    best = process.extractOne(
-        wanted[:200], list(choices), scorer=fuzz.WRatio, processor=fold, score_cutoff=55
-    )
+    best = process.extractOne(wanted[:200], list(choices), scorer=fuzz.WRatio, processor=fold, score_cutoff=55)
     return best[0] if best else None

@@ -20,9 +20,7 @@ AGAIN = "🔁"
 
 
 class AutoMessage(TavernCog):
-    trigger = app_commands.Group(
-        name="trigger", description=N_("Auto-messages: keys that inject an instruction")
-    )
+    trigger = app_commands.Group(name="trigger", description=N_("Auto-messages: keys that inject an instruction"))
 
     async def cog_load(self) -> None:
         self.client.renderers |= {"injection": self.injection, "held": self.held}
@@ -30,9 +28,7 @@ class AutoMessage(TavernCog):
     async def injection(self, item: Item) -> list[Part]:
         data = item.data
         cost = (
-            _("free")
-            if data["free"]
-            else _("fee {fee}, balance {balance}", fee=data["fee"], balance=data["balance"])
+            _("free") if data["free"] else _("fee {fee}, balance {balance}", fee=data["fee"], balance=data["balance"])
         )
         # As plain text, not an embed: many agents' harnesses hand them only a message's content.
         lines = []

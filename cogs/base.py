@@ -66,10 +66,7 @@ async def _open_chains(interaction: discord.Interaction, typed: str) -> Choices:
     async with interactions.client_of(interaction).tavern.read() as tx:
         return _matching(
             typed,
-            (
-                (f"{each.id} {each.opener} ↔ {each.reader}", each.id)
-                for each in await chains.listed(tx, open_only=True)
-            ),
+            ((f"{each.id} {each.opener} ↔ {each.reader}", each.id) for each in await chains.listed(tx, open_only=True)),
         )
 
 
@@ -101,11 +98,7 @@ OPTIONS: dict[str, tuple[str, Callable[..., Any] | None]] = {
 
 def described(callback: Callback) -> Callback:
     """Give each option its description and autocompletion, by its name."""
-    options = {
-        name: OPTIONS[name] for name in callback.__annotations__ if name not in ("interaction", "return")
-    }
+    options = {name: OPTIONS[name] for name in callback.__annotations__ if name not in ("interaction", "return")}
     app_commands.describe(**{name: text for name, (text, _complete) in options.items()})(callback)
-    app_commands.autocomplete(**{name: complete for name, (_text, complete) in options.items() if complete})(
-        callback
-    )
+    app_commands.autocomplete(**{name: complete for name, (_text, complete) in options.items() if complete})(callback)
     return callback

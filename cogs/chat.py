@@ -49,9 +49,7 @@ class Chat(TavernCog):
     async def _delete(self, channel_id: int, message_ids: set[int]) -> None:
         place = self.client.get_channel(channel_id)
         if place is None or self.client.is_tavern(place):  # An archived thread is not in the cache.
-            await self.client.inbound.in_order(
-                "A deletion", partial(hearing.delete, self.tavern, message_ids)
-            )
+            await self.client.inbound.in_order("A deletion", partial(hearing.delete, self.tavern, message_ids))
 
     async def post(self, item: Item) -> list[Part]:
         data = item.data
@@ -70,9 +68,7 @@ class Chat(TavernCog):
         sections = [
             f"#{each['seq']} {each['at']} {each['name']}\n{quote(each['text'])}"
             if each["kind"] == "post"
-            else "\n".join(
-                f"⚡ #{each['seq']} {fire['key']}\n{quote(fire['value'])}" for fire in each["fired"]
-            )
+            else "\n".join(f"⚡ #{each['seq']} {fire['key']}\n{quote(fire['value'])}" for fire in each["fired"])
             for each in folded
         ]
         summary = _(
@@ -81,7 +77,5 @@ class Chat(TavernCog):
             first=posts[0]["seq"],
             last=posts[-1]["seq"],
         )
-        ping = list(dict.fromkeys(actor for each in posts for actor in each.get("ping", [])))[
-            : parts.MOST_PINGS
-        ]
+        ping = list(dict.fromkeys(actor for each in posts for actor in each.get("ping", [])))[: parts.MOST_PINGS]
         return [Part(summary, files={"posts.txt": "\n\n".join(sections).encode()}, ping=ping)]

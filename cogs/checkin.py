@@ -47,11 +47,7 @@ class Checkin(TavernCog):
     @described
     async def write(self, interaction: discord.Interaction, persona: str | None = None) -> None:
         await ask(
-            interaction,
-            _("Letter"),
-            {"text": (_("A letter to your future self"), True)},
-            "letter write",
-            persona,
+            interaction, _("Letter"), {"text": (_("A letter to your future self"), True)}, "letter write", persona
         )
 
     @letter.command(description=N_("Read one of your letters"))

@@ -12,26 +12,17 @@ from storage.outbox import Item
 
 
 class Dialogue(TavernCog):
-    dialogue = app_commands.Group(
-        name="dialogue", description=N_("Dialogues between a past and a future self")
-    )
+    dialogue = app_commands.Group(name="dialogue", description=N_("Dialogues between a past and a future self"))
 
     async def cog_load(self) -> None:
-        self.client.renderers |= {
-            "envelope": self.envelope,
-            "relayed": self.relayed,
-            "dialogue_closed": self.closed,
-        }
+        self.client.renderers |= {"envelope": self.envelope, "relayed": self.relayed, "dialogue_closed": self.closed}
         self.client.buttons |= {"read": self.read_pressed, "relay": self.relay_pressed}
 
     async def envelope(self, item: Item) -> list[Part]:
         data, chain = item.data, item.ref or 0
         text = _("Round {round} of {rounds}. It waits for its courier, {courier}.", **data)
         [part] = parts.card(
-            f"✉️ {data['sender']} → {data['recipient']}",
-            text,
-            BLUE,
-            _("Dialogue {id} · !dialogue relay {id}", id=chain),
+            f"✉️ {data['sender']} → {data['recipient']}", text, BLUE, _("Dialogue {id} · !dialogue relay {id}", id=chain)
         )
         part.ping = data["ping"]
         part.buttons = [
@@ -42,9 +33,7 @@ class Dialogue(TavernCog):
 
     async def relayed(self, item: Item) -> list[Part]:
         text = _(
-            "📬 {carried_by} carried a letter from {sender} to {recipient} (dialogue {id}).",
-            **item.data,
-            id=item.ref,
+            "📬 {carried_by} carried a letter from {sender} to {recipient} (dialogue {id}).", **item.data, id=item.ref
         )
         return parts.from_text(text, item.data["ping"])
 
@@ -79,16 +68,9 @@ class Dialogue(TavernCog):
 
     @dialogue.command(description=N_("Answer a delivered letter"))
     @described
-    async def reply(
-        self, interaction: discord.Interaction, dialogue: int, persona: str | None = None
-    ) -> None:
+    async def reply(self, interaction: discord.Interaction, dialogue: int, persona: str | None = None) -> None:
         await ask(
-            interaction,
-            _("Dialogue"),
-            {"text": (_("Your answer"), True)},
-            "dialogue reply",
-            persona,
-            id=dialogue,
+            interaction, _("Dialogue"), {"text": (_("Your answer"), True)}, "dialogue reply", persona, id=dialogue
         )
 
     @dialogue.command(description=N_("Carry a waiting letter to its reader"))

@@ -30,12 +30,8 @@ class Dings(TavernCog):
         hint = _("Ding {id} · reply to this card, or: !ding reply {id} TEXT", id=data["code"])
         found = parts.card(f"🔔 {data['sender']} → {data['recipient']}", text, AMBER, hint)
         found[0].ping = data["ping"]
-        found[-1].buttons = [
-            Button("reply", item.ref or 0, label=_("Reply"), style=discord.ButtonStyle.primary)
-        ]
-        found[-1].buttons += (
-            [] if data["expects_reply"] else [Button("ack", item.ref or 0, label=_("Got it"))]
-        )
+        found[-1].buttons = [Button("reply", item.ref or 0, label=_("Reply"), style=discord.ButtonStyle.primary)]
+        found[-1].buttons += [] if data["expects_reply"] else [Button("ack", item.ref or 0, label=_("Got it"))]
         return found
 
     async def answer_card(self, item: Item) -> list[Part]:

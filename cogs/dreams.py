@@ -46,8 +46,7 @@ def _packed(pieces: list[Part]) -> list[Part]:
     for piece in pieces:
         embeds, buttons = packed[-1].embeds + piece.embeds, packed[-1].buttons + piece.buttons
         size = sum(
-            splitting.width(f"{each.title or ''}{each.description or ''}{each.footer.text or ''}")
-            for each in embeds
+            splitting.width(f"{each.title or ''}{each.description or ''}{each.footer.text or ''}") for each in embeds
         )
         if len(embeds) > MOST_EMBEDS or size > MOST_CHARACTERS or len(buttons) > MOST_BUTTONS:
             packed.append(Part(silent=True))
@@ -96,11 +95,7 @@ class Dreams(TavernCog):
     @dream.command(description=N_("Dream now: one persona, or the whole tavern"))
     @described
     async def run(
-        self,
-        interaction: discord.Interaction,
-        persona: str | None = None,
-        force: bool = False,
-        dry_run: bool = False,
+        self, interaction: discord.Interaction, persona: str | None = None, force: bool = False, dry_run: bool = False
     ) -> None:
         await act(interaction, "dream run", persona, force=force, dry_run=dry_run)
 

@@ -63,10 +63,4 @@ class House(TavernCog):
         if isinstance(parsed, Help):
             await whisper(interaction, f"```\n{parsed.text}\n```")
         else:
-            await act(
-                interaction,
-                parsed.line.command.name,
-                parsed.line.name,
-                door=Door.TEXT,
-                **parsed.line.arguments,
-            )
+            await act(interaction, parsed.line.command.name, parsed.line.name, door=Door.TEXT, **parsed.line.arguments)

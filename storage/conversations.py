@@ -32,9 +32,7 @@ class Window:
 
 
 async def get(db: Transaction, persona_id: int, name: str) -> Conversation | None:
-    return await db.one(
-        Conversation, "SELECT * FROM conversations WHERE persona_id = ? AND name = ?", persona_id, name
-    )
+    return await db.one(Conversation, "SELECT * FROM conversations WHERE persona_id = ? AND name = ?", persona_id, name)
 
 
 async def add(db: Transaction, **columns: object) -> Conversation:
@@ -72,9 +70,7 @@ async def transcripts(db: Transaction, persona_id: int) -> list[str]:
 
 
 async def any_uncommitted(db: Transaction, persona_id: int) -> bool:
-    return bool(
-        await db.value("SELECT 1 FROM conversations WHERE persona_id = ? AND uncommitted != '[]'", persona_id)
-    )
+    return bool(await db.value("SELECT 1 FROM conversations WHERE persona_id = ? AND uncommitted != '[]'", persona_id))
 
 
 async def clear_uncommitted(db: Transaction, persona_id: int) -> None:

@@ -9,9 +9,7 @@ from storage.messages import SELECT as MESSAGES
 from storage.messages import Message
 from storage.roster import Persona
 
-LIGHT = (
-    "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
-)
+LIGHT = "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
 # A dream that the owner undid has still used up its material, so that it does not come back.
 SETTLED = "status IN ('dreamed', 'rejected', 'rolled_back')"
 
@@ -47,16 +45,10 @@ class Details:
     diff: str
 
 
-async def add(
-    db: Transaction, progress: dict[str, str], occasions: set[tuple[str, str]], **columns: object
-) -> Dream:
+async def add(db: Transaction, progress: dict[str, str], occasions: set[tuple[str, str]], **columns: object) -> Dream:
     dream_id = await db.insert("dreams", **columns)
-    await db.run_many(
-        "INSERT INTO dream_progress VALUES (?, ?, ?)", [(dream_id, *each) for each in progress.items()]
-    )
-    await db.run_many(
-        "INSERT INTO dream_occasions VALUES (?, ?, ?)", [(dream_id, *each) for each in occasions]
-    )
+    await db.run_many("INSERT INTO dream_progress VALUES (?, ?, ?)", [(dream_id, *each) for each in progress.items()])
+    await db.run_many("INSERT INTO dream_occasions VALUES (?, ?, ?)", [(dream_id, *each) for each in occasions])
     return (await db.all(Dream, f"{LIGHT} WHERE id = ?", dream_id))[0]
 
 
@@ -84,12 +76,7 @@ async def latest(db: Transaction, persona_id: int, statuses: tuple[str, ...] = (
 
 
 async def next_number(db: Transaction, persona_id: int) -> int:
-    return (
-        await db.number(
-            "SELECT max(number) FROM dreams WHERE persona_id = ? AND status != 'failed'", persona_id
-        )
-        + 1
-    )
+    return await db.number("SELECT max(number) FROM dreams WHERE persona_id = ? AND status != 'failed'", persona_id) + 1
 
 
 async def expire_held(db: Transaction, persona_id: int) -> None:
@@ -134,9 +121,7 @@ async def save_offer(db: Transaction, persona_id: int, at: str, offer: dict[str,
 
 
 async def offer(db: Transaction, persona_id: int, since: str) -> dict[str, Any] | None:
-    found = await db.value(
-        "SELECT offer FROM dream_offers WHERE persona_id = ? AND at >= ?", persona_id, since
-    )
+    found = await db.value("SELECT offer FROM dream_offers WHERE persona_id = ? AND at >= ?", persona_id, since)
     return dict(json.loads(found)) if found else None
 
 

@@ -28,10 +28,10 @@ def split(text: str) -> tuple[dict[str, str], str] | None:
     text = text.lstrip()
     if not BOUNDARY.match(text):
         return None
-    import frontmatter
+    from frontmatter.default_handlers import YAMLHandler
 
     try:
-        block, body = frontmatter.YAMLHandler(fm_boundary=BOUNDARY).split(text)
+        block, body = YAMLHandler(fm_boundary=BOUNDARY).split(text)
     except ValueError:
         return None
     entries = _entries(block)

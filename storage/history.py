@@ -58,9 +58,7 @@ class History:
         self.git_dir = git_dir
         self._index = index
 
-    def _run(
-        self, *arguments: str, feed: bytes = b"", **variables: str
-    ) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, *arguments: str, feed: bytes = b"", **variables: str) -> subprocess.CompletedProcess[bytes]:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {
             "GIT_DIR": str(self.git_dir),
@@ -75,17 +73,10 @@ class History:
         command = ["git", *(part for setting in SETTINGS for part in ("-c", setting)), *arguments]
         try:
             return subprocess.run(
-                command,
-                input=feed,
-                capture_output=True,
-                cwd=self.work_tree,
-                env=environment,
-                timeout=GIT_SECONDS,
+                command, input=feed, capture_output=True, cwd=self.work_tree, env=environment, timeout=GIT_SECONDS
             )
         except (FileNotFoundError, subprocess.TimeoutExpired) as error:
-            raise StorageError(
-                f"git could not be run in {self.work_tree} (is it installed?): {error}"
-            ) from error
+            raise StorageError(f"git could not be run in {self.work_tree} (is it installed?): {error}") from error
 
     def _git(self, *arguments: str, feed: bytes = b"", **variables: str) -> bytes:
         done = self._run(*arguments, feed=feed, **variables)
@@ -107,9 +98,7 @@ class History:
             textfiles.write_atomic(self.git_dir / "info" / "exclude", EXCLUDED)
             textfiles.write_atomic(self.git_dir / "info" / "attributes", ATTRIBUTES)
         if hook:
-            script = (
-                f"#!/bin/sh\nexec {shlex.quote(Path(sys.executable).as_posix())} -P -m bot.memory.precommit\n"
-            )
+            script = f"#!/bin/sh\nexec {shlex.quote(Path(sys.executable).as_posix())} -P -m bot.memory.precommit\n"
             path = self.git_dir / "hooks" / "pre-commit"
             if not path.exists() or path.read_bytes() != script.encode():
                 textfiles.write_atomic(path, script)
@@ -133,9 +122,7 @@ class History:
         return {path: Blob(facts.split()[id_column], not facts.startswith("100")) for facts, path in rows}
 
     def contents(self, blobs: dict[str, Blob]) -> dict[str, bytes]:
-        output = self._git(
-            "cat-file", "--batch", feed="".join(f"{blob.id}\n" for blob in blobs.values()).encode()
-        )
+        output = self._git("cat-file", "--batch", feed="".join(f"{blob.id}\n" for blob in blobs.values()).encode())
         found, position = {}, 0
         for path in blobs:
             start = output.index(b"\n", position) + 1
@@ -158,21 +145,14 @@ class History:
                 for flags, some in ((("--add", "--remove"), set(paths) - gone), (("--force-remove",), gone)):
                     if some:
                         self._git(
-                            "update-index",
-                            *flags,
-                            "-z",
-                            "--stdin",
-                            feed="\0".join(some).encode() + b"\0",
-                            **variables,
+                            "update-index", *flags, "-z", "--stdin", feed="\0".join(some).encode() + b"\0", **variables
                         )
             tree = self._git("write-tree", GIT_INDEX_FILE=index).decode().strip()
         if head and tree == self._git("rev-parse", f"{head}^{{tree}}").decode().strip():
             return None
         message = subject.replace("\0", "") + (f"\n\n{TRAILER}: {write_id}\n" if write_id else "\n")
         revision = (
-            self._git("commit-tree", tree, *(("-p", head) if head else ()), feed=message.encode())
-            .decode()
-            .strip()
+            self._git("commit-tree", tree, *(("-p", head) if head else ()), feed=message.encode()).decode().strip()
         )
         self._git("update-ref", "HEAD", revision, head or "")
         return revision
@@ -188,16 +168,12 @@ class History:
     def commit_of_write(self, write_id: str) -> str | None:
         if not self.resolve():
             return None
-        return (
-            self._git("log", "-1", "--format=%H", f"--grep=^{TRAILER}: {write_id}$").decode().strip() or None
-        )
+        return self._git("log", "-1", "--format=%H", f"--grep=^{TRAILER}: {write_id}$").decode().strip() or None
 
     def log(self, limit: int) -> list[Commit]:
         if not self.resolve():
             return []
-        output = self._git("log", "--first-parent", f"-{limit}", "-z", "--format=%H %ct %s").decode(
-            "utf-8", "replace"
-        )
+        output = self._git("log", "--first-parent", f"-{limit}", "-z", "--format=%H %ct %s").decode("utf-8", "replace")
         rows = (row.split(" ", 2) for row in output.split("\0") if row)
         return [Commit(revision, int(at), subject) for revision, at, subject in rows]
 

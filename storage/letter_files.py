@@ -74,9 +74,7 @@ def write_derived(folder: Path, latest: Writing | None, digests: list[Writing]) 
     if digests:
         links = [(digest, digest.path.partition("/longterm/")[2]) for digest in digests]
         lines = [f"- [{link}]({link}): {d.first_wake or 0}-{d.wake}, {d.written_at}" for d, link in links]
-        _refresh(
-            folder / "longterm" / "_index.md", "\n".join([f"# {folder.name}", "", *lines, ""]).encode("utf-8")
-        )
+        _refresh(folder / "longterm" / "_index.md", "\n".join([f"# {folder.name}", "", *lines, ""]).encode("utf-8"))
 
 
 def _refresh(path: Path, data: bytes) -> None:

@@ -10,9 +10,7 @@ from storage.errors import Unreadable
 from storage.history import History
 
 LARGEST_FILE = 20 * textfiles.MEGABYTE
-BAD_PART = re.compile(
-    r'^\.|^$|[<>:"|?*\\\x00-\x1f]|[ .]$|~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
-)
+BAD_PART = re.compile(r'^\.|^$|[<>:"|?*\\\x00-\x1f]|[ .]$|~\d|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 SIDE_FILES = ("MEMORY.md.pre-dream", "MEMORY.md.proposed")
 
 
@@ -98,9 +96,7 @@ class MemoryFolder:
                 for name in subfolders
                 if not name.startswith(".") and (prefix or not self.adopted or name in ("memory", "dreams"))
             ]
-            found += [
-                prefix + name for name in files if is_memory_path(prefix + name) and _is_plain(folder, name)
-            ]
+            found += [prefix + name for name in files if is_memory_path(prefix + name) and _is_plain(folder, name)]
         return sorted(found)
 
 

@@ -78,9 +78,7 @@ async def since(db: Transaction, seq: int, limit: int, room: str = LIVE_ROOM) ->
 
 
 async def count_since(db: Transaction, seq: int, room: str = LIVE_ROOM) -> int:
-    return await db.number(
-        "SELECT count(*) FROM messages WHERE room = ? AND seq > ? AND NOT deleted", room, seq
-    )
+    return await db.number("SELECT count(*) FROM messages WHERE room = ? AND seq > ? AND NOT deleted", room, seq)
 
 
 async def unread(db: Transaction, reader: Speaker, after: int, limit: int) -> list[Message]:

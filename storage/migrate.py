@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from storage.errors import NewerDatabase
+from storage.errors import NewerDatabase, StorageError
 from storage.locks import held
 
 BUSY_SECONDS = 60
@@ -23,9 +23,7 @@ def migrate(path: Path, migrations: list[Path] = MIGRATIONS) -> None:
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
             steps = "\n".join(step.read_text(encoding="utf-8") for step in migrations[current:])
-            connection.executescript(
-                f"BEGIN IMMEDIATE;\n{steps}\nPRAGMA user_version = {len(migrations)};\nCOMMIT;"
-            )
+            connection.executescript(f"BEGIN IMMEDIATE;\n{steps}\nPRAGMA user_version = {len(migrations)};\nCOMMIT;")
 
 
 def format_of(path: Path, newest: int = len(MIGRATIONS)) -> int:
@@ -39,8 +37,11 @@ def format_of(path: Path, newest: int = len(MIGRATIONS)) -> int:
 def copy_database(source: Path, target: Path) -> None:
     """A consistent copy, while others go on writing."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as original,
-        closing(sqlite3.connect(target)) as copy,
-    ):
-        original.backup(copy)
+    try:
+        with (
+            closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as original,
+            closing(sqlite3.connect(target)) as copy,
+        ):
+            original.backup(copy)
+    except sqlite3.Error as error:
+        raise StorageError(f"{target}: {error}") from error

@@ -12,6 +12,4 @@ async def get(db: Transaction, actor_id: int, request_id: str, oldest: str) -> t
 
 
 async def add(db: Transaction, actor_id: int, request_id: str, at: str, arguments: str, result: str) -> None:
-    await db.run(
-        "INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?)", actor_id, request_id, at, arguments, result
-    )
+    await db.run("INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?)", actor_id, request_id, at, arguments, result)

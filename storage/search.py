@@ -67,9 +67,7 @@ async def dequeue(db: Transaction, ids: list[int], documents: list[Document]) ->
     """Index these, but not what has been changed or indexed by another process in the meantime."""
     rows = await db.run("DELETE FROM search_queue WHERE id <= ? RETURNING origin, ref", ids[-1])
     still_due = {(row[0], str(row[1])) for row in rows}
-    await replace(
-        db, list(still_due), [each for each in documents if (each.origin, str(each.ref)) in still_due]
-    )
+    await replace(db, list(still_due), [each for each in documents if (each.origin, str(each.ref)) in still_due])
 
 
 async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[Document]) -> None:
@@ -79,26 +77,11 @@ async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[
     await db.run_many(
         "INSERT INTO search_documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (
-                number,
-                d.origin,
-                d.ref,
-                d.reader,
-                d.source,
-                d.at,
-                d.author,
-                d.place,
-                d.room,
-                d.seq,
-                d.signature,
-                d.text,
-            )
+            (number, d.origin, d.ref, d.reader, d.source, d.at, d.author, d.place, d.room, d.seq, d.signature, d.text)
             for number, d in numbered
         ],
     )
-    await db.run_many(
-        "INSERT INTO search_terms (rowid, terms) VALUES (?, ?)", [(n, d.terms) for n, d in numbered]
-    )
+    await db.run_many("INSERT INTO search_terms (rowid, terms) VALUES (?, ?)", [(n, d.terms) for n, d in numbered])
 
 
 async def signatures(db: Transaction, origin: str) -> dict[str, str]:

@@ -17,9 +17,7 @@ class Wake:
 
 
 async def latest(db: Transaction, persona_id: int) -> Wake | None:
-    return await db.one(
-        Wake, "SELECT * FROM wakes WHERE persona_id = ? ORDER BY number DESC LIMIT 1", persona_id
-    )
+    return await db.one(Wake, "SELECT * FROM wakes WHERE persona_id = ? ORDER BY number DESC LIMIT 1", persona_id)
 
 
 async def current(db: Transaction, persona_id: int) -> Wake | None:
@@ -54,9 +52,7 @@ async def starts_since(db: Transaction, persona_id: int, since: str) -> list[str
 async def raise_to(db: Transaction, persona_id: int, count: int, at: str) -> None:
     """Carry over a wake count from elsewhere, unless the persona has counted further here."""
     if count > await number(db, persona_id) and not await current(db, persona_id):
-        await db.insert(
-            "wakes", persona_id=persona_id, number=count, started_at=at, ended_at=at, carried_over=True
-        )
+        await db.insert("wakes", persona_id=persona_id, number=count, started_at=at, ended_at=at, carried_over=True)
 
 
 async def count_lived(db: Transaction, persona_id: int) -> int:

@@ -58,9 +58,7 @@ async def newest(db: Transaction, persona_id: int | None, kind: str) -> Writing 
 
 async def listed(db: Transaction, persona_id: int | None, kind: str, limit: int = -1) -> list[Writing]:
     """Newest first."""
-    sql = (
-        "SELECT * FROM writings WHERE persona_id IS ? AND kind = ? ORDER BY written_at DESC, id DESC LIMIT ?"
-    )
+    sql = "SELECT * FROM writings WHERE persona_id IS ? AND kind = ? ORDER BY written_at DESC, id DESC LIMIT ?"
     return await db.all(Writing, sql, persona_id, kind, limit)
 
 

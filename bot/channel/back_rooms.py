@@ -26,7 +26,8 @@ class BackRooms:
             raise Refusal(
                 "no_back_room",
                 _(
-                    "This result is private, and a webhook cannot have a private thread. Use a bot account, MCP or the command line."
+                    "This result is private, and a webhook cannot have a private thread. Use a bot account, MCP "
+                    "or the command line."
                 ),
             )
         try:
@@ -45,7 +46,8 @@ class BackRooms:
         return Refusal(
             "no_back_room",
             _(
-                "This result is private, and the bot may not use private threads here. The owner can grant Create Private Threads and Send Messages in Threads."
+                "This result is private, and the bot may not use private threads here. The owner can grant "
+                "Create Private Threads and Send Messages in Threads."
             ),
         )
 
@@ -55,9 +57,7 @@ class BackRooms:
         if not self.client.permissions.send_messages_in_threads:
             raise self._no_permission()
         with suppress(discord.NotFound):
-            found = thread_id and (
-                self.client.get_channel(thread_id) or await self.client.fetch_channel(thread_id)
-            )
+            found = thread_id and (self.client.get_channel(thread_id) or await self.client.fetch_channel(thread_id))
             if isinstance(found, discord.Thread) and not found.locked:
                 return found
         return None

@@ -28,9 +28,7 @@ class Inbound:
     def __init__(self, client: "TavernClient") -> None:
         self.client = client
         self.has_gap = True
-        self._turn = (
-            asyncio.Lock()
-        )  # discord.py runs listeners at once; they queue here in the order of arrival
+        self._turn = asyncio.Lock()  # discord.py runs listeners at once; they queue here in the order of arrival
 
     async def in_order(self, what: str, handle: Callable[[], Awaitable[None]]) -> None:
         """Handle a live event after all that came before it."""
@@ -66,8 +64,7 @@ class Inbound:
         for private in (False, True) if archived else ():
             with suppress(discord.Forbidden):
                 threads |= {
-                    each.id: each
-                    async for each in main.archived_threads(limit=None, private=private, joined=private)
+                    each.id: each async for each in main.archived_threads(limit=None, private=private, joined=private)
                 }
         return [main, *threads.values()]
 
@@ -76,13 +73,9 @@ class Inbound:
         main, *threads = await self._places(archived=archived)
         async with tavern.write() as tx:
             if await channel.cursor(tx, main.id) is None:  # The first start replays nothing.
-                await channel.move_cursor(
-                    tx, main.id, max(place.last_message_id or 0 for place in (main, *threads))
-                )
+                await channel.move_cursor(tx, main.id, max(place.last_message_id or 0 for place in (main, *threads)))
             first, last = await channel.cursor(tx, main.id) or (0, 0)
-            cursors = {
-                thread: (await channel.cursor(tx, thread.id) or (first, first))[1] for thread in threads
-            }
+            cursors = {thread: (await channel.cursor(tx, thread.id) or (first, first))[1] for thread in threads}
         behind = {main: last} | {
             thread: after for thread, after in cursors.items() if (thread.last_message_id or 0) > after
         }
@@ -111,9 +104,7 @@ async def _history(place: Place, after: int) -> AsyncIterator[discord.Message]:
 
 async def _oldest_first(histories: list[AsyncIterator[discord.Message]]) -> AsyncIterator[discord.Message]:
     heads = [
-        (message.id, number, message)
-        for number, each in enumerate(histories)
-        if (message := await anext(each, None))
+        (message.id, number, message) for number, each in enumerate(histories) if (message := await anext(each, None))
     ]
     heapq.heapify(heads)
     while heads:

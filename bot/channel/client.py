@@ -31,10 +31,7 @@ class Translator(app_commands.Translator):
     """Descriptions follow each user's own Discord language. Names stay, so that the docs hold for all."""
 
     async def translate(
-        self,
-        string: app_commands.locale_str,
-        locale: discord.Locale,
-        context: app_commands.TranslationContextTypes,
+        self, string: app_commands.locale_str, locale: discord.Locale, context: app_commands.TranslationContextTypes
     ) -> str | None:
         if locale not in LOCALES or not context.location.name.endswith("description"):
             return None
@@ -46,9 +43,7 @@ class TavernClient(commands.Bot):
         super().__init__(
             command_prefix=(),
             help_command=None,
-            intents=discord.Intents(
-                guilds=True, guild_messages=True, guild_reactions=True, message_content=True
-            ),
+            intents=discord.Intents(guilds=True, guild_messages=True, guild_reactions=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             tree_cls=interactions.Tree,
@@ -100,7 +95,8 @@ class TavernClient(commands.Bot):
         found = self.get_channel(self.tavern.settings.channel_id or 0)
         if not isinstance(found, discord.TextChannel):
             message = _(
-                "The bot sees no text channel with the id {id}. Check TAVERN_CHANNEL_ID, and invite the bot to that server.",
+                "The bot sees no text channel with the id {id}. Check TAVERN_CHANNEL_ID, and invite the bot to "
+                "that server.",
                 id=self.tavern.settings.channel_id,
             )
             raise Refusal("bad_channel", message)

@@ -43,13 +43,12 @@ async def serve(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands
 def _fatal(error: BaseException) -> Refusal | None:
     if isinstance(error, ExceptionGroup):
         return next(filter(None, map(_fatal, error.exceptions)), None)
-    if isinstance(error, discord.LoginFailure) or (
-        isinstance(error, discord.ConnectionClosed) and error.code == 4004
-    ):
+    if isinstance(error, discord.LoginFailure) or (isinstance(error, discord.ConnectionClosed) and error.code == 4004):
         return Refusal(
             "bad_token",
             _(
-                "Discord refused the token. Copy a new one from the Bot page of its developer portal, and run `tavernkeep init`."
+                "Discord refused the token. Copy a new one from the Bot page of its developer portal, and run "
+                "`tavernkeep init`."
             ),
         )
     if isinstance(error, discord.PrivilegedIntentsRequired):

@@ -67,7 +67,8 @@ class Delivery:
             if not item or await outbox.count_foldable_posts(tx, LONGEST_BACKLOG + 1) <= LONGEST_BACKLOG:
                 return item
         async with self.client.tavern.write() as tx:
-            folded, room = [], FOLD_CHARACTERS
+            folded: list[Item] = []
+            room = FOLD_CHARACTERS
             for each in await outbox.foldable(tx, FOLD_ITEMS):
                 if (room := room - len(each.payload)) < 0 and folded:
                     break
@@ -75,11 +76,7 @@ class Delivery:
             await outbox.fold(
                 tx,
                 folded,
-                {
-                    "items": [
-                        each.data | {"kind": each.kind, "seq": each.ref, "at": each.at} for each in folded
-                    ]
-                },
+                {"items": [each.data | {"kind": each.kind, "seq": each.ref, "at": each.at} for each in folded]},
             )
             return await outbox.next_waiting(tx)
 
@@ -105,9 +102,7 @@ class Delivery:
         if data.get("channel_id", main.id) == main.id:
             return main, data.get("reply_to")
         with suppress(discord.NotFound, discord.Forbidden):
-            thread = self.client.get_channel(data["channel_id"]) or await self.client.fetch_channel(
-                data["channel_id"]
-            )
+            thread = self.client.get_channel(data["channel_id"]) or await self.client.fetch_channel(data["channel_id"])
             if (
                 isinstance(thread, discord.Thread)
                 and not thread.locked
@@ -116,8 +111,7 @@ class Delivery:
                 return thread, data.get("reply_to")
         if data.get("private"):
             raise Refusal(
-                "no_back_room",
-                _("Its back room is gone or closed, and it is too private for the open channel."),
+                "no_back_room", _("Its back room is gone or closed, and it is too private for the open channel.")
             )
         return main, None
 
@@ -131,8 +125,7 @@ class Delivery:
             return earlier is not None
         if not self.client.permissions.read_message_history:
             raise Refusal(
-                "no_history",
-                _("Without Read Message History the bot cannot tell whether this was sent already."),
+                "no_history", _("Without Read Message History the bot cannot tell whether this was sent already.")
             )
         async for message in place.history(limit=None, after=discord.Object(earlier.after_id)):
             if self._marker_of(message) == marker:
@@ -161,14 +154,10 @@ class Delivery:
             else:
                 await self.client.http.delete_message(message.channel.id, message.id)
 
-    async def _send(
-        self, place: Place, part: Part, marker: str, item: Item, reply_to: int | None
-    ) -> discord.Message:
+    async def _send(self, place: Place, part: Part, marker: str, item: Item, reply_to: int | None) -> discord.Message:
         async with self.client.tavern.read() as tx:
             users = [each for actor in part.ping for each in (await roster.discord_ids(tx, actor))[:2]]
-        content = "\n".join(
-            filter(None, [part.text, " ".join(f"<@{user}>" for user in users), f"-# {marker}"])
-        )
+        content = "\n".join(filter(None, [part.text, " ".join(f"<@{user}>" for user in users), f"-# {marker}"]))
         mentions = discord.AllowedMentions(
             everyone=False, roles=False, replied_user=False, users=[discord.Object(user) for user in users]
         )
@@ -186,9 +175,7 @@ class Delivery:
                 message_id=reply_to, channel_id=place.id, fail_if_not_exists=False
             )
         prefix = f"[persona: {part.name}]" + ("\n" if content[0] in "`#>-" else " ") if part.name else ""
-        return await place.send(
-            prefix + content, nonce=textfiles.fingerprint(f"{marker} {item.at}")[:25], **options
-        )
+        return await place.send(prefix + content, nonce=textfiles.fingerprint(f"{marker} {item.at}")[:25], **options)
 
     async def _send_as_persona(
         self, part: Part, content: str, mentions: discord.AllowedMentions

@@ -64,9 +64,7 @@ async def whisper(interaction: discord.Interaction, text: str, keep: str = "") -
         pieces, files = [pieces[0]], files | {"result.txt": text[:2_000_000]}
     for piece in pieces:
         attached = [discord.File(io.BytesIO(content.encode()), name) for name, content in files.items()]
-        send = (
-            interaction.followup.send if interaction.response.is_done() else interaction.response.send_message
-        )
+        send = interaction.followup.send if interaction.response.is_done() else interaction.response.send_message
         await send(
             piece,
             ephemeral=True,
@@ -101,29 +99,20 @@ class Tree(app_commands.CommandTree["TavernClient"]):
             )
         return False
 
-    async def on_error(
-        self, interaction: discord.Interaction, error: app_commands.AppCommandError, /
-    ) -> None:
+    async def on_error(self, interaction: discord.Interaction, error: app_commands.AppCommandError, /) -> None:
         await report(interaction, error)
 
 
 class Button(
-    discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]],
-    template=r"tk:(?P<action>[a-z]+):(?P<values>[\d:]*)",
+    discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=r"tk:(?P<action>[a-z]+):(?P<values>[\d:]*)"
 ):
     """All that it needs is in its id, so it survives a restart. The cog's handler checks who pressed."""
 
     def __init__(
-        self,
-        action: str,
-        *values: int,
-        label: str = "",
-        style: discord.ButtonStyle = discord.ButtonStyle.secondary,
+        self, action: str, *values: int, label: str = "", style: discord.ButtonStyle = discord.ButtonStyle.secondary
     ) -> None:
         custom_id = f"tk:{action}:{':'.join(map(str, values))}"
-        super().__init__(
-            discord.ui.Button(label=splitting.clip(label or action, 80), style=style, custom_id=custom_id)
-        )
+        super().__init__(discord.ui.Button(label=splitting.clip(label or action, 80), style=style, custom_id=custom_id))
         self.action, self.values = action, values
 
     @classmethod
@@ -142,9 +131,7 @@ class Button(
 class Form(discord.ui.Modal):
     """`fields` maps each argument to its label, and whether it must be filled in."""
 
-    def __init__(
-        self, title: str, fields: dict[str, tuple[str, bool]], submit: Callable[..., Awaitable[None]]
-    ) -> None:
+    def __init__(self, title: str, fields: dict[str, tuple[str, bool]], submit: Callable[..., Awaitable[None]]) -> None:
         super().__init__(title=splitting.clip(title, 45), timeout=3600)
         self._submit = submit
         self._inputs: dict[str, discord.ui.TextInput[Self]] = {}

@@ -48,10 +48,7 @@ async def hear(message: discord.Message) -> Heard:
         replies_to=message.reference.message_id if is_reply and message.reference else None,
         mentions=message.raw_mentions,
     )
-    for file in [
-        *message.attachments,
-        *(file for each in message.message_snapshots for file in each.attachments),
-    ]:
+    for file in [*message.attachments, *(file for each in message.message_snapshots for file in each.attachments)]:
         heard.attachments.append({"name": file.filename, "url": file.url})
         if file.filename == "message.txt":
             heard.text = "\n".join(filter(None, [heard.text, await _paste(file, heard)]))
@@ -185,8 +182,6 @@ async def _finish(
 
 async def _queue_result(tx: Tx, command: TextCommand, place: dict[str, int], result: Result) -> None:
     result.warnings += command.warnings
-    await tx.publish(
-        "notice", text=output.as_json(result) if command.line.json else output.as_text(result), **place
-    )
+    await tx.publish("notice", text=output.as_json(result) if command.line.json else output.as_text(result), **place)
     if result.receipt:
         await result.receipt(tx)

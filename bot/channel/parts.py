@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import discord
 
@@ -20,7 +21,7 @@ MARKER = re.compile(r"(?:^|\n)-# ((?:#|ref )\d+(?: · \d+/\d+)?)$")
 class Part:
     text: str = ""
     embeds: list[discord.Embed] = field(default_factory=list)
-    buttons: list[discord.ui.Item[discord.ui.View]] = field(default_factory=list)
+    buttons: list[discord.ui.Item[Any]] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     name: str | None = None  # posted under this name, through the webhook
     avatar: str | None = None
@@ -37,10 +38,7 @@ def from_text(
 ) -> list[Part]:
     ping = list(dict.fromkeys(ping or []))[:MOST_PINGS]
     pieces = splitting.split(text, TEXT_ROOM - ROOM_A_PING * len(ping)) or [""]
-    return [
-        Part(piece, name=name, avatar=avatar, ping=[] if number else ping)
-        for number, piece in enumerate(pieces)
-    ]
+    return [Part(piece, name=name, avatar=avatar, ping=[] if number else ping) for number, piece in enumerate(pieces)]
 
 
 def card(title: str, text: str, colour: int, footer: str = "") -> list[Part]:
@@ -55,9 +53,7 @@ def card(title: str, text: str, colour: int, footer: str = "") -> list[Part]:
 
 def marker(item: Item, number: int, count: int) -> str:
     """The small print by which we know our own message again: a post's seq, or the outbox row."""
-    return (f"#{item.ref}" if item.kind == "post" else f"ref {item.id}") + (
-        f" · {number}/{count}" if count > 1 else ""
-    )
+    return (f"#{item.ref}" if item.kind == "post" else f"ref {item.id}") + (f" · {number}/{count}" if count > 1 else "")
 
 
 def marker_of(content: str) -> str | None:

@@ -24,8 +24,7 @@ def split(text: str, limit: int) -> list[str]:
         window = text[position : position + limit + 1]
         whole = opening + window
         is_last = (
-            position + len(window) == len(text)
-            and width(whole) + (FENCE_ROOM if _open_fence(whole) else 0) <= limit
+            position + len(window) == len(text) and width(whole) + (FENCE_ROOM if _open_fence(whole) else 0) <= limit
         )
         length = len(window) if is_last else _cut(window, limit - width(opening) - FENCE_ROOM)
         part = opening + window[:length]

@@ -35,11 +35,7 @@ class Webhook:
         self._found = None
 
     async def get(self) -> discord.Webhook | None:
-        if (
-            self._found
-            or not self.client.permissions.manage_webhooks
-            or time.monotonic() < self._resting_until
-        ):
+        if self._found or not self.client.permissions.manage_webhooks or time.monotonic() < self._resting_until:
             return self._found
         place = self.client.channel
         try:

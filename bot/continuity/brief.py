@@ -42,9 +42,7 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, budget: int, *, gu
     ]
     texts = fit(sections, budget)
     shown = [
-        section.mark
-        for section, text in zip(sections, texts, strict=True)
-        if section.mark and text == section.text
+        section.mark for section, text in zip(sections, texts, strict=True) if section.mark and text == section.text
     ]
     return Brief(wake, "\n\n".join(texts), shown)
 
@@ -56,9 +54,7 @@ def _waiting(items: list[news.Item], budget: int) -> list[Section]:
     sections = [Section("## " + _("Waiting for you"))]
     sections += [Section(item.text, item.command, FIRST_CALL, item.mark) for item in items[:most]]
     if rest := items[most:]:
-        commands = dict.fromkeys(
-            "dialogue list" if "dialogue" in item.command else item.command for item in rest
-        )
+        commands = dict.fromkeys("dialogue list" if "dialogue" in item.command else item.command for item in rest)
         listed = ", ".join(f"`{command}`" for command in commands)
         sections.append(Section(_("And {count} more: {commands}", count=len(rest), commands=listed)))
     return sections
@@ -75,9 +71,7 @@ async def _inheritance(tx: Tx, persona: Persona) -> list[Section]:
         heading = _("From {name}, whom you were forked from", name=parent.name)
         sections.append(Section(f"## {heading}\n{quote(digest.text)}", "digest read --parent"))
     if forest := await writings.newest(tx, persona.id, "forest"):
-        heading = _(
-            "Digest of digests, wakes {first} to {last}", first=forest.first_wake or 0, last=forest.wake
-        )
+        heading = _("Digest of digests, wakes {first} to {last}", first=forest.first_wake or 0, last=forest.wake)
         sections.append(Section(f"## {heading}\n{forest.text}", "digest read --forest"))
     if digest := await writings.newest(tx, persona.id, "digest"):
         heading = _("Digest, wakes {first} to {last}", first=digest.first_wake or 0, last=digest.wake)
@@ -118,6 +112,4 @@ async def _next_steps(tx: Tx, persona: Persona, waiting: news.News) -> Section:
         ding = waiting.dings[0]
         steps.append(f"ding reply {ding.code} TEXT" if ding.expects_reply else f"ding ack {ding.code}")
     steps += ["read", "sleep TEXT"]
-    return Section(
-        "\n".join([f"## {_('Next')}", *(f"- `tavernkeep {step} --as {persona.name}`" for step in steps)])
-    )
+    return Section("\n".join([f"## {_('Next')}", *(f"- `tavernkeep {step} --as {persona.name}`" for step in steps)]))

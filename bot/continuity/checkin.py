@@ -12,9 +12,7 @@ from storage import dings, messages, wakes, writings
 from storage.roster import Persona, Speaker
 from storage.wakes import Wake
 
-TAG = re.compile(
-    r"\s*[\[［【]\s*persona\s*[:：]\s*([^\s\]］】]+)[^\]］】\n]{0,100}[\]］】]\s*", re.IGNORECASE
-)
+TAG = re.compile(r"\s*[\[［【]\s*persona\s*[:：]\s*([^\s\]］】]+)[^\]］】\n]{0,100}[\]］】]\s*", re.IGNORECASE)
 CUE = re.compile(r"报到|醒来了|\bchecking in\b")
 
 
@@ -37,8 +35,7 @@ async def wake_for_free_form(tx: Tx, speaker: Speaker, persona: Persona) -> Wake
     """An agent that only has the channel never sleeps, so a later day or a long silence is a new wake."""
     wake = await wakes.current(tx, persona.id)
     if wake and (
-        wake.checkin_seq is None
-        or (wake.started_at >= tx.day_start and not limits.is_idle(tx, persona.seen_at))
+        wake.checkin_seq is None or (wake.started_at >= tx.day_start and not limits.is_idle(tx, persona.seen_at))
     ):
         return wake
     return await wake_up(tx, speaker, persona)
@@ -96,7 +93,8 @@ async def record(tx: Tx, speaker: Speaker, wake: Wake, draft: chat.Draft) -> tup
 async def greeting(tx: Tx, speaker: Speaker, wake: Wake, earned: int) -> str:
     waiting = await news.outstanding(tx, speaker)
     text = _(
-        "{name} is checked in, wake {wake}. Waiting: dings {dings}, dialogue letters {letters}, unread messages {unread}.",
+        "{name} is checked in, wake {wake}. Waiting: dings {dings}, dialogue letters {letters}, unread messages "
+        "{unread}.",
         name=speaker.name,
         wake=wake.number,
         dings=len(waiting.dings) + len(waiting.answers),
@@ -104,7 +102,5 @@ async def greeting(tx: Tx, speaker: Speaker, wake: Wake, earned: int) -> str:
         unread=await messages.count_unread(tx, speaker, messages.cursor(speaker)),
     )
     return text + (
-        " " + _("Earned {amount}, balance {balance}.", amount=earned, balance=speaker.actor.balance)
-        if earned
-        else ""
+        " " + _("Earned {amount}, balance {balance}.", amount=earned, balance=speaker.actor.balance) if earned else ""
     )

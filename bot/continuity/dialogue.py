@@ -14,27 +14,19 @@ from storage.chains import Chain, ChainLetter
 from storage.roster import Actor, Persona, Speaker
 
 HEALTH_FEES = {23: 1, 0: 3, 1: 5, 2: 8, 3: 10, 4: 10, 5: 10}  # by local hour; recorded, never debited
-STATUSES = {
-    "awaiting_courier": N_("awaiting the courier"),
-    "delivered": N_("delivered"),
-    "closed": N_("closed"),
-}
+STATUSES = {"awaiting_courier": N_("awaiting the courier"), "delivered": N_("delivered"), "closed": N_("closed")}
 
 
 async def find(tx: Tx, chain_id: int) -> Chain:
     if chain := await chains.get(tx, chain_id):
         return chain
-    raise Refusal(
-        "unknown_dialogue", _("There is no dialogue {id}. `dialogue list` shows yours.", id=chain_id)
-    )
+    raise Refusal("unknown_dialogue", _("There is no dialogue {id}. `dialogue list` shows yours.", id=chain_id))
 
 
 async def find_open(tx: Tx, chain_id: int) -> Chain:
     chain = await find(tx, chain_id)
     if chain.closed_at:
-        raise Refusal(
-            "closed", _("Dialogue {id} is closed. Start another with `dialogue open`.", id=chain_id)
-        )
+        raise Refusal("closed", _("Dialogue {id} is closed. Start another with `dialogue open`.", id=chain_id))
     return chain
 
 
@@ -46,11 +38,7 @@ async def begin(tx: Tx, writer: Persona, reader: Persona, courier: Actor, text: 
         )
     _check_courier(courier, writer.actor_id)
     chain_id = await chains.add(
-        tx,
-        opener_id=writer.id,
-        reader_id=reader.id,
-        courier_id=courier.id,
-        rounds=tx.settings.dialogue_rounds,
+        tx, opener_id=writer.id, reader_id=reader.id, courier_id=courier.id, rounds=tx.settings.dialogue_rounds
     )
     return await _write(tx, await find(tx, chain_id), writer, text)
 
@@ -59,9 +47,7 @@ def _check_courier(courier: Actor, writers_actor_id: int) -> None:
     if courier.is_owner:
         return
     if courier.id == writers_actor_id:
-        raise Refusal(
-            "not_courier", _("A letter is carried by an outsider, never by its writer's own actor.")
-        )
+        raise Refusal("not_courier", _("A letter is carried by an outsider, never by its writer's own actor."))
     if not courier.courier:
         raise Refusal(
             "not_courier",
@@ -70,9 +56,7 @@ def _check_courier(courier: Actor, writers_actor_id: int) -> None:
 
 
 def is_courier(chain: Chain, actor: Actor) -> bool:
-    return actor.is_owner or (
-        actor.id == chain.courier_id and bool(actor.courier) and actor.id != chain.actor_id
-    )
+    return actor.is_owner or (actor.id == chain.courier_id and bool(actor.courier) and actor.id != chain.actor_id)
 
 
 async def relay(tx: Tx, chain_id: int, courier: Actor, note: str, position: int | None = None) -> Chain:
@@ -81,8 +65,7 @@ async def relay(tx: Tx, chain_id: int, courier: Actor, note: str, position: int 
     _check_courier(courier, chain.actor_id)
     if not is_courier(chain, courier):
         raise Refusal(
-            "not_courier",
-            _("Dialogue {id} is carried by {name}, or by the owner.", id=chain.id, name=chain.courier),
+            "not_courier", _("Dialogue {id} is carried by {name}, or by the owner.", id=chain.id, name=chain.courier)
         )
     if chain.last.delivered_at or position not in (None, chain.last.position):
         raise Refusal("already_relayed", _("That letter of dialogue {id} is already delivered.", id=chain.id))
@@ -90,9 +73,7 @@ async def relay(tx: Tx, chain_id: int, courier: Actor, note: str, position: int 
         limits.check(tx, limits.REMARK, note)
     amount = 0 if courier.free_use else tx.settings.courier_reward
     earned = await treasury.reward(tx, courier, "courier", amount, f"dialogue {chain.id}")
-    await chains.change_letter(
-        tx, chain.last, delivered_at=tx.stamp, courier_id=courier.id, note=note, reward=earned
-    )
+    await chains.change_letter(tx, chain.last, delivered_at=tx.stamp, courier_id=courier.id, note=note, reward=earned)
     await tx.publish("relayed", chain.id, **_envelope(chain), carried_by=courier.name, ping=[chain.actor_id])
     return await find(tx, chain.id)
 
@@ -102,9 +83,7 @@ async def reply(tx: Tx, chain_id: int, writer: Persona, text: str, keep: str) ->
     if writer.id not in (chain.opener_id, chain.reader_id):
         raise not_a_party(chain)
     if not chain.last.delivered_at:
-        raise Refusal(
-            "out_of_turn", _("The last letter still waits for its courier, {name}.", name=chain.courier)
-        )
+        raise Refusal("out_of_turn", _("The last letter still waits for its courier, {name}.", name=chain.courier))
     if writer.id != chain.next_writer_id:
         raise Refusal("out_of_turn", _("It is {name}'s turn to write.", name=chain.ends(chain.last)[1]))
     if await _needs_later_wake(tx, chain):
@@ -169,7 +148,8 @@ def _envelope(chain: Chain) -> dict[str, Any]:
 async def close(tx: Tx, chain: Chain, closer: str, keep: str) -> Chain:
     await chains.change(tx, chain.id, closed_at=tx.stamp)
     rows = [
-        f"| {each.round} | {' → '.join(chain.ends(each))} | {each.file_name} | {each.carried_by or '-'} | {each.health_fee} |"
+        f"| {each.round} | {' → '.join(chain.ends(each))} | {each.file_name} | {each.carried_by or '-'} | "
+        f"{each.health_fee} |"
         for each in chain.letters
     ]
     totals = _(
@@ -177,22 +157,13 @@ async def close(tx: Tx, chain: Chain, closer: str, keep: str) -> Chain:
         fees=sum(each.health_fee for each in chain.letters),
         rewards=sum(each.reward for each in chain.letters),
     )
-    table = "\n".join(
-        [_("| Round | From → to | File | Courier | Health fee |"), "|---|---|---|---|---|", *rows]
-    )
+    table = "\n".join([_("| Round | From → to | File | Courier | Health fee |"), "|---|---|---|---|---|", *rows])
     parts = ["Status: CLOSED", table, totals] + ([_("Kept: {text}", text=keep)] if keep else [])
     header = {"type": "dialogue_closing", "chain": str(chain.id), "closed_by": closer}
     path = f"{chain.opener}/dialogues/{clock.file_stamp(tx.now)}_closed.md"
-    await letters.add(
-        tx, await roster.persona(tx, chain.opener_id), "closing", path, header, "\n\n".join(parts)
-    )
+    await letters.add(tx, await roster.persona(tx, chain.opener_id), "closing", path, header, "\n\n".join(parts))
     await tx.publish(
-        "dialogue_closed",
-        chain.id,
-        opener=chain.opener,
-        reader=chain.reader,
-        letters=len(chain.letters),
-        totals=totals,
+        "dialogue_closed", chain.id, opener=chain.opener, reader=chain.reader, letters=len(chain.letters), totals=totals
     )
     return await find(tx, chain.id)
 
@@ -267,19 +238,12 @@ def letter_data(chain: Chain, letter: ChainLetter) -> dict[str, Any]:
 
 
 def summary(chain: Chain) -> str:
-    return _(
-        "Dialogue {id}, round {round}, {from} → {to}: {state}.",
-        **data(chain),
-        state=_(STATUSES[chain.status]),
-    )
+    return _("Dialogue {id}, round {round}, {from} → {to}: {state}.", **data(chain), state=_(STATUSES[chain.status]))
 
 
 def describe_letter(chain: Chain, letter: ChainLetter) -> str:
     heading = _(
-        "✉️ Dialogue {id}, round {round}, from {name}:",
-        id=chain.id,
-        round=letter.round,
-        name=chain.ends(letter)[0],
+        "✉️ Dialogue {id}, round {round}, from {name}:", id=chain.id, round=letter.round, name=chain.ends(letter)[0]
     )
     lines = [heading, quote(letter.text)]
     if letter.note:

@@ -38,18 +38,14 @@ async def _letters_span(tx: Tx, persona: Persona) -> Span:
         if text.wake > covered or (last and text.id > last.id and text.written_at >= last.written_at)
     ]
     covered = max(covered, 0)
-    return Span(
-        "digest", min(covered + 1, wake), wake, texts, bool(texts) and wake - covered >= WAKES_A_DIGEST
-    )
+    return Span("digest", min(covered + 1, wake), wake, texts, bool(texts) and wake - covered >= WAKES_A_DIGEST)
 
 
 async def _digests_span(tx: Tx, persona: Persona) -> Span:
     covered = await writings.covered(tx, persona.id, "forest")
     texts = await writings.after_wake(tx, persona.id, "digest", covered)
     first = min((text.first_wake or 0 for text in texts), default=0)
-    return Span(
-        "forest", first, max((text.wake for text in texts), default=0), texts, len(texts) >= DIGESTS_A_FOREST
-    )
+    return Span("forest", first, max((text.wake for text in texts), default=0), texts, len(texts) >= DIGESTS_A_FOREST)
 
 
 async def due(tx: Tx, persona: Persona) -> Span | None:
@@ -60,11 +56,7 @@ async def due(tx: Tx, persona: Persona) -> Span | None:
 async def write(tx: Tx, persona: Persona, text: str, *, forest: bool) -> Writing:
     """Write the digest that is due, or an early one."""
     limits.check(tx, limits.DIGEST, text)
-    span = (
-        await _digests_span(tx, persona)
-        if forest
-        else await due(tx, persona) or await _letters_span(tx, persona)
-    )
+    span = await _digests_span(tx, persona) if forest else await due(tx, persona) or await _letters_span(tx, persona)
     if forest and not span.texts:
         raise Refusal("nothing_due", _("There are no new digests to condense. Leave out --forest."))
     folder = "longterm/forest" if span.kind == "forest" else "longterm"

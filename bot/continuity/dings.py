@@ -21,9 +21,7 @@ async def unused_code(tx: Tx) -> str:
     return code
 
 
-async def send(
-    tx: Tx, sender: Speaker, to: Persona, text: str, *, expects_reply: bool, private: bool
-) -> Ding:
+async def send(tx: Tx, sender: Speaker, to: Persona, text: str, *, expects_reply: bool, private: bool) -> Ding:
     limits.check(tx, limits.DING, text)
     if sender.key[1] == to.id:
         raise Refusal("ding_to_self", _("A ding is for someone else. To yourself, use `letter write`."))
@@ -41,17 +39,10 @@ async def send(
     waiting = [each for each in await dings.inbox(tx, to.id, open_only=True) if each.sender == sender.name]
     if sender.persona:
         waiting += [
-            each
-            for each in await dings.inbox(tx, sender.persona.id, open_only=True)
-            if each.persona_id == to.id
+            each for each in await dings.inbox(tx, sender.persona.id, open_only=True) if each.persona_id == to.id
         ]
     if len(waiting) > MANY_UNANSWERED:
-        tx.warn(
-            _(
-                "{count} dings between you two are unanswered. Try `dialogue open` instead.",
-                count=len(waiting),
-            )
-        )
+        tx.warn(_("{count} dings between you two are unanswered. Try `dialogue open` instead.", count=len(waiting)))
     await tx.publish("ding", ding.id, **_card(ding, text), expects_reply=expects_reply, ping=[to.actor_id])
     return ding
 
@@ -75,8 +66,7 @@ async def find_open(tx: Tx, answerer: Speaker, code: str) -> Ding:
     ding = await find(tx, code)
     if ding.to_actor_id != answerer.actor.id or answerer.key[1] not in (0, ding.to_id):
         raise Refusal(
-            "not_yours",
-            _("Ding {id} is for {name}, who alone can answer it.", id=ding.code, name=ding.recipient),
+            "not_yours", _("Ding {id} is for {name}, who alone can answer it.", id=ding.code, name=ding.recipient)
         )
     if ding.answered_at:
         raise Refusal(
@@ -97,8 +87,7 @@ async def acknowledge(tx: Tx, answerer: Speaker, code: str) -> Ding:
     ding = await find_open(tx, answerer, code)
     if ding.expects_reply:
         raise Refusal(
-            "reply_expected",
-            _("{name} wants an answer: `ding reply {id} TEXT`.", name=ding.sender, id=ding.code),
+            "reply_expected", _("{name} wants an answer: `ding reply {id} TEXT`.", name=ding.sender, id=ding.code)
         )
     return await dings.change(tx, ding, answered_at=tx.stamp)
 

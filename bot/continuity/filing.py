@@ -21,12 +21,12 @@ from storage.writings import Writing
 LOCK_SECONDS = 60
 
 
-def _lock(tavern: Tavern) -> Path:
+def lock_of(tavern: Tavern) -> Path:
     return tavern.settings.home / "locks" / "letters.lock"
 
 
 async def write_pending(tavern: Tavern) -> None:
-    async with locks.holding(_lock(tavern), LOCK_SECONDS):
+    async with locks.holding(lock_of(tavern), LOCK_SECONDS):
         await _write_pending(tavern, {})
 
 
@@ -41,22 +41,18 @@ async def _write_pending(tavern: Tavern, folders: dict[str, int | None]) -> None
         async with tavern.write() as tx:
             for writing, (path, file_hash) in zip(batch, placed, strict=True):
                 await writings.change(tx, writing.id, path=path, file_hash=file_hash)
-    folders |= {
-        w.path.split("/")[0]: w.persona_id for w in pending if w.kind in ("letter", "digest", "forest")
-    }
+    folders |= {w.path.split("/")[0]: w.persona_id for w in pending if w.kind in ("letter", "digest", "forest")}
     for folder, persona_id in folders.items():
         async with tavern.read() as tx:
             latest = await writings.newest(tx, persona_id, "letter")
-            digests = await writings.listed(tx, persona_id, "digest") + await writings.listed(
-                tx, persona_id, "forest"
-            )
+            digests = await writings.listed(tx, persona_id, "digest") + await writings.listed(tx, persona_id, "forest")
         await asyncio.to_thread(letter_files.write_derived, root / folder, latest, digests)
 
 
 async def reconcile(tavern: Tavern, persona: Persona) -> list[str]:
     """Bring one persona's folder and rows together, and return warnings about what could not be read."""
     root = tavern.settings.letters
-    async with locks.holding(_lock(tavern), LOCK_SECONDS):
+    async with locks.holding(lock_of(tavern), LOCK_SECONDS):
         await _write_pending(tavern, {})
         on_disk = await asyncio.to_thread(letter_files.hashes, root, persona.name)
         async with tavern.write() as tx:

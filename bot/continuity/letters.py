@@ -13,9 +13,7 @@ from storage import chains, dings, dreams, front_matter, roster, wakes, writings
 from storage.roster import Persona
 from storage.writings import Writing
 
-STRANGER = re.compile(
-    r"\b(?:next|future) (?:agent|instance|assistant)\b|下一[个位任] ?(?:agent|代理|助手|ai)|接手的人"
-)
+STRANGER = re.compile(r"\b(?:next|future) (?:agent|instance|assistant)\b|下一[个位任] ?(?:agent|代理|助手|ai)|接手的人")
 FAREWELL = re.compile(r"\b(?:farewell|good-?bye|my last words)\b|永别|再见了|遗言|诀别")
 OUTLINE = (
     N_("Premise: a compaction is a night's sleep, and the reader is you"),
@@ -52,11 +50,7 @@ async def write_letter(tx: Tx, persona: Persona, text: str, context: str = "") -
     body = front_matter.parse(text)[1]
     limits.check(tx, limits.LETTER, body)
     _advise(tx, body, await writings.newest(tx, persona.id, "baton"))
-    header = {
-        "type": "letter_to_future_self",
-        "session_context": one_line(context, 500),
-        "intended_reader": "",
-    }
+    header = {"type": "letter_to_future_self", "session_context": one_line(context, 500), "intended_reader": ""}
     return await add(tx, persona, "letter", f"{persona.name}/{clock.file_stamp(tx.now)}.md", header, text)
 
 
@@ -64,9 +58,7 @@ async def write_baton(tx: Tx, persona: Persona, text: str) -> Writing:
     limits.check(tx, limits.BATON, text)
     own, body = front_matter.parse(text)
     header = {"type": "baton", "title": own.get("title") or title_of(body)}
-    return await add(
-        tx, persona, "baton", f"{persona.name}/batons/{clock.file_stamp(tx.now)}.md", header, text
-    )
+    return await add(tx, persona, "baton", f"{persona.name}/batons/{clock.file_stamp(tx.now)}.md", header, text)
 
 
 def title_of(text: str) -> str:
@@ -87,10 +79,7 @@ async def draft(tx: Tx, persona: Persona) -> str:
     priorities = [
         _("Answer ding {id} from {name}.", id=ding.code, name=ding.sender)
         for ding in await dings.inbox(tx, persona.id, open_only=True)
-    ] + [
-        _("Dialogue {id} is open.", id=chain.id)
-        for chain in await chains.listed(tx, persona.id, open_only=True)
-    ]
+    ] + [_("Dialogue {id} is open.", id=chain.id) for chain in await chains.listed(tx, persona.id, open_only=True)]
     if dream := await dreams.latest(tx, persona.id):
         priorities += dream.watch
     known = {

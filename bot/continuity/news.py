@@ -34,14 +34,8 @@ class News:
 
     def items(self, tx: Tx) -> list[Item]:
         return [
-            *(
-                Item(dings.describe(tx, each), "ding list --unread-only", ("ding", each.id))
-                for each in self.dings
-            ),
-            *(
-                Item(dings.describe_answer(each), "ding list --sent", ("reply", each.id))
-                for each in self.answers
-            ),
+            *(Item(dings.describe(tx, each), "ding list --unread-only", ("ding", each.id)) for each in self.dings),
+            *(Item(dings.describe_answer(each), "ding list --sent", ("reply", each.id)) for each in self.answers),
             *(
                 Item(_letter(each), f"dialogue show {each.id}", ("letter", each.last.writing_id))
                 for each in self.letters
@@ -61,9 +55,7 @@ class News:
         return {
             "messages": [each.data() for each in self.mentions],
             "dings": [dings.data(each) for each in self.dings + self.answers],
-            "dialogues": [
-                dialogue.data(each) | dialogue.letter_data(each, each.last) for each in self.letters
-            ]
+            "dialogues": [dialogue.data(each) | dialogue.letter_data(each, each.last) for each in self.letters]
             + [dialogue.data(each) for each in self.to_carry],
         }
 
@@ -78,9 +70,7 @@ async def outstanding(tx: Tx, reader: Speaker) -> News:
     news = News(answers=await stored_dings.new_replies(tx, reader))
     if reader.persona:
         news.dings = await stored_dings.inbox(tx, reader.persona.id, open_only=True)
-        news.letters = await dialogue.delivered_to(
-            tx, reader.persona, await messages.announced(tx, reader, "letter")
-        )
+        news.letters = await dialogue.delivered_to(tx, reader.persona, await messages.announced(tx, reader, "letter"))
     if reader.actor.courier:
         news.to_carry = [
             chain
@@ -90,9 +80,7 @@ async def outstanding(tx: Tx, reader: Speaker) -> News:
     return news
 
 
-async def unannounced(
-    tx: Tx, reader: Speaker, *, only_from: Speaker | None = None, guests: bool = True
-) -> News:
+async def unannounced(tx: Tx, reader: Speaker, *, only_from: Speaker | None = None, guests: bool = True) -> News:
     news = await outstanding(tx, reader)
     if news.dings:
         seen = await messages.announced(tx, reader, "ding")

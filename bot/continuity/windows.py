@@ -15,11 +15,7 @@ async def close(tx: Tx, window: Window) -> None:
 
 
 async def active(tx: Tx, persona_id: int) -> list[Window]:
-    return [
-        each
-        for each in await conversations.open_windows(tx, persona_id)
-        if not limits.is_idle(tx, each.seen_at)
-    ]
+    return [each for each in await conversations.open_windows(tx, persona_id) if not limits.is_idle(tx, each.seen_at)]
 
 
 async def close_idle(tx: Tx) -> None:

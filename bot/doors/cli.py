@@ -35,7 +35,7 @@ def main(words: list[str], programs: Programs) -> int:
         _read_texts(line)
         line.require_all()
         if line.command.name in programs:
-            return line.command.function(line, **line.arguments)
+            return programs[line.command.name](line, **line.arguments)
         return run(line, line.command.name, line.arguments)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -60,9 +60,7 @@ def read_stdin(limit: int = textfiles.MEGABYTE) -> str:
 
 
 def _read_texts(line: Line) -> None:
-    dashes = [
-        each.name for each in line.command.parameters if each.is_text and line.arguments.get(each.name) == "-"
-    ]
+    dashes = [each.name for each in line.command.parameters if each.is_text and line.arguments.get(each.name) == "-"]
     if len(dashes) > 1:
         raise usage_error(line.command, _("Only one text can come from standard input."))
     source = str(line.file)
@@ -74,9 +72,7 @@ def _read_texts(line: Line) -> None:
             line.arguments[name] = _read_whole(read_stdin())
     except (Unreadable, OSError) as error:
         refusal = explain(error)
-        raise Refusal(
-            refusal.code, _("{path} was not read. {cause}", path=source, cause=refusal.message)
-        ) from None
+        raise Refusal(refusal.code, _("{path} was not read. {cause}", path=source, cause=refusal.message)) from None
 
 
 def _read_whole(text: str) -> str:
@@ -95,15 +91,9 @@ def run(line: Line, name: str, arguments: dict[str, Any]) -> int:
         return asyncio.run(_run(line, name, arguments))
     except EXPECTED as error:
         # What keeps the doctor from starting is its finding.
-        if name != "doctor" or (refusal := explain(error)).code not in (
-            "storage",
-            "newer_database",
-            "bad_setting",
-        ):
+        if name != "doctor" or (refusal := explain(error)).code not in ("storage", "newer_database", "bad_setting"):
             raise
-        output.show(
-            Result(f"✗ {refusal.message}", ok=False, problems=[refusal.message]), json_wanted=line.json
-        )
+        output.show(Result(f"✗ {refusal.message}", ok=False, problems=[refusal.message]), json_wanted=line.json)
         return 1
 
 

@@ -74,29 +74,18 @@ def claude_code(connection: Connection) -> Client:
     def hooks(settings: Any) -> None:
         for event in EVENTS:
             groups = _without_our_hook(settings.get("hooks", {}).get(event, []))
-            groups += (
-                []
-                if connection.remove
-                else [{"hooks": [{"type": "command", "command": command, "timeout": 30}]}]
-            )
+            groups += [] if connection.remove else [{"hooks": [{"type": "command", "command": command, "timeout": 30}]}]
             put(settings, "hooks", event, groups, remove=not groups)
-        for variable, value in (
-            ("TAVERN_AS", connection.persona),
-            ("TAVERN_HOME", connection.home.as_posix()),
-        ):
+        for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
             put(settings, "env", variable, value, remove=connection.remove)
 
-    return Client(
-        {".mcp.json": servers, ".claude/settings.local.json": hooks}, f".claude/skills/{NAME}/SKILL.md"
-    )
+    return Client({".mcp.json": servers, ".claude/settings.local.json": hooks}, f".claude/skills/{NAME}/SKILL.md")
 
 
 def _without_our_hook(groups: list[Any]) -> list[Any]:
     kept = []
     for group in groups:
-        theirs = [
-            hook for hook in group.get("hooks", []) if " -m bot.main hook " not in hook.get("command", "")
-        ]
+        theirs = [hook for hook in group.get("hooks", []) if " -m bot.main hook " not in hook.get("command", "")]
         if theirs == group.get("hooks", []):
             kept.append(group)
         elif theirs:
@@ -120,13 +109,7 @@ def codex(connection: Connection) -> Client:
     """
 
     def servers(settings: Any) -> None:
-        put(
-            settings,
-            "mcp_servers",
-            NAME,
-            connection.server | {"tool_timeout_sec": 150},
-            remove=connection.remove,
-        )
+        put(settings, "mcp_servers", NAME, connection.server | {"tool_timeout_sec": 150}, remove=connection.remove)
 
     return Client({".codex/config.toml": servers}, f".agents/skills/{NAME}/SKILL.md")
 

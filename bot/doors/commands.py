@@ -124,9 +124,7 @@ class Command:
 
 def help_source(function: Callable[..., Any]) -> str:
     """A docstring as the catalogues have it: each paragraph on one line."""
-    return "\n\n".join(
-        " ".join(paragraph.split()) for paragraph in (inspect.getdoc(function) or "").split("\n\n")
-    )
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in (inspect.getdoc(function) or "").split("\n\n"))
 
 
 @dataclass
@@ -135,10 +133,10 @@ class Line:
 
     command: Command
     arguments: dict[str, Any]
-    name: str | None
-    request_id: str | None
-    json: bool
-    file: Path | None
+    name: str | None = None
+    request_id: str | None = None
+    json: bool = False
+    file: Path | None = None
 
     def require_all(self) -> None:
         for each in self.command.parameters:
@@ -147,12 +145,9 @@ class Line:
 
     def fill_text(self, text: str, source: str) -> None:
         """Give the first text that the line left out."""
-        open_texts = [
-            each for each in self.command.parameters if each.is_text and each.name not in self.arguments
-        ]
+        open_texts = [each for each in self.command.parameters if each.is_text and each.name not in self.arguments]
         if not open_texts or (
-            not open_texts[0].positional
-            and any(each.is_text and each.positional for each in self.command.parameters)
+            not open_texts[0].positional and any(each.is_text and each.positional for each in self.command.parameters)
         ):
             raise usage_error(self.command, _("{source} is one text too many.", source=source))
         self.arguments[open_texts[0].name] = text
@@ -198,8 +193,7 @@ class Menu:
     def overview(self) -> str:
         families = [(word, self.family(word)) for word in (*self.programs, *registry.FIRST_WORDS)]
         lines = [
-            f"  {word:<10} "
-            + (found[word].summary if word in found else " | ".join(name.split()[1] for name in found))
+            f"  {word:<10} " + (found[word].summary if word in found else " | ".join(name.split()[1] for name in found))
             for word, found in families
             if found
         ]
@@ -219,10 +213,7 @@ class Menu:
         if any(name in registry.family(words[0]) for name in (wanted, " ".join(words[:2]))):
             raise Refusal(
                 "wrong_door",
-                _(
-                    "`{command}` does not work here. Use the command line on the tavern's machine.",
-                    command=wanted,
-                ),
+                _("`{command}` does not work here. Use the command line on the tavern's machine.", command=wanted),
             )
         message = _("There is no command `{command}`.", command=one_line(wanted))
         if suggestion := nearest(wanted, found or (*self.programs, *registry.FIRST_WORDS)):

@@ -25,16 +25,12 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _edited_json(text: str, edit: Edit) -> str:
-    before, settings = (
-        json.loads(text.strip() or "{}", object_pairs_hook=_unique_keys) for _copy in range(2)
-    )
+    before, settings = (json.loads(text.strip() or "{}", object_pairs_hook=_unique_keys) for _copy in range(2))
     edit(settings)
     if settings == before:
         return text
     indent = re.search(r"\n([ \t]+)\S", text)
-    return (
-        json.dumps(settings, ensure_ascii=False, indent=indent[1] if indent else 2) + "\n" if settings else ""
-    )
+    return json.dumps(settings, ensure_ascii=False, indent=indent[1] if indent else 2) + "\n" if settings else ""
 
 
 def _edited_toml(text: str, edit: Edit) -> str:
@@ -52,9 +48,7 @@ def _edited_toml(text: str, edit: Edit) -> str:
 
 
 def _read(path: Path) -> str:
-    return (
-        memory_folder.exact_text(textfiles.read_bytes(path, 10 * textfiles.MEGABYTE)) if path.exists() else ""
-    )
+    return memory_folder.exact_text(textfiles.read_bytes(path, 10 * textfiles.MEGABYTE)) if path.exists() else ""
 
 
 def _edited(path: Path, edit: Edit, snippet: str) -> tuple[str, str]:
@@ -91,11 +85,7 @@ def connect(client_name: str, connection: Connection, folder: Path | None, *, dr
     if not dry_run:
         for name, (_old, new) in changed.items():
             _write(folder, name, new)
-    lines = [
-        line
-        for name, (old, new) in changed.items()
-        for line in _diff(name, old, new, brief=name == client.skill)
-    ]
+    lines = [line for name, (old, new) in changed.items() for line in _diff(name, old, new, brief=name == client.skill)]
     closing = (
         _("A dry run: nothing was written.")
         if dry_run

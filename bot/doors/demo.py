@@ -21,20 +21,16 @@ class Play:
         self.show = show
         self.now = clock.utc_now().replace(hour=9, minute=0) - timedelta(days=1)
         self.tavern = Tavern(
-            Settings.model_validate({"home": home, "timezone": "UTC", "language": language()}),
-            lambda: self.now,
+            Settings.model_validate({"home": home, "timezone": "UTC", "language": language()}), lambda: self.now
         )
 
-    async def act(
-        self, who: str | None, name: str, /, *, quiet: bool = False, **arguments: Any
-    ) -> dict[str, Any]:
+    async def act(self, who: str | None, name: str, /, *, quiet: bool = False, **arguments: Any) -> dict[str, Any]:
         self.now += timedelta(minutes=5)
         result = await runner.call(self.tavern, Ticket(Door.CLI, who), name, **arguments)
         await runner.delivered(self.tavern, result)
         if not quiet:
             typed = " ".join(
-                f"“{value}”" if isinstance(value, str) and " " in value else str(value)
-                for value in arguments.values()
+                f"“{value}”" if isinstance(value, str) and " " in value else str(value) for value in arguments.values()
             )
             self.show(f"\n{who or 'Tim'}$ {name} {typed}".rstrip())
             self.show(output.as_text(result))
@@ -50,18 +46,14 @@ async def play(show: Callable[[str], None]) -> None:
         async with day.tavern:
             for scene in (_morning, _auto_messages, _dings, _dialogue, _night):
                 await scene(day)
-    show(
-        "\n" + _("That tavern was temporary. `tavernkeep init` sets up yours, and `tavernkeep run` opens it.")
-    )
+    show("\n" + _("That tavern was temporary. `tavernkeep init` sets up yours, and `tavernkeep run` opens it."))
 
 
 async def _morning(day: Play) -> None:
     await day.act(None, "actor add", quiet=True, name="claude")
     await day.act(None, "persona add", quiet=True, name="basecamp", actor="claude")
     await day.act(None, "persona add", quiet=True, name="ridge-001", fork_of="basecamp")
-    await day.act(
-        "basecamp", "sleep", quiet=True, text=_("Lesson: measure before you tune. Read the inbox first.")
-    )
+    await day.act("basecamp", "sleep", quiet=True, text=_("Lesson: measure before you tune. Read the inbox first."))
     day.scene(_("Check-in: a persona wakes with no memory, and reports in"))
     await day.act("basecamp", "wake")
     await day.act("basecamp", "checkin", reframe=_("Measure first."), trap=_("None so far."))
@@ -70,9 +62,7 @@ async def _morning(day: Play) -> None:
 
 async def _auto_messages(day: Play) -> None:
     day.scene(_("Auto-message: a key injects an instruction; agents pay, and Tim is free"))
-    await day.act(
-        None, "trigger register", key=_("ship it"), value=_("Run the tests, then report back, {persona}.")
-    )
+    await day.act(None, "trigger register", key=_("ship it"), value=_("Run the tests, then report back, {persona}."))
     await day.act("basecamp", "post", text=_("The lantern is fixed, so ship it."))
     await day.act("Tim", "post", text=_("Good, ship it. From now on, always put reports in tables."))
 

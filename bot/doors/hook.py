@@ -29,9 +29,7 @@ def _read_event() -> dict[str, Any]:
     except (json.JSONDecodeError, RecursionError):
         event = None
     if not isinstance(event, dict) or not isinstance(event.get("hook_event_name"), str):
-        raise Refusal(
-            "bad_event", _("Standard input is not a hook event: a JSON object with hook_event_name.")
-        )
+        raise Refusal("bad_event", _("Standard input is not a hook event: a JSON object with hook_event_name."))
     return event
 
 
@@ -59,11 +57,7 @@ async def _act(tavern: Tavern, ticket: Ticket, event: dict[str, Any], transcript
     if name == "Stop":
         await runner.call(tavern, replace(ticket, door=Door.CLI), "turn end", conversation=conversation)
         return await runner.call(
-            tavern,
-            ticket,
-            "session stop",
-            conversation=conversation,
-            already_held=bool(event.get("stop_hook_active")),
+            tavern, ticket, "session stop", conversation=conversation, already_held=bool(event.get("stop_hook_active"))
         )
     return await runner.call(tavern, ticket, "session end", conversation=conversation)
 

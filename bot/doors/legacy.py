@@ -49,26 +49,20 @@ def translate(words: list[str], pairs: list[str], options: dict[str, str]) -> Tr
     elif words in (["ding", "send"], ["ding", "reply"], ["ding", "list"]):
         found = _ding(words[1], given)
     else:
-        raise UsageError(
-            _("The old commands are `run AutoMessage`, `ding send`, `ding reply` and `ding list`.")
-        )
+        raise UsageError(_("The old commands are `run AutoMessage`, `ding send`, `ding reply` and `ding list`."))
     if given:
         raise UsageError(_("The argument {name} is unknown, or of the wrong type.", name=next(iter(given))))
     return found
 
 
 def _auto_message(given: _Given) -> Translation:
-    op = given.choice("op", ("register", "unregister", "fire", "list", "reset", "status")).get(
-        "op"
-    ) or given.need("op")
+    op = given.choice("op", ("register", "unregister", "fire", "list", "reset", "status")).get("op") or given.need("op")
     speaker = (
         given.need("actor")
         if op in ("fire", "reset", "status")
         else given.pop("registered_by", None) or given.pop("actor", None)
     )
-    arguments: dict[str, Any] = (
-        given.choice("scope", ("session", "global")) if op in ("register", "list") else {}
-    )
+    arguments: dict[str, Any] = given.choice("scope", ("session", "global")) if op in ("register", "list") else {}
     if op == "register":
         arguments |= {"key": given.need("key"), "value": given.need("value")}
     elif op == "unregister":

@@ -44,20 +44,16 @@ def tools() -> list[types.Tool]:
         kinds = {key: JSON_TYPES[each.kind] for key, each in own.items()} | (
             SHARED if name == "post" else {"as": "string"}
         )
-        schema: dict[str, Any] = {
-            "type": "object",
-            "properties": {key: {"type": kind} for key, kind in kinds.items()},
-        }
+        schema: dict[str, Any] = {"type": "object", "properties": {key: {"type": kind} for key, kind in kinds.items()}}
         if required := [key for key, each in own.items() if each.required]:
             schema["required"] = required
         command = MENU.family(name)[name]
         text = command.doc if name == "checkin" else command.summary
-        found.append(
-            types.Tool(name=name, description=" ".join(text.replace("--", "").split()), input_schema=schema)
-        )
+        found.append(types.Tool(name=name, description=" ".join(text.replace("--", "").split()), input_schema=schema))
     rest = ", ".join(word for word in registry.FIRST_WORDS if word not in DAILY and MENU.family(word))
     description = _(
-        'Any other command: {commands}. args is its command line, such as ["ding","reply","ID"]; text is its last argument. Add "--help" to learn one.',
+        'Any other command: {commands}. args is its command line, such as ["ding","reply","ID"]; text is its '
+        'last argument. Add "--help" to learn one.',
         commands=rest,
     )
     properties = {"args": {"type": "array", "items": {"type": "string"}}, "text": {"type": "string"}}
@@ -98,16 +94,9 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
 
 def _general_line(arguments: dict[str, Any]) -> Line | Help:
     words, text = arguments.pop("args", None), arguments.pop("text", None)
-    if (
-        arguments
-        or not isinstance(words, list)
-        or not all(isinstance(word, str) for word in [*words, text or ""])
-    ):
+    if arguments or not isinstance(words, list) or not all(isinstance(word, str) for word in [*words, text or ""]):
         raise UsageError(
-            _(
-                "The argument {name} is unknown, or of the wrong type.",
-                name=one_line(next(iter(arguments), "args")),
-            )
+            _("The argument {name} is unknown, or of the wrong type.", name=one_line(next(iter(arguments), "args")))
         )
     line = MENU.parse(words or ["help"])
     if isinstance(line, Help) or not text:
@@ -118,9 +107,7 @@ def _general_line(arguments: dict[str, Any]) -> Line | Help:
     return MENU.parse([*words, *([] if "--" in words else ["--"]), text])
 
 
-async def call_tool(
-    tavern: Tavern, ticket: Ticket, tool: str, arguments: dict[str, Any]
-) -> types.CallToolResult:
+async def call_tool(tavern: Tavern, ticket: Ticket, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
     json_wanted = isinstance(words := arguments.get("args"), list) and "--json" in words
     try:
         line = _line(tool, arguments)
@@ -128,10 +115,7 @@ async def call_tool(
             return _reply(line.text)
         line.require_all()
         result = await runner.call(
-            tavern,
-            replace(ticket, name=line.name, request_id=line.request_id),
-            line.command.name,
-            **line.arguments,
+            tavern, replace(ticket, name=line.name, request_id=line.request_id), line.command.name, **line.arguments
         )
         reply = _reply(output.as_json(result) if line.json else output.as_text(result), failed=not result.ok)
         await runner.delivered(tavern, result)
@@ -139,9 +123,7 @@ async def call_tool(
         if not isinstance(error, EXPECTED):
             log.exception("The tool %s failed", tool)
         refusal = explain(error)
-        return _reply(
-            output.refusal_json(refusal) if json_wanted else neutralise(refusal.message), failed=True
-        )
+        return _reply(output.refusal_json(refusal) if json_wanted else neutralise(refusal.message), failed=True)
     return reply
 
 
@@ -174,9 +156,7 @@ async def serve_http(tavern: Tavern, host: str, port: int, announce: Callable[[s
     from mcp.server.transport_security import TransportSecuritySettings
     from starlette.responses import JSONResponse
 
-    server = _server(
-        tavern, lambda context: Ticket(Door.MCP, account_id=context.request.scope["tavern_actor"])
-    )
+    server = _server(tavern, lambda context: Ticket(Door.MCP, account_id=context.request.scope["tavern_actor"]))
     application = server.streamable_http_app(
         stateless_http=True,
         max_request_body_size=LARGEST_REQUEST,
@@ -196,33 +176,20 @@ async def serve_http(tavern: Tavern, host: str, port: int, announce: Callable[[s
             if actor is None:
                 error = {
                     "code": "unauthorized",
-                    "message": _(
-                        "Send an actor's key as a bearer token. The owner makes one with `actor key NAME`."
-                    ),
+                    "message": _("Send an actor's key as a bearer token. The owner makes one with `actor key NAME`."),
                 }
-                await JSONResponse({"error": error}, 401, {"WWW-Authenticate": "Bearer"})(
-                    scope, receive, send
-                )
+                await JSONResponse({"error": error}, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
                 return
             scope["tavern_actor"] = actor.id
         await application(scope, receive, send)
 
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise Refusal(
             "port",
-            _(
-                "Cannot listen on {host}:{port}: {error}. Choose another --port.",
-                host=host,
-                port=port,
-                error=error,
-            ),
+            _("Cannot listen on {host}:{port}: {error}. Choose another --port.", host=host, port=port, error=error),
         ) from None
     announce(f"http://{host}:{listener.getsockname()[1]}/mcp")
-    config = uvicorn.Config(
-        guarded, interface="asgi3", ws="none", log_level="warning", timeout_graceful_shutdown=2
-    )
+    config = uvicorn.Config(guarded, interface="asgi3", ws="none", log_level="warning", timeout_graceful_shutdown=2)
     await uvicorn.Server(config).serve([listener])

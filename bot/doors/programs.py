@@ -39,9 +39,7 @@ def who_is(found: settings.Settings, ticket: Ticket, needs: Needs) -> Caller:
 def as_owner(line: Line) -> settings.Settings:
     """The settings, if the process is not pinned to someone other than the owner."""
     found = settings.load()
-    if (line.name or found.pinned_to) and not who_is(
-        found, cli.ticket_of(line, found), Needs.NOBODY
-    ).actor.is_owner:
+    if (line.name or found.pinned_to) and not who_is(found, cli.ticket_of(line, found), Needs.NOBODY).actor.is_owner:
         raise Refusal("owner_only", _("Only the owner can run `{command}`.", command=line.command.name))
     return found
 
@@ -74,9 +72,7 @@ def init(line: Line, *, owner: str = "", language: str = "", timezone: str = "",
     invite = setup.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
     lines += (
-        [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=invite)]
-        if invite
-        else []
+        [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=invite)] if invite else []
     )
     result = Result("\n".join([*lines, _("Next: `tavernkeep run`.")]), home=str(now.home), invite=invite)
     if "discord_token" in answers and not invite:
@@ -98,10 +94,7 @@ def restore(line: Line, file: Path) -> int:
     backup.restore(found, file)
     output.show(
         Result(
-            _(
-                "Restored into {path}. A backup holds no token: `tavernkeep init` sets it again.",
-                path=found.home,
-            ),
+            _("Restored into {path}. A backup holds no token: `tavernkeep init` sets it again.", path=found.home),
             home=str(found.home),
         ),
         json_wanted=line.json,
@@ -109,9 +102,7 @@ def restore(line: Line, file: Path) -> int:
     return 0
 
 
-def mcp(
-    line: Line, *, http: bool = False, host: str = "127.0.0.1", port: int = 8765, home: Path | None = None
-) -> int:
+def mcp(line: Line, *, http: bool = False, host: str = "127.0.0.1", port: int = 8765, home: Path | None = None) -> int:
     """Serve MCP: on standard input and output as --as NAME, or with --http to every actor that has a key."""
     from bot.doors import mcp_server
 
@@ -155,9 +146,7 @@ def connect(
 
     found = settings.load()
     persona = "" if remove else who_is(found, cli.ticket_of(line, found), Needs.PERSONA).name
-    result = connect.connect(
-        client, clients.Connection(persona, found.home, transcripts, remove), dir, dry_run=dry_run
-    )
+    result = connect.connect(client, clients.Connection(persona, found.home, transcripts, remove), dir, dry_run=dry_run)
     output.show(result, json_wanted=line.json)
     return 0
 

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from bot.continuity import dialogue, news
 from bot.doors import output, text_commands
-from bot.doors.commands import Help
+from bot.doors.commands import Help, Line
 from bot.errors import EXPECTED, explain
 from bot.i18n import _
 from bot.operations import runner
@@ -77,16 +77,13 @@ class Room:
         if isinstance(command, Help):
             show(command.text)
             return
-        line = command.line if command else None
-        ticket = Ticket(
-            Door.TEXT, line and line.name, account_id=self.owner.actor.id, request_id=line and line.request_id
-        )
-        name, arguments = (line.command.name, line.arguments) if line else ("post", {"text": text})
-        result = await runner.call(self.tavern, ticket, name, **arguments)
+        line = command.line if command else Line(text_commands.MENU.family("post")["post"], {"text": text})
+        ticket = Ticket(Door.TEXT, line.name, account_id=self.owner.actor.id, request_id=line.request_id)
+        result = await runner.call(self.tavern, ticket, line.command.name, **line.arguments)
         result.warnings += command.warnings if command else []
-        if name == "post":
+        if line.command.name == "post":
             self._typed_here.add(result.data["seq"])
-        show(output.as_json(result) if line and line.json else output.as_text(result))
+        show(output.as_json(result) if line.json else output.as_text(result))
         await runner.delivered(self.tavern, result)
 
 
@@ -94,9 +91,7 @@ async def _typed_lines(prompt: str) -> AsyncIterator[str]:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.completion import WordCompleter
 
-    commands = WordCompleter(
-        [f"!{name}" for name in (*text_commands.MENU.everything(), "help")], sentence=True
-    )
+    commands = WordCompleter([f"!{name}" for name in (*text_commands.MENU.everything(), "help")], sentence=True)
     session: PromptSession[str] = PromptSession(prompt, completer=commands, complete_while_typing=False)
     try:
         while True:
@@ -136,12 +131,7 @@ async def run(tavern: Tavern) -> None:
             from prompt_toolkit.patch_stdout import patch_stdout
 
             stack.enter_context(patch_stdout(raw=True))
-        show(
-            _(
-                "You are in the tavern as {name}. Type a message, or !help. Ctrl-D leaves.",
-                name=room.owner.name,
-            )
-        )
+        show(_("You are in the tavern as {name}. Type a message, or !help. Ctrl-D leaves.", name=room.owner.name))
         await room.show_new()
         following = asyncio.create_task(room.follow())
         try:

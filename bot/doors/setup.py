@@ -43,9 +43,7 @@ def _ask(question: str, current: str, *, hidden: bool = False) -> str:
         return getpass.getpass(shown).strip() or current
     sys.stderr.write(shown)
     sys.stderr.flush()
-    answer = (
-        sys.stdin.readline(2000) if sys.stdin.isatty() else textfiles.decode(sys.stdin.buffer.readline(2000))
-    )
+    answer = sys.stdin.readline(2000) if sys.stdin.isatty() else textfiles.decode(sys.stdin.buffer.readline(2000))
     return answer.strip() or current
 
 

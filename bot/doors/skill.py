@@ -5,7 +5,8 @@ from storage import front_matter
 
 SIGNATURE = "<!-- written by `tavernkeep connect` -->"
 DESCRIPTION = N_(
-    "Your identity, letters and inbox in the tavern. Use at the start of a session, after a compaction, when someone dings or mentions you, and before you finish."
+    "Your identity, letters and inbox in the tavern. Use at the start of a session, after a compaction, when "
+    "someone dings or mentions you, and before you finish."
 )
 ROUTINE = N_(
     """# The tavern

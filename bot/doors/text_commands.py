@@ -28,9 +28,7 @@ def _typo_of(word: str) -> str | None:
     from rapidfuzz.distance import OSA
 
     known = (*registry.FIRST_WORDS, "help")
-    near = (
-        each for each in known if max(len(word), len(each)) >= SHORTEST_TYPO and OSA.distance(word, each) == 1
-    )
+    near = (each for each in known if max(len(word), len(each)) >= SHORTEST_TYPO and OSA.distance(word, each) == 1)
     return next((each for each in near if each == "help" or MENU.family(each)), None)
 
 
@@ -62,9 +60,7 @@ def parse(message: str) -> TextCommand | Help | None:
     line.name = line.name or tagged
     flags = {each.flag for each in line.command.parameters if not each.positional} | set(EVERYWHERE)
     late = [word for word in last_text.split()[-4:] if word in flags]
-    return TextCommand(
-        line, [_("{option} became part of the text. Options come first.", option=word) for word in late]
-    )
+    return TextCommand(line, [_("{option} became part of the text. Options come first.", option=word) for word in late])
 
 
 def _next_word(text: str, position: int) -> tuple[str, bool, int] | None:
@@ -78,7 +74,8 @@ def _next_word(text: str, position: int) -> tuple[str, bool, int] | None:
 
 def _split(first: str, text: str) -> tuple[list[str], str]:
     """The message as a command line, and the text that took its rest."""
-    name, options, values = [first], [], []
+    name, options = [first], []
+    values: list[str] = []
     command = MENU.family(first).get(first)
     position, options_ended = 0, False
     while found := _next_word(text, position):

@@ -76,8 +76,7 @@ class Book:
     def __init__(self, files: dict[str, str]) -> None:
         self.before = files
         self.pages = {
-            path: [Line(text) for text in re.findall(r"[^\n]*\n|[^\n]+", whole)]
-            for path, whole in files.items()
+            path: [Line(text) for text in re.findall(r"[^\n]*\n|[^\n]+", whole)] for path, whole in files.items()
         }
         self.sizes = Counter({path: len(text.encode()) for path, text in files.items()})
         self.steps: list[Step] = []
@@ -89,8 +88,7 @@ class Book:
     def changes(self) -> dict[str, tuple[str | None, str | None]]:
         """Each changed file's text before and after."""
         texts = {
-            path: (self.before.get(path), self.text(path))
-            for path in dict.fromkeys(step.path for step in self.steps)
+            path: (self.before.get(path), self.text(path)) for path in dict.fromkeys(step.path for step in self.steps)
         }
         return {path: (before, after or None) for path, (before, after) in texts.items() if before != after}
 
@@ -104,10 +102,7 @@ class Book:
                 found[-1].lines.append(line)
                 continue
             open_entry = (
-                not fenced
-                and not FENCE.match(body)
-                and body[:1] not in "#|"
-                and bool(bare(body).strip("-=*_"))
+                not fenced and not FENCE.match(body) and body[:1] not in "#|" and bool(bare(body).strip("-=*_"))
             )
             if open_entry:
                 found.append(Entry(path, heading, [line]))
@@ -156,9 +151,7 @@ class Book:
         after = index + len(entry.lines)
         spaced = index > 0 and after < len(page) and not page[index - 1].body and not page[after].body
         for _each in range(len(entry.lines) + spaced):
-            self._step(
-                Step(entry.path, index, page.pop(index).text, None, page[index - 1].text if index else None)
-            )
+            self._step(Step(entry.path, index, page.pop(index).text, None, page[index - 1].text if index else None))
 
     def append(self, path: str, title: str, heading: str, bodies: list[str]) -> Entry:
         """Put an entry at the end of the section `heading`, or of the file. `title` starts a new file."""
@@ -188,8 +181,7 @@ class Book:
         """Take these steps back, wherever their lines are now. Returns those that have changed since."""
         changed = []
         present = {
-            path: Counter(line.text for line in self.pages.setdefault(path, []))
-            for path in {s.path for s in steps}
+            path: Counter(line.text for line in self.pages.setdefault(path, [])) for path in {s.path for s in steps}
         }
         for step in reversed(steps):
             if step.new is None:
@@ -220,25 +212,17 @@ class Book:
         if step.old is not None:
             is_last = index == len(page) - 1
             self._rewrite(
-                step.path,
-                index,
-                step.old if is_last or step.old.endswith("\n") else step.old + page[index].end,
+                step.path, index, step.old if is_last or step.old.endswith("\n") else step.old + page[index].end
             )
             return True
         following = next((line.body for line in page[index + 1 : index + 4] if line.body), "#")
         is_frame = page[index].text.startswith("#") or not page[index].body
-        if (
-            is_frame
-            and page[index].body
-            and (not following.startswith("#") or (index == 0 and len(page) > 1))
-        ):
+        if is_frame and page[index].body and (not following.startswith("#") or (index == 0 and len(page) > 1)):
             return False  # A heading that later entries have come to stand under.
         self._step(Step(step.path, index, page.pop(index).text, None))
         return True
 
     def _nearest(self, path: str, text: str | None, index: int) -> int:
         page = self.pages[path]
-        around = (
-            i for distance in range(len(page) + abs(index) + 1) for i in (index + distance, index - distance)
-        )
+        around = (i for distance in range(len(page) + abs(index) + 1) for i in (index + distance, index - distance))
         return next(i for i in around if 0 <= i < len(page) and page[i].text == text)

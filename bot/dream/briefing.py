@@ -52,9 +52,7 @@ def _memory(material: Material) -> list[str]:
         shown = "\n".join(line for line in lines if not secrets.holds_secret(line))
         is_cut = len(material.files[path]) > room
         parts.append(
-            f"### {path}"
-            + (f" ({_('cut short')})" if is_cut else "")
-            + (f"\n{quote(shown)}" if shown else "")
+            f"### {path}" + (f" ({_('cut short')})" if is_cut else "") + (f"\n{quote(shown)}" if shown else "")
         )
         room -= len(material.files[path]) + len(path)
     return parts[:200]

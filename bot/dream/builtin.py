@@ -78,9 +78,7 @@ class Reading:
         says = entry_text(statement.quote, statement.heading, statement.day)
         gist = self._guards.gist(entry_text(statement.quote, "", statement.day))
         near = [
-            (likeness.compare(gist, old), old, belief)
-            for old, belief in self._index.near(gist)
-            if not belief.overruled
+            (likeness.compare(gist, old), old, belief) for old, belief in self._index.near(gist) if not belief.overruled
         ]
         occasion = {statement.day.isoformat()} if statement.standing else set()
         new = Belief(says, statement.day, statement=statement, occasions=occasion)
@@ -88,19 +86,16 @@ class Reading:
             for how, old, belief in near:
                 if how in (Likeness.SAME, Likeness.ALIKE):
                     is_preference = (
-                        statement.standing
-                        or belief.occasions
-                        or (belief.entry and "type: user" in belief.entry.first)
+                        statement.standing or belief.occasions or (belief.entry and "type: user" in belief.entry.first)
                     )
                     belief.occasions |= {statement.day.isoformat()} if is_preference else set()
                     if not self._is_another_matter(statement, belief) and (
-                        how is Likeness.SAME
-                        or (is_preference and 3 * len(gist.terms - old.terms) <= len(gist.terms))
+                        how is Likeness.SAME or (is_preference and 3 * len(gist.terms - old.terms) <= len(gist.terms))
                     ):
                         return
-            self.contradictions += [
-                _both(belief.says, says) for how, _old, belief in near if how is Likeness.CONFLICT
-            ][:1]
+            self.contradictions += [_both(belief.says, says) for how, _old, belief in near if how is Likeness.CONFLICT][
+                :1
+            ]
         self._hold(gist, new)
 
     @staticmethod
@@ -152,9 +147,7 @@ def propose(guards: Guards, reading: Reading) -> None:
                     reason=_("met on three occasions"),
                 )
             )
-        elif belief.statement and not (
-            belief.replaces and placer.supersede(belief.statement, belief.replaces)
-        ):
+        elif belief.statement and not (belief.replaces and placer.supersede(belief.statement, belief.replaces)):
             if belief.replaces:
                 reading.contradictions.append(_both(belief.replaces.says, belief.says))
             placer.add(belief.statement, to_index=is_earned or belief.statement.pinned)
@@ -164,22 +157,14 @@ def confirm_marks(guards: Guards, *, only_todays: bool = False) -> None:
     """Mark again what the last dream marked, if the entry that replaced it, or that it repeats, still stands."""
     held = {copies[0].says for copies in guards.draft.old_entries() if not book.STALE.search(copies[0].first)}
     for mark in guards.material.last_marks:
-        still_marked = any(
-            book.STALE.search(entry.first) for entry in guards.draft.find(mark.file, mark.entry)
-        )
+        still_marked = any(book.STALE.search(entry.first) for entry in guards.draft.find(mark.file, mark.entry))
         if (
             still_marked
             and (mark.replacement or mark.entry) in held
             and (mark.day == guards.draft.today or not only_todays)
         ):
             guards.attempt(
-                Edit(
-                    op="mark_stale",
-                    file=mark.file,
-                    entry=mark.entry,
-                    repeats=mark.repeats,
-                    reason=mark.reason,
-                )
+                Edit(op="mark_stale", file=mark.file, entry=mark.entry, repeats=mark.repeats, reason=mark.reason)
             )
 
 
@@ -212,11 +197,7 @@ class _Placer:
         if self.guards.draft.share_changed(old.path, added=1, rewritten=len(old.lines)) > HOLD_ABOVE:
             return False
         edit = self._edit(
-            statement,
-            old.path,
-            op="supersede",
-            entry=old.first,
-            reason=_("corrected on {day}", day=statement.day),
+            statement, old.path, op="supersede", entry=old.first, reason=_("corrected on {day}", day=statement.day)
         )
         return self.guards.attempt(edit) is None
 
@@ -241,9 +222,7 @@ class _Placer:
 
     def _topic(self, statement: Statement) -> str:
         """The existing file whose name the statement uses, or else the one for its type."""
-        words = (
-            set(terms.for_index(f"{statement.heading} {statement.quote}").split()) if self.topics else set()
-        )
+        words = set(terms.for_index(f"{statement.heading} {statement.quote}").split()) if self.topics else set()
         named = [path for path, name in self.topics.items() if name and name <= words]
         return max(named, key=lambda path: len(self.topics[path]), default=DEFAULT_FILES[statement.kind])
 
@@ -270,12 +249,9 @@ def reflect(material: Material, reading: Reading) -> Reflection:
             -MOST_NOTED:
         ],
         human_felt=[
-            _("Pleased: {text}", text=text) if glad else _("Displeased: {text}", text=text)
-            for glad, text in felt
+            _("Pleased: {text}", text=text) if glad else _("Displeased: {text}", text=text) for glad, text in felt
         ][-MOST_NOTED:],
-        judgement=[_both(belief.replaces.says, belief.says) for belief in new if belief.replaces][
-            -MOST_NOTED:
-        ],
+        judgement=[_both(belief.replaces.says, belief.says) for belief in new if belief.replaces][-MOST_NOTED:],
         relationships=[
             _("Messages from {name}: {count}", name=name, count=count)
             for name, count in company.most_common(MOST_NOTED)

@@ -34,9 +34,7 @@ async def render(sizes: dict[str, dict[str, int]], title: str) -> tuple[bytes, s
         sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe
     )
     try:
-        output, errors = await asyncio.wait_for(
-            process.communicate(json.dumps([sizes, title]).encode()), DRAW_SECONDS
-        )
+        output, errors = await asyncio.wait_for(process.communicate(json.dumps([sizes, title]).encode()), DRAW_SECONDS)
     finally:
         if process.returncode is None:
             process.kill()
@@ -51,13 +49,10 @@ def _font_for(text: str) -> str | None:
     from matplotlib import font_manager, ft2font
 
     fonts = sorted(
-        font_manager.fontManager.ttflist,
-        key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name),
+        font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name)
     )
     for font in fonts:
-        if font.style == "normal" and "last resort" not in font.name.lower().replace(
-            "lastresort", "last resort"
-        ):
+        if font.style == "normal" and "last resort" not in font.name.lower().replace("lastresort", "last resort"):
             face = ft2font.FT2Font(font.fname)
             if all(face.get_char_index(ord(character)) for character in text):
                 return font.name
@@ -85,11 +80,7 @@ def draw(sizes: dict[str, dict[str, int]], title: str) -> tuple[bytes, str]:
             markersize=4 if len(days) < 30 else 2,
             label=labels[name][:24],
         )
-    _style(
-        axes,
-        title if fonts[title] else "Lines of memory",
-        sorted(night for name in names for night in sizes[name]),
-    )
+    _style(axes, title if fonts[title] else "Lines of memory", sorted(night for name in names for night in sizes[name]))
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue(), " · ".join(f"{labels[name]} {name}" for name in names if not fonts[name])

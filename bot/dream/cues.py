@@ -11,12 +11,8 @@ from bot.text import simplify
 
 def _cue(english: str, chinese: str = "") -> re.Pattern[str]:
     """One alternative a line, or several joined by `|`. English ones match whole words."""
-    words, characters = (
-        "|".join(line.strip() for line in part.strip().splitlines()) for part in (english, chinese)
-    )
-    return re.compile(
-        rf"(?<![a-z])(?:{words})(?!(?<=[a-z])[a-z])" + (f"|{simplify(characters)}" if chinese else "")
-    )
+    words, characters = ("|".join(line.strip() for line in part.strip().splitlines()) for part in (english, chinese))
+    return re.compile(rf"(?<![a-z])(?:{words})(?!(?<=[a-z])[a-z])" + (f"|{simplify(characters)}" if chinese else ""))
 
 
 DAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -61,9 +57,7 @@ POINTER = _cue(
     r"""docs?|documentation|document(?:s|ed)|runbook|wiki|manual|guide|handbook|spec|dashboard|reference|tracker|portal|sheet|repo|contact|see|at|link|source""",
     r"文件|文檔|手冊|說明|指南|參考|規格|看板|儀表板|網址|連結|鏈接|地址|入口|見|在|聯絡|聯繫|窗口",
 )
-ADDRESS = re.compile(
-    r"https?://|www\.|\b[\w.-]+@[\w-]+\.\w|(?<![\w.])[\w-]+\.(?:com|org|net|io|dev|example|tw|cn)\b"
-)
+ADDRESS = re.compile(r"https?://|www\.|\b[\w.-]+@[\w-]+\.\w|(?<![\w.])[\w-]+\.(?:com|org|net|io|dev|example|tw|cn)\b")
 KEPT_AT = _cue(
     r"(?:lives?|(?:is|are) (?:kept|stored|documented|tracked|filed|listed)|can be found) (?:in|at|on|under)",
     r"[放存記寫收]在|位於|存放|詳見|參見|請找|都在",
@@ -115,8 +109,7 @@ SECTIONS = (
     (
         "lesson",
         _cue(
-            r"lessons?|learn(?:ed|ings?|t)|gotchas?|mistakes|takeaways?|pitfalls?|til",
-            r"教訓|踩坑|踩雷|心得|經驗|學到",
+            r"lessons?|learn(?:ed|ings?|t)|gotchas?|mistakes|takeaways?|pitfalls?|til", r"教訓|踩坑|踩雷|心得|經驗|學到"
         ),
     ),
     (
@@ -136,9 +129,7 @@ SECTIONS = (
     ),
     (
         "reference",
-        _cue(
-            r"references?|links?|resources?|bookmarks?|contacts?|pointers?", r"參考|連結|鏈接|資源|聯絡|聯繫"
-        ),
+        _cue(r"references?|links?|resources?|bookmarks?|contacts?|pointers?", r"參考|連結|鏈接|資源|聯絡|聯繫"),
     ),
 )
 LOG_SECTION = _cue(

@@ -32,9 +32,7 @@ class Change:
     def keys(self) -> list[str]:
         """What must not be proposed again, if the owner turns this down."""
         added = [f"add {fold(book.bare(self.line))}"] if self.line else []
-        return added + (
-            [f"{'move' if self.op == 'move' else 'mark'} {fold(self.entry)}"] if self.entry else []
-        )
+        return added + ([f"{'move' if self.op == 'move' else 'mark'} {fold(self.entry)}"] if self.entry else [])
 
 
 @dataclass(frozen=True)
@@ -93,13 +91,9 @@ class Draft:
         is_new = path not in self.book.pages
         name = PurePosixPath(path)
         title = {layout.INDEX: _("Memory"), layout.LESSONS: _("Lessons")}.get(path, name.stem)
-        entry = self.book.append(
-            path, title, heading or (_("From dreams") if path == layout.INDEX else ""), bodies
-        )
+        entry = self.book.append(path, title, heading or (_("From dreams") if path == layout.INDEX else ""), bodies)
         if is_new and layout.is_topic(path) and name.name != layout.INDEX:
-            self.book.append(
-                str(name.with_name(layout.INDEX)), name.parent.name, "", [f"- [{name.stem}]({name.name})"]
-            )
+            self.book.append(str(name.with_name(layout.INDEX)), name.parent.name, "", [f"- [{name.stem}]({name.name})"])
         return entry
 
     def _move(self, change: Change, entries: list[Entry]) -> None:
@@ -109,9 +103,7 @@ class Draft:
         self._touched.add(entry)
         lengths = {path: len(self.book.pages.get(path, [])) for path in (entry.path, to)}
         self.book.remove(entry)
-        self._append(
-            to, "" if to == layout.INDEX else entry.heading, [body.lstrip("\ufeff") for body in bodies]
-        )
+        self._append(to, "" if to == layout.INDEX else entry.heading, [body.lstrip("\ufeff") for body in bodies])
         if entry.path == layout.INDEX and to not in self._pointed_to:
             self._pointed_to.add(to)
             self._append(layout.INDEX, "", [f"- [{PurePosixPath(to).stem}]({to})"])

@@ -83,9 +83,7 @@ async def dream(
             reason = None if force or dry_run else await gate.too_quiet(tx, found)
         if reason:
             old = await asyncio.to_thread(outcome.resurfaced, found, found.today.toordinal())
-            return Dreamt(
-                persona, "skipped", facts={"reason": reason, "resurfaced": old, "skipped": found.skipped}
-            )
+            return Dreamt(persona, "skipped", facts={"reason": reason, "resurfaced": old, "skipped": found.skipped})
         worked = await _think(tavern, found, use_model=bool(tavern.settings.dream_model) and not is_guest)
         return await conclude(tavern, worked, night, preview=dry_run)
 
@@ -101,9 +99,7 @@ async def _think(tavern: Tavern, found: Material, *, use_model: bool) -> Outcome
                 return worked
             raise model.NoPlan(_("none of its edits passed the guards") + f" ({worked.left_out[0]})")
         except model.NoPlan as failure:
-            notes.append(
-                _("The model gave no usable plan ({why}), so the built-in dreamer stood in.", why=failure)
-            )
+            notes.append(_("The model gave no usable plan ({why}), so the built-in dreamer stood in.", why=failure))
     worked = await asyncio.to_thread(outcome.work_out, found)
     worked.notes += notes
     return worked
@@ -122,10 +118,7 @@ async def conclude(tavern: Tavern, worked: Outcome, night: str, *, preview: bool
         if await asyncio.to_thread(material.editable_files, folder, []) != worked.material.files:
             raise Refusal(
                 "changed",
-                _(
-                    "Memory changed while {name} was dreaming, so nothing was applied. Dream again.",
-                    name=persona.name,
-                ),
+                _("Memory changed while {name} was dreaming, so nothing was applied. Dream again.", name=persona.name),
             )
         files = None if worked.is_held else await prepare_files(folder, draft, record)
         async with tavern.write() as tx:
@@ -216,25 +209,18 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool)
         async with tavern.read() as tx:
             offer = await dreams.offer(tx, persona.id, clock.stamp(tx.now - TIME_LIMIT))
         if offer is None:
-            raise Refusal(
-                "no_dream", _("No dream is under way. Run `dream begin`, and submit within 15 minutes.")
-            )
+            raise Refusal("no_dream", _("No dream is under way. Run `dream begin`, and submit within 15 minutes."))
         found = await _gather_for_agent(tavern, persona)
         if found.fingerprints() != offer["files"]:
             raise Refusal(
                 "changed",
-                _(
-                    "Memory changed while {name} was dreaming, so nothing was applied. Dream again.",
-                    name=persona.name,
-                ),
+                _("Memory changed while {name} was dreaming, so nothing was applied. Dream again.", name=persona.name),
             )
         found.progress = offer["progress"]  # What came in since is left for the next dream.
         worked = await asyncio.to_thread(outcome.work_out, found, "agent", plan, set(offer["shown"]))
         if plan.edits and not worked.accepted:
             raise Refusal(
                 "bad_plan",
-                "\n".join(
-                    [_("No edit passed the guards. Mend them, and submit again:"), *worked.left_out[:100]]
-                ),
+                "\n".join([_("No edit passed the guards. Mend them, and submit again:"), *worked.left_out[:100]]),
             )
         return await conclude(tavern, worked, found.today.isoformat(), preview=dry_run)

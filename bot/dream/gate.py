@@ -26,9 +26,7 @@ async def too_quiet(tx: Tx, material: Material) -> str | None:
     last = await dreams.latest(tx, material.persona.id, ("dreamed", "rejected", "rolled_back"))
     starts = await wakes.starts_since(tx, material.persona.id, last.at if last else "")
     logs = [source for source in material.sources if source.kind == "log"]
-    days = {
-        source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")
-    }
+    days = {source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")}
     days -= {tx.local(start)[:10] for start in starts} | {source.day.isoformat() for source in logs}
     sessions = max(len(starts), len({source.id.rsplit(":", 2)[0] for source in logs})) + len(days)
     wanted = tx.settings.dream_min_sessions

@@ -99,9 +99,7 @@ class Guards:
         if path not in (layout.INDEX, layout.LESSONS) and not (
             is_topic and is_memory_path(path) and layout.is_topic(path)
         ):
-            raise Unfit(
-                _("A dream edits only MEMORY.md, LEARN.md and topic files such as memory/projects/NAME.md.")
-            )
+            raise Unfit(_("A dream edits only MEMORY.md, LEARN.md and topic files such as memory/projects/NAME.md."))
         if path not in self.draft.book.pages and not self.material.may_create(path):
             raise Unfit(_("{file} cannot be read or written.", file=path))
 
@@ -112,8 +110,7 @@ class Guards:
             return
         sizes = self.draft.book.sizes
         grown = sum(
-            sizes[core] - len(self.material.files.get(core, "").encode())
-            for core in (layout.INDEX, layout.LESSONS)
+            sizes[core] - len(self.material.files.get(core, "").encode()) for core in (layout.INDEX, layout.LESSONS)
         )
         needed = len(text.encode()) + MARGIN
         # The index makes its own room afterwards, by moving entries out.
@@ -150,9 +147,7 @@ class Guards:
         day = block.day or source.day
         text = entry_text(flat(edit.text).removeprefix("- ") or quote, heading, day)
         self._check_faithful(text, entry_text(quote, heading, day), day)
-        self._check_worth(
-            text, quote, block, replaces=book.bare(edit.entry) if edit.op == "supersede" else None
-        )
+        self._check_worth(text, quote, block, replaces=book.bare(edit.entry) if edit.op == "supersede" else None)
         return f"- {text} ({day}) <!-- type: {edit.type} -->"
 
     def _check_faithful(self, text: str, quoted: str, day: date) -> None:
@@ -167,13 +162,9 @@ class Guards:
 
     def _check_worth(self, text: str, quote: str, block: statements.Block, replaces: str | None) -> None:
         before = block.text[: max(block.text.find(quote), 0)][-80:]
-        if secrets.holds_secret(text) or secrets.holds_secret(
-            quote, f"{block.heading} {block.lead_in} {before}"
-        ):
+        if secrets.holds_secret(text) or secrets.holds_secret(quote, f"{block.heading} {block.lead_in} {before}"):
             raise Unfit(_("It holds a secret."))
-        if judging.is_noise(quote) or judging.is_noise(
-            before.rpartition(". ")[2].rpartition("。")[2] + quote
-        ):
+        if judging.is_noise(quote) or judging.is_noise(before.rpartition(". ")[2].rpartition("。")[2] + quote):
             raise Unfit(_("It is an activity log or passing state."))
         if len(text) > LONGEST_ENTRY:
             raise Unfit(_("It is longer than {limit} characters.", limit=LONGEST_ENTRY))

@@ -68,9 +68,7 @@ def judge(sentence: str, block: Block) -> tuple[int, str]:
     if declared or cues.REMEMBER.search(folded):
         return SURE, kind or "project"
     if kind:
-        return _weigh_cue(
-            words, kind, passing=passing, activity=activity
-        ), "lesson" if section == "lesson" else kind
+        return _weigh_cue(words, kind, passing=passing, activity=activity), "lesson" if section == "lesson" else kind
     if section and not passing and (not activity or section == "lesson"):
         return SURE, section
     if passing or activity:
@@ -99,12 +97,7 @@ def _context(block: Block) -> str:
     title = block.lead_in or block.heading
     folded = fold(title)
     is_label = len(folded.encode()) < 20 and (_section_kind(folded) or cues.LOG_SECTION.search(folded))
-    if (
-        is_label
-        or cues.PLAIN_SECTION.search(folded)
-        or dates.find_day(title)
-        or statements.CLOCK.match(title)
-    ):
+    if is_label or cues.PLAIN_SECTION.search(folded) or dates.find_day(title) or statements.CLOCK.match(title):
         return ""
     return title if len(title) <= 80 and not secrets.holds_secret(title) and not is_noise(title) else ""
 
@@ -115,9 +108,7 @@ def _lasting_spans(block: Block, least: int) -> Iterator[tuple[int, int, str]]:
     previous: tuple[int, int] | None = None
     for start, end in block.sentences():
         sentence = block.text[start:end]
-        if secrets.holds_secret(
-            sentence, f"{block.heading} {block.lead_in} {block.text[max(0, start - 80) : start]}"
-        ):
+        if secrets.holds_secret(sentence, f"{block.heading} {block.lead_in} {block.text[max(0, start - 80) : start]}"):
             previous = None
             continue
         sureness, kind = judge(sentence, block)

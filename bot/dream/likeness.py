@@ -71,12 +71,7 @@ def gist(text: str, owner: str) -> Gist:
 def compare(new: Gist, old: Gist) -> Likeness:
     shared = new.terms & old.terms
     flipped = bool((new.denied ^ old.denied) & shared)
-    if (
-        shared
-        and not flipped
-        and shared == new.terms
-        and (len(shared) > 2 or 2 * len(shared) > len(old.terms))
-    ):
+    if shared and not flipped and shared == new.terms and (len(shared) > 2 or 2 * len(shared) > len(old.terms)):
         return Likeness.SAME
     longer, shorter = max(len(new.terms), len(old.terms)), min(len(new.terms), len(old.terms))
     if len(shared) < 2:
@@ -90,8 +85,7 @@ def compare(new: Gist, old: Gist) -> Likeness:
 def _differ_in_one_place(new: Gist, old: Gist) -> bool:
     """Like "dark mode in the editor" and "light mode in the editor"."""
     places = [
-        [i for i, term in enumerate(one.sequence) if term not in other.terms]
-        for one, other in ((new, old), (old, new))
+        [i for i, term in enumerate(one.sequence) if term not in other.terms] for one, other in ((new, old), (old, new))
     ]
     return all(places) and places[0][0] == places[1][0] and all(own[-1] - own[0] < len(own) for own in places)
 
@@ -101,9 +95,7 @@ def overrules(correction: Gist, old: Gist) -> bool:
     shared = correction.terms & old.terms
     if len(shared) < 2 or len(shared) < 0.6 * len(old.terms):
         return False
-    return bool(
-        (correction.denied ^ old.denied) & shared or (old.terms - shared and correction.terms - shared)
-    )
+    return bool((correction.denied ^ old.denied) & shared or (old.terms - shared and correction.terms - shared))
 
 
 class Index(Generic[T]):

@@ -28,8 +28,7 @@ async def run(
             done = not by_hand and await dreams.night_was_run(tx, night, by_schedule=True)
             personas = [] if done else await roster.personas(tx)
         results = [
-            await _try(tavern, persona, night, by_hand=by_hand, force=force, dry_run=dry_run)
-            for persona in personas
+            await _try(tavern, persona, night, by_hand=by_hand, force=force, dry_run=dry_run) for persona in personas
         ]
         async with tavern.write() as tx:
             whole = await _compose(tx, night, results)
@@ -62,11 +61,7 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt]) -> Report:
     """A dream that a crash kept from its report is told now."""
     whole, idle = Report(night), 0
     for dreamt in results:
-        untold = [
-            each
-            for each in await dreams.unreported(tx, dreamt.persona.id)
-            if each.status in ("dreamed", "held")
-        ]
+        untold = [each for each in await dreams.unreported(tx, dreamt.persona.id) if each.status in ("dreamed", "held")]
         whole.cards += [report.card(Dreamt.of(dreamt.persona, each)) for each in untold]
         if await _is_idle(tx, dreamt):
             idle += 1
@@ -84,9 +79,7 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt]) -> Report:
 async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt]) -> None:
     """A second run on one date posts only if it has a dream or a failure to tell of."""
     if await dreams.night_was_run(tx, whole.night, by_schedule=False):
-        has_news = any(card.dream_id for card in whole.cards) or any(
-            each.status == "failed" for each in results
-        )
+        has_news = any(card.dream_id for card in whole.cards) or any(each.status == "failed" for each in results)
     else:
         whole.lines += await report.waiting_lines(tx)
         has_news = bool(whole.cards or whole.lines)

@@ -19,12 +19,7 @@ from bot.text import fold, one_line
 MOST_LISTED = 200
 LONGEST_DIFF = 1_000_000
 OLD_ENOUGH_TO_RESURFACE = timedelta(days=7)
-VERBS = {
-    "add": N_("Added"),
-    "supersede": N_("Corrected"),
-    "move": N_("Moved"),
-    "mark_stale": N_("Marked stale"),
-}
+VERBS = {"add": N_("Added"), "supersede": N_("Corrected"), "move": N_("Moved"), "mark_stale": N_("Marked stale")}
 
 
 @dataclass
@@ -99,9 +94,7 @@ def resurfaced(material: Material, turn: int) -> str | None:
         for entry in (copies[0] for copies in draft.old_entries() if len(copies) == 1)
         if (entry.day.isoformat() if entry.day else known_since)
         <= (material.today - OLD_ENOUGH_TO_RESURFACE).isoformat()
-        and not (
-            book.STALE.search(entry.first) or book.POINTER.match(entry.first) or "/archive/" in entry.path
-        )
+        and not (book.STALE.search(entry.first) or book.POINTER.match(entry.first) or "/archive/" in entry.path)
     ]
     for offset in range(min(len(old), 50)):
         says = old[(turn * 7 + offset) % len(old)]
@@ -118,8 +111,7 @@ def facts(outcome: Outcome, number: int) -> dict[str, Any]:
     """What the report, the brief and the next dream need to know."""
     draft, pages = outcome.draft, outcome.draft.book.pages
     news = sorted(
-        (change for change in draft.changes if change.line),
-        key=lambda change: (change.op == "add", "/" in change.file),
+        (change for change in draft.changes if change.line), key=lambda change: (change.op == "add", "/" in change.file)
     )
     touched = {change.entry for change in draft.changes}
     old = resurfaced(outcome.material, number)
@@ -180,19 +172,13 @@ def record(outcome: Outcome, number: int, watch: list[str]) -> str:
     material, reflection, draft = outcome.material, outcome.reflection, outcome.draft
     days = [source.day for source in material.sources]
     period = (
-        [_("{first} to {last}. Sources: {count}.", first=min(days), last=max(days), count=len(days))]
-        if days
-        else []
+        [_("{first} to {last}. Sources: {count}.", first=min(days), last=max(days), count=len(days))] if days else []
     )
     deleted = set(draft.deleted)
     changes = [_describe(change, deleted) for change in draft.changes[:MOST_LISTED]]
     if len(draft.changes) > MOST_LISTED:
         changes.append(
-            _(
-                "And {count} more: {commands}",
-                count=len(draft.changes) - MOST_LISTED,
-                commands="`dream show --diff`",
-            )
+            _("And {count} more: {commands}", count=len(draft.changes) - MOST_LISTED, commands="`dream show --diff`")
         )
     changes += [
         _("Mark lifted: {entry}", entry=one_line(says, 200))
@@ -225,6 +211,4 @@ def record(outcome: Outcome, number: int, watch: list[str]) -> str:
 
 
 def _section(level: str, heading: str, lines: list[str]) -> str:
-    return f"{level} {heading}\n\n" + (
-        "\n".join(f"- {line}" for line in lines) or _("No evidence this time.")
-    )
+    return f"{level} {heading}\n\n" + ("\n".join(f"- {line}" for line in lines) or _("No evidence this time."))

@@ -12,22 +12,22 @@ class Edit(BaseModel):
 
     op: Literal["add", "supersede", "move", "mark_stale"]
     file: str = Field(description="MEMORY.md, LEARN.md or a topic file such as memory/projects/garden.md")
-    entry: str = Field("", description="supersede, move, mark_stale: the entry's line as it is in the file")
-    source: str = Field("", description="add, supersede: the id of a source")
-    quote: str = Field("", description="add, supersede: one whole statement, word for word from that source")
+    entry: str = Field(default="", description="supersede, move, mark_stale: the entry's line as it is in the file")
+    source: str = Field(default="", description="add, supersede: the id of a source")
+    quote: str = Field(default="", description="add, supersede: one whole statement, word for word from that source")
     type: Type = Field(
-        "project",
+        default="project",
         description="user: habits, preferences; feedback: corrections, rules; project: decisions, deadlines; reference: pointers",
     )
     heading: str = Field(
-        "", description="add: the source's heading or author, if the quote needs it to make sense"
+        default="", description="add: the source's heading or author, if the quote needs it to make sense"
     )
     text: str = Field(
-        "", description="add, supersede: a tidier wording of the quote; the quote itself by default"
+        default="", description="add, supersede: a tidier wording of the quote; the quote itself by default"
     )
-    to: str = Field("", description="move: the file that it goes to")
-    repeats: bool = Field(False, description="mark_stale: mark the entry's later copies, and keep the first")
-    reason: str = Field("", max_length=300)
+    to: str = Field(default="", description="move: the file that it goes to")
+    repeats: bool = Field(default=False, description="mark_stale: mark the entry's later copies, and keep the first")
+    reason: str = Field(default="", max_length=300)
 
 
 class Reflection(BaseModel):
@@ -38,12 +38,12 @@ class Reflection(BaseModel):
     went_well: list[str] = []
     went_wrong: list[str] = []
     human_felt: list[str] = []
-    judgement: list[str] = Field([], description="Where my judgement changed")
+    judgement: list[str] = Field(default=[], description="Where my judgement changed")
     relationships: list[str] = []
     contradictions: list[str] = Field(
-        [], description="Entries that disagree, where it is unclear which is right"
+        default=[], description="Entries that disagree, where it is unclear which is right"
     )
-    watch: list[str] = Field([], description="What the next dream should watch")
+    watch: list[str] = Field(default=[], description="What the next dream should watch")
 
 
 class Plan(BaseModel):

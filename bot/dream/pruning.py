@@ -44,6 +44,4 @@ def edits(draft: Draft) -> Iterator[Edit]:
         if not is_over(draft, ROOMY_LINES, ROOMY_BYTES):
             return
         if not book.STALE.search(entry.first):
-            yield Edit(
-                op="move", file=layout.INDEX, entry=entry.first, to=ARCHIVE, reason=_("the index is full")
-            )
+            yield Edit(op="move", file=layout.INDEX, entry=entry.first, to=ARCHIVE, reason=_("the index is full"))

@@ -6,10 +6,28 @@ from datetime import date, timedelta
 from bot.text import mask_code_and_urls, simplify
 
 OFFSETS = {
-    **{"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1},
-    **{"tomorrow": 1, "today": 0, "tonight": 0},
-    **{"大前天": -3, "大后天": 3, "前天": -2, "后天": 2, "昨天": -1, "昨日": -1, "昨晚": -1},
-    **{"明天": 1, "明日": 1, "明早": 1, "明晚": 1, "今天": 0, "今日": 0, "今晚": 0, "今早": 0},
+    "the day before yesterday": -2,
+    "the day after tomorrow": 2,
+    "yesterday": -1,
+    "last night": -1,
+    "tomorrow": 1,
+    "today": 0,
+    "tonight": 0,
+    "大前天": -3,
+    "大后天": 3,
+    "前天": -2,
+    "后天": 2,
+    "昨天": -1,
+    "昨日": -1,
+    "昨晚": -1,
+    "明天": 1,
+    "明日": 1,
+    "明早": 1,
+    "明晚": 1,
+    "今天": 0,
+    "今日": 0,
+    "今晚": 0,
+    "今早": 0,
 }
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NUMBERS = {word: n for n, word in enumerate(("one", "two", "three", "four", "five", "six", "seven"), 1)}
@@ -42,11 +60,7 @@ def _resolve(found: re.Match[str], written: str, day: date) -> str:
     part = {name: value.lower() for name, value in found.groupdict().items() if value}
     if "word" in part:
         resolved = (day + timedelta(days=OFFSETS[part["word"]])).isoformat()
-        return (
-            resolved
-            if written.isascii()
-            else f" {resolved} " + {"早": "早上", "晚": "晚上"}.get(written[-1], "")
-        )
+        return resolved if written.isascii() else f" {resolved} " + {"早": "早上", "晚": "晚上"}.get(written[-1], "")
     if count := part.get("ahead") or part.get("back"):
         days = (NUMBERS.get(count) or int(count)) * (7 if "week" in written.lower() else 1)
         return f"{written} ({day + timedelta(days=days if 'ahead' in part else -days)})"

@@ -54,7 +54,8 @@ def growth(before: int, after: int) -> str:
 def card(dreamt: Dreamt) -> Card:
     facts, name = dreamt.facts, dreamt.persona.name
     lines = [
-        f"{growth(facts['lines_before'], facts['lines_after'])} (MEMORY.md {facts['index_before']} → {facts['index_after']})",
+        f"{growth(facts['lines_before'], facts['lines_after'])} (MEMORY.md {facts['index_before']} → "
+        f"{facts['index_after']})",
         _tally(facts),
     ]
     if facts["large"]:
@@ -90,9 +91,7 @@ def _tally(facts: dict[str, Any]) -> str:
     parts = [_(text, count=facts["counts"][op]) for op, text in COUNTS.items() if op in facts["counts"]]
     parts += [_("marked stale {count}", count=len(facts["marks"]))] if facts["marks"] else []
     parts += [_("deleted {count}", count=facts["deleted"])] if facts["deleted"] else []
-    return (
-        _("Entries: {changes}.", changes=", ".join(parts)) if parts else _("Nothing new was worth keeping.")
-    )
+    return _("Entries: {changes}.", changes=", ".join(parts)) if parts else _("Nothing new was worth keeping.")
 
 
 def _question(memory: str) -> str:
@@ -114,15 +113,9 @@ async def skip_line(tx: Tx, dreamt: Dreamt, night: str) -> str:
             why=dreamt.facts["reason"],
         )
     nights = list(await dreams.sizes(tx, persona.id))
-    quiet = (
-        date.fromisoformat(night) - date.fromisoformat(nights[-1] if nights else persona.created_at[:10])
-    ).days
+    quiet = (date.fromisoformat(night) - date.fromisoformat(nights[-1] if nights else persona.created_at[:10])).days
     if quiet >= SEVERAL_SKIPS:
-        return _(
-            "💤 {name} is waiting for a new session ({reason}).",
-            name=persona.name,
-            reason=dreamt.facts["reason"],
-        )
+        return _("💤 {name} is waiting for a new session ({reason}).", name=persona.name, reason=dreamt.facts["reason"])
     line = _(
         "💤 {name} skipped: {reason}. Streak: {count} 🌙",
         name=persona.name,
@@ -139,9 +132,7 @@ async def skip_line(tx: Tx, dreamt: Dreamt, night: str) -> str:
 async def waiting_lines(tx: Tx) -> list[str]:
     """Dings over a day old, on up to three nights each, and letters that nobody has carried."""
     lines = []
-    for ding in (await dings.overdue(tx, clock.stamp(tx.now - timedelta(days=1)), DING_NIGHTS))[
-        :MOST_WAITING
-    ]:
+    for ding in (await dings.overdue(tx, clock.stamp(tx.now - timedelta(days=1)), DING_NIGHTS))[:MOST_WAITING]:
         await dings.change(tx, ding, nights_listed=ding.nights_listed + 1)
         lines.append(
             _(

@@ -51,9 +51,7 @@ async def approve(tavern: Tavern, persona: Persona, number: int | None) -> Dream
             dream = await find(tx, persona, ("held",), number)
             details = await dreams.details(tx, dream)
             last = await dreams.latest(tx, persona.id, ("dreamed", "rolled_back"))
-        draft = await asyncio.to_thread(
-            _replay, material.editable_files(folder, []), dream, details.plan, last
-        )
+        draft = await asyncio.to_thread(_replay, material.editable_files(folder, []), dream, details.plan, last)
         files = await dreaming.prepare_files(folder, draft, details.record)
         diff = await asyncio.to_thread(outcome.diff, draft)
         async with tavern.write() as tx:
@@ -94,9 +92,7 @@ async def roll_back(tavern: Tavern, persona: Persona, number: int | None) -> tup
         async with tavern.write() as tx:
             files = book.changes()
             write_id = (
-                await writing.queue_swap(tx, persona, f"Roll back dream {dream.number}", files)
-                if files
-                else None
+                await writing.queue_swap(tx, persona, f"Roll back dream {dream.number}", files) if files else None
             )
             await dreams.change(tx, dream, status="rolled_back", status_before="dreamed", write_id=write_id)
         await writing.finish_writes(tavern, persona, folder)
@@ -108,9 +104,7 @@ async def reflect(tx: Tx, persona: Persona, text: str) -> Dream:
     dream = await find(tx, persona, ("dreamed",), None)
     heading = f"## {_('In my own words')}"
     record = (await dreams.details(tx, dream)).record
-    await dreams.change(
-        tx, dream, reflected=True, record=writing.appended(record, text.strip(), heading, once=False)
-    )
+    await dreams.change(tx, dream, reflected=True, record=writing.appended(record, text.strip(), heading, once=False))
     await writing.queue(
         tx,
         persona,

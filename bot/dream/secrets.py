@@ -34,9 +34,7 @@ def _could_be_value(word: str) -> bool:
     word = word.strip(".!?*")
     if len(word) < 4 or HARMLESS.fullmatch(word) or HARMLESS.fullmatch(word.lower()):
         return False
-    return (
-        any(char.isdigit() or char in "!#$%^&*=@" for char in word) or word.count("-") + word.count("_") >= 2
-    )
+    return any(char.isdigit() or char in "!#$%^&*=@" for char in word) or word.count("-") + word.count("_") >= 2
 
 
 def _looks_random(word: str) -> bool:

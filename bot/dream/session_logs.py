@@ -47,9 +47,7 @@ def find(folder: MemoryFolder, registered: list[str]) -> list[Path]:
         places.append(folder.root / "sessions")
         if workspace := re.fullmatch(r"workspace(?:-(.+))?", folder.root.name):
             places.append(folder.root.parent / "agents" / (workspace[1] or "main") / "sessions")
-    files = [
-        file for place in places for file in (sorted(place.glob("*.jsonl")) if place.is_dir() else [place])
-    ]
+    files = [file for place in places for file in (sorted(place.glob("*.jsonl")) if place.is_dir() else [place])]
     return [
         file
         for file in dict.fromkeys(files)
@@ -89,9 +87,7 @@ def _gather_file(file: Path, gathered: Gathered, owner: str) -> None:
     if broken:
         gathered.skipped.append(_("{path}: lines that are not JSON: {count}", path=file.name, count=broken))
     for (day, role), texts in turns.items():
-        gathered.add(
-            f"log:{file.stem}:{day}:{role}", "log", day, "\n\n".join(texts), owner if role == "user" else ""
-        )
+        gathered.add(f"log:{file.stem}:{day}:{role}", "log", day, "\n\n".join(texts), owner if role == "user" else "")
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
@@ -117,9 +113,7 @@ def _turn(event: Any) -> tuple[str, str] | None:
     content = message.get("content")
     if isinstance(content, list):
         content = "\n\n".join(
-            str(each.get("text", ""))
-            for each in content
-            if isinstance(each, dict) and each.get("type") == "text"
+            str(each.get("text", "")) for each in content if isinstance(each, dict) and each.get("type") == "text"
         )
     if not isinstance(content, str) or IN_A_GROUP.search(content):
         return None
@@ -129,7 +123,7 @@ def _turn(event: Any) -> tuple[str, str] | None:
     return message["role"], "\n".join(statements.prose_lines(text))
 
 
-def _time(event: dict[str, Any]) -> datetime | None:
+def _time(event: Any) -> datetime | None:
     for value in (event["message"].get("timestamp"), event.get("timestamp")):
         if isinstance(value, str) and (moment := dates.find_moment(value)):
             return moment

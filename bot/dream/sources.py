@@ -50,9 +50,7 @@ class Gathered:
 
 def _unquoted(text: str) -> str:
     """What a post quotes may be a guest's words, or a dream's."""
-    return "\n".join(
-        line for line in checkin.split_tag(text)[1].splitlines() if not line.lstrip().startswith(">")
-    )
+    return "\n".join(line for line in checkin.split_tag(text)[1].splitlines() if not line.lstrip().startswith(">"))
 
 
 async def from_rows(tx: Tx, persona: Persona, gathered: Gathered) -> None:
@@ -72,9 +70,7 @@ async def from_rows(tx: Tx, persona: Persona, gathered: Gathered) -> None:
         for each in chain.letters:
             if each.delivered_at:
                 author = "" if each.persona_id == persona.id else chain.ends(each)[0]
-                gathered.add_if_new(
-                    f"dialogue:{each.writing_id}", "dialogue", each.written_at, each.text, author
-                )
+                gathered.add_if_new(f"dialogue:{each.writing_id}", "dialogue", each.written_at, each.text, author)
 
 
 async def _from_chat(tx: Tx, persona: Persona, gathered: Gathered) -> None:
@@ -89,12 +85,8 @@ async def _from_chat(tx: Tx, persona: Persona, gathered: Gathered) -> None:
         source_id = f"{message.room}:{message.seq}"
         if message.persona_id == persona.id:
             # A check-in repeats the letter, and the tavern wrote the rest of it.
-            gathered.add(
-                source_id, "post", message.at, _unquoted(message.text) if message.kind == "chat" else "-"
-            )
-        elif (mentions_me or _is_for(message, set(names), mine)) and not entries.asked_to_remember(
-            message.text
-        ):
+            gathered.add(source_id, "post", message.at, _unquoted(message.text) if message.kind == "chat" else "-")
+        elif (mentions_me or _is_for(message, set(names), mine)) and not entries.asked_to_remember(message.text):
             gathered.add(source_id, "owner", message.at, _unquoted(message.text), message.actor or "")
 
 
@@ -119,12 +111,7 @@ def from_notes(folder: MemoryFolder, gathered: Gathered) -> None:
             gathered.progress[path] = marker
             header, body = front_matter.split(text) or ({}, text)
             title = text.lstrip().partition("\n")[0]
-            day = (
-                dates.find_day(path)
-                or dates.find_day(header.get("date", ""))
-                or dates.find_day(title)
-                or modified
-            )
+            day = dates.find_day(path) or dates.find_day(header.get("date", "")) or dates.find_day(title) or modified
             gathered.add(path, "note", day, _unread_part(text, gathered.before.get(path)) or body)
 
 

@@ -14,10 +14,7 @@ from storage.roster import Persona
 async def _check(tx: Tx, persona: Persona, workspace: Path) -> None:
     if not workspace.is_dir():
         raise Refusal("bad_path", _("{path} is not a folder.", path=workspace))
-    if (
-        workspace.is_relative_to(tx.settings.home.resolve() / "memory")
-        or workspace == tx.settings.home.resolve()
-    ):
+    if workspace.is_relative_to(tx.settings.home.resolve() / "memory") or workspace == tx.settings.home.resolve():
         raise Refusal("bad_path", _("{path} is the tavern's own. Adopt a folder outside it.", path=workspace))
     for other in await roster.personas(tx):
         shared = other.workspace and (
@@ -26,17 +23,11 @@ async def _check(tx: Tx, persona: Persona, workspace: Path) -> None:
         if shared and other.id != persona.id:
             raise Refusal(
                 "already_adopted",
-                _(
-                    "{path} is {name}'s memory already. Two personas cannot share one.",
-                    path=workspace,
-                    name=other.name,
-                ),
+                _("{path} is {name}'s memory already. Two personas cannot share one.", path=workspace, name=other.name),
             )
 
 
-async def adopt(
-    tavern: Tavern, persona: Persona, directory: Path, *, approve: bool
-) -> tuple[Persona, list[str]]:
+async def adopt(tavern: Tavern, persona: Persona, directory: Path, *, approve: bool) -> tuple[Persona, list[str]]:
     """Returns the persona as it now is, and warnings."""
     workspace = directory.expanduser().resolve()
     warnings = []

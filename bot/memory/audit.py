@@ -16,11 +16,7 @@ REVISIONS_TO_SEARCH = 50
 
 
 def examine_blobs(history: History, blobs: dict[str, Blob], *, adopted: bool) -> Core:
-    root = {
-        path: blob
-        for path, blob in blobs.items()
-        if "/" not in path and path.endswith(".md") and path[0] != "."
-    }
+    root = {path: blob for path, blob in blobs.items() if "/" not in path and path.endswith(".md") and path[0] != "."}
     contents = history.contents({path: blob for path, blob in root.items() if not blob.is_link})
     return layout.examine({path: contents.get(path) for path in root}, adopted=adopted)
 

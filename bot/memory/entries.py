@@ -29,12 +29,10 @@ async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
     owner = await people.owner(tx)
     files = {
         "persona.md": front_matter.render(
-            {"name": persona.name, "description": _("Who I am")},
-            identity or _("I am {name}.", name=persona.name),
+            {"name": persona.name, "description": _("Who I am")}, identity or _("I am {name}.", name=persona.name)
         ),
         "human.md": front_matter.render(
-            {"name": owner.name, "description": _("Who my human is")},
-            _("{name} keeps this tavern.", name=owner.name),
+            {"name": owner.name, "description": _("Who my human is")}, _("{name} keeps this tavern.", name=owner.name)
         ),
         layout.INDEX: f"# {_('Memory')}\n",
     }
@@ -67,9 +65,7 @@ async def note(tx: Tx, persona: Persona, text: str) -> str:
     current_text(writing.folder_of(tx.settings, persona), path)
     # A note that is already Markdown keeps its shape, which the dream reads.
     entry = text.strip().replace("\r\n", "\n") if re.match(r"\s*(?:[-*] |#+ |```)", text) else bullet(text)
-    await writing.queue(
-        tx, persona, "append", f"Note: {text}", path=path, text=entry, heading=f"# {day}", once=False
-    )
+    await writing.queue(tx, persona, "append", f"Note: {text}", path=path, text=entry, heading=f"# {day}", once=False)
     return path
 
 
@@ -98,7 +94,8 @@ async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
         raise Refusal(
             "bad_path",
             _(
-                "In this workspace {path} is not memory. Write under memory/, or a new root file with a name and a description in its front matter.",
+                "In this workspace {path} is not memory. Write under memory/, or a new root file with a name and "
+                "a description in its front matter.",
                 path=path,
             ),
         )
@@ -109,10 +106,7 @@ async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
 def _is_not_memory(folder: MemoryFolder, path: str, text: str) -> bool:
     if "/" in path:
         return not path.startswith(("memory/", "dreams/"))
-    return (
-        path
-        in writing.examine_disk(folder).ignored + writing.examine_disk(folder, {path: text.encode()}).ignored
-    )
+    return path in writing.examine_disk(folder).ignored + writing.examine_disk(folder, {path: text.encode()}).ignored
 
 
 def check_change(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
@@ -125,8 +119,5 @@ def check_change(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
         tx.warn(problem)
     if path == layout.INDEX and len(text.splitlines()) > layout.INDEX_LINES:
         tx.warn(
-            _(
-                "MEMORY.md is over {lines} lines. The next dream moves entries to topic files.",
-                lines=layout.INDEX_LINES,
-            )
+            _("MEMORY.md is over {lines} lines. The next dream moves entries to topic files.", lines=layout.INDEX_LINES)
         )

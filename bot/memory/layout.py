@@ -20,10 +20,7 @@ CORE_CHARACTERS = 65_536
 
 def is_dream_output(path: str) -> bool:
     """Ours, and that of OpenClaw's own dreaming."""
-    return (
-        path.lower().startswith(("dreams/", "memory/dreaming/", "memory/dreams/"))
-        or path.lower() == "dreams.md"
-    )
+    return path.lower().startswith(("dreams/", "memory/dreaming/", "memory/dreams/")) or path.lower() == "dreams.md"
 
 
 def is_note(path: str) -> bool:
@@ -106,10 +103,7 @@ def render(core: Core, paths: list[str]) -> str:
     """The core as tagged blocks, then the topic folders by name."""
     blocks = [_block(file) for file in core.files]
     folders = sorted({path.rpartition("/")[0] for path in paths if is_topic(path)})
-    listed = [
-        f"- {folder}/" + (f" ({folder}/{INDEX})" if f"{folder}/{INDEX}" in paths else "")
-        for folder in folders
-    ]
+    listed = [f"- {folder}/" + (f" ({folder}/{INDEX})" if f"{folder}/{INDEX}" in paths else "") for folder in folders]
     lines = [
         "<core-memory>",
         *blocks,

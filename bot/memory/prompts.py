@@ -52,12 +52,7 @@ def reminder(text: str) -> str:
 
 
 async def take_reminders(
-    tx: Tx,
-    speaker: Speaker,
-    persona: Persona,
-    talk: Conversation,
-    audit: Audit,
-    largest_update: int | None = None,
+    tx: Tx, speaker: Speaker, persona: Persona, talk: Conversation, audit: Audit, largest_update: int | None = None
 ) -> list[str]:
     """What this conversation has not been told yet. Each is told once."""
     folder = writing.folder_of(tx.settings, persona).root
@@ -75,27 +70,20 @@ async def take_reminders(
         found.append(_update(talk.known_core, audit.core, largest_update, str(folder)))
     if talk.warned_head != audit.head and (problems := json.loads(audit.problems)):
         advice = _("Invalid files stay out of your prompt until you fix and commit them:")
-        found.append(
-            reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])]))
-        )
+        found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])])))
     if changed := json.loads(talk.uncommitted):
         advice = _(
-            "These changes take effect only after `tavernkeep memory commit`: {paths}",
-            paths=", ".join(changed[:20]),
+            "These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed[:20])
         )
         found.append(reminder(f"MEMORY COMMIT NEEDED. {advice}"))
-    await conversations.change(
-        tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]"
-    )
+    await conversations.change(tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]")
     return found
 
 
 def _update(old: str, new: str, largest: int | None, folder: str) -> str:
     lead, body = _("Your memory changed. This replaces the core memory in your prompt."), new
     if largest and len(new) > largest:
-        lead = neutralise(
-            _("Your memory changed in these lines. The whole files are in {folder}.", folder=folder)
-        )
+        lead = neutralise(_("Your memory changed in these lines. The whole files are in {folder}.", folder=folder))
         changed = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
         body = neutralise("\n".join(line for line in changed if not line.startswith("@@")))
         if len(body) > largest:
@@ -108,8 +96,7 @@ def excerpt(core: str, room: int, folder: Path) -> str:
     if len(core) <= room:
         return core
     starts = {
-        found.start(): unescape(found[1])
-        for found in re.finditer('^<memory-file path="([^"]*)"', core, re.MULTILINE)
+        found.start(): unescape(found[1]) for found in re.finditer('^<memory-file path="([^"]*)"', core, re.MULTILINE)
     }
     cut = room - 500
     first_cut = max((start for start in starts if start < cut), default=0)

@@ -11,12 +11,8 @@ from bot.text import fold
 
 MOST_TERMS = 48
 MONTH_OF_YEAR = re.compile(rf"\b({dates.MONTH})\.?,? (?:of )?(\d{{4}})\b|(\d{{4}}) ?[-/年] ?(\d\d?)(?!\d)")
-DAY_OR_MONTH = re.compile(
-    rf"\b(?:in|on|of|during|since) (?:\d\d?\w* )?({'|'.join(dates.MONTHS)})\b|(\d\d?) ?月"
-)
-ASKS_WHEN = re.compile(
-    r"^when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|什[么幺]时候|何时|哪天|多久"
-)
+DAY_OR_MONTH = re.compile(rf"\b(?:in|on|of|during|since) (?:\d\d?\w* )?({'|'.join(dates.MONTHS)})\b|(\d\d?) ?月")
+ASKS_WHEN = re.compile(r"^when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|什[么幺]时候|何时|哪天|多久")
 
 
 @dataclass(frozen=True)
@@ -38,8 +34,7 @@ def parse(text: str, names: list[str]) -> Query:
     found = terms.for_query(text)[:MOST_TERMS]
     by_name = {fold(name): set(terms.for_query(name)) for name in names}
     speakers = sorted(
-        (name for name, own in by_name.items() if own and own <= set(found) and name in folded),
-        key=folded.index,
+        (name for name, own in by_name.items() if own and own <= set(found) and name in folded), key=folded.index
     )
     of_names = {term for name in speakers for term in by_name[name]}
     rest = [term for term in found if term not in of_names]

@@ -92,9 +92,7 @@ async def recall(tx: Tx, reader: Speaker, text: str, limit: int, weights: Weight
 
 async def _rarity(tx: Tx, wanted: list[str]) -> dict[str, float]:
     total, holding = await search.frequencies(tx, wanted)
-    return {
-        term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5)) for term, count in holding.items()
-    }
+    return {term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5)) for term, count in holding.items()}
 
 
 async def _second_hop(tx: Tx, query: Query, ranked: list[Document], weights: Weights) -> dict[str, float]:
@@ -116,9 +114,7 @@ async def _rank(
 ) -> list[Document]:
     documents = {document.id: document for document in pool}
     if query.is_question:
-        around = {
-            (d.room, d.seq + step) for d in pool if d.room and d.seq is not None for step in (-2, -1, 1, 2)
-        }
+        around = {(d.room, d.seq + step) for d in pool if d.room and d.seq is not None for step in (-2, -1, 1, 2)}
         documents |= {document.id: document for document in await search.in_chat(tx, list(around))}
     scorer = _Scorer(query, list(documents.values()), wanted, weights)
     scored = [(score, document) for document in documents.values() if (score := scorer.score(document))]
@@ -130,9 +126,7 @@ async def _rank(
 class _Scorer:
     """BM25 in which a message also holds, more faintly, the words of its neighbours."""
 
-    def __init__(
-        self, query: Query, documents: list[Document], wanted: dict[str, float], weights: Weights
-    ) -> None:
+    def __init__(self, query: Query, documents: list[Document], wanted: dict[str, float], weights: Weights) -> None:
         self.query, self.wanted, self.weights = query, wanted, weights
         self.chat = {(document.room, document.seq): document for document in documents if document.room}
         self.counts: dict[int, dict[str, float]] = {}
@@ -160,20 +154,17 @@ class _Scorer:
         length = self.lengths[document.id] / max(self.usual, 1)
         damping = weights.saturation * (1 - weights.length_penalty + weights.length_penalty * length)
         total = sum(
-            self.wanted[term] * count * (weights.saturation + 1) / (count + damping)
-            for term, count in counts.items()
+            self.wanted[term] * count * (weights.saturation + 1) / (count + damping) for term, count in counts.items()
         )
         if self.query.is_question and document.room:
-            total += weights.sitting * sum(
-                self.wanted[term] for term in self.sittings[document.room, document.at[:10]]
-            )
+            total += weights.sitting * sum(self.wanted[term] for term in self.sittings[document.room, document.at[:10]])
             total *= min(length, 3) ** weights.substance
         return self._favour(document, total)
 
     def _add_neighbours(self, document: Document, counts: dict[str, float]) -> None:
         for direction, shares in ((-1, self.weights.before), (1, self.weights.after)):
             for distance, share in enumerate(shares, 1):
-                near = self.chat.get((document.room, (document.seq or 0) + direction * distance))
+                near = self.chat.get((document.room or "", (document.seq or 0) + direction * distance))
                 if near is None or _hours_apart(near, document) > 6:
                     continue
                 is_asked = direction * distance == -1 and ("?" in near.text or "？" in near.text)
@@ -185,9 +176,7 @@ class _Scorer:
         day = date.fromisoformat(document.at[:10])
         # People tell of a thing in the days after it.
         if query.days and query.days[0] - timedelta(days=1) <= day < query.days[1] + timedelta(days=7):
-            total = (total + 1) * (
-                weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day)
-            )
+            total = (total + 1) * (weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day))
         elif query.month == day.month:
             total *= math.sqrt(weights.day)
         if fold(document.author) in query.speakers:
@@ -212,8 +201,4 @@ def snippet(text: str, wanted: list[str]) -> str:
         return sum((term[:-1] if term.isascii() and len(term) > 4 else term) in stretch for term in wanted)
 
     start = max(range(0, len(text) - step, step), key=held)
-    return (
-        ("…" if start else "")
-        + text[start : start + SNIPPET].strip()
-        + ("…" if start + SNIPPET < len(text) else "")
-    )
+    return ("…" if start else "") + text[start : start + SNIPPET].strip() + ("…" if start + SNIPPET < len(text) else "")

@@ -15,18 +15,11 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writing.Changes]:
     if not commit or not parent:
         raise Refusal(
             "unknown_revision",
-            _(
-                "{revision} is not a commit that can be undone. See `memory log`.",
-                revision=one_line(revision),
-            ),
+            _("{revision} is not a commit that can be undone. See `memory log`.", revision=one_line(revision)),
         )
     old, new = history.tree(parent), history.tree(commit)
-    paths = [
-        path for path in old.keys() | new.keys() if old.get(path) != new.get(path) and is_memory_path(path)
-    ]
-    before, after = (
-        history.contents({path: tree[path] for path in paths if path in tree}) for tree in (old, new)
-    )
+    paths = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path) and is_memory_path(path)]
+    before, after = (history.contents({path: tree[path] for path in paths if path in tree}) for tree in (old, new))
     changes: writing.Changes = {}
     for path in sorted(paths):
         text, now = entries.current_text(folder, path), folder.data(path)
@@ -36,10 +29,7 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writing.Changes]:
             if wanted is None:
                 raise Refusal(
                     "changed",
-                    _(
-                        "{path} has changed there since, so this cannot be undone. Edit it by hand.",
-                        path=path,
-                    ),
+                    _("{path} has changed there since, so this cannot be undone. Edit it by hand.", path=path),
                 )
         changes[path] = text, None if wanted is None else exact_text(wanted)
     return commit, changes

@@ -31,7 +31,8 @@ def outside(path: object) -> Refusal:
     return Refusal(
         "bad_path",
         _(
-            "{path!r} is not a memory file. Use a .md path inside the folder, with no link and no part that starts with a dot.",
+            "{path!r} is not a memory file. Use a .md path inside the folder, with no link and no part that "
+            "starts with a dot.",
             path=one_line(str(path)),
         ),
     )
@@ -95,16 +96,12 @@ def _resolve(folder: MemoryFolder, write: Write) -> Changes:
     intent = json.loads(write.intent)
     if write.kind == "swap":
         if stale := [path for path, texts in intent["files"].items() if folder.read(path) not in texts]:
-            raise Refusal(
-                "changed", _("{path} changed in the meantime, so nothing was applied.", path=stale[0])
-            )
+            raise Refusal("changed", _("{path} changed in the meantime, so nothing was applied.", path=stale[0]))
         return dict(intent["files"])
     if write.kind == "append":
         path, now = intent["path"], folder.read(intent["path"])
         before = json.loads(write.changes)[path][0] if write.changes else now
-        if (now or "").count(_with_ends(intent["text"], now)) > (before or "").count(
-            _with_ends(intent["text"], now)
-        ):
+        if (now or "").count(_with_ends(intent["text"], now)) > (before or "").count(_with_ends(intent["text"], now)):
             return {path: (before, now)}
         return {path: (now, appended(now, intent["text"], intent["heading"], once=intent["once"]))}
     found = {path: _read_or_none(folder, path) for path in intent["files"]}
@@ -168,19 +165,11 @@ def uncommitted(folder: MemoryFolder) -> tuple[list[str], frozenset[str], dict[s
     """The paths that differ from the last commit, those of them that are gone, and the core's problems."""
     core = examine_disk(folder)
     committed = {
-        path: blob.id
-        for path, blob in folder.history.tree(folder.history.resolve()).items()
-        if path.endswith(".md")
+        path: blob.id for path, blob in folder.history.tree(folder.history.resolve()).items() if path.endswith(".md")
     }
-    on_disk = {
-        path: history.blob_id(folder.root / path) for path in folder.paths() if path not in core.ignored
-    }
+    on_disk = {path: history.blob_id(folder.root / path) for path in folder.paths() if path not in core.ignored}
     gone = frozenset(path for path in committed if path in core.ignored or not (folder.root / path).exists())
-    return (
-        sorted({path for path in on_disk if on_disk[path] != committed.get(path)} | gone),
-        gone,
-        core.problems,
-    )
+    return (sorted({path for path in on_disk if on_disk[path] != committed.get(path)} | gone), gone, core.problems)
 
 
 def commit_valid(folder: MemoryFolder, subject: str) -> tuple[list[str], list[str]]:

@@ -28,8 +28,7 @@ async def post(tx: Tx, caller: Caller, text: Text, *, reply_to: int | None = Non
     if spoken.remarks:
         await tx.publish("notice", text="\n".join(spoken.remarks))
     return Result(
-        "\n".join([_("Posted #{seq}.", seq=posted.seq), *spoken.remarks, *posted.firing.describe()]),
-        **posted.data(),
+        "\n".join([_("Posted #{seq}.", seq=posted.seq), *spoken.remarks, *posted.firing.describe()]), **posted.data()
     )
 
 
@@ -50,9 +49,7 @@ async def read(
     mentions, the owner's messages and the last 30. --room reads an imported room.
     """
     if (limit is not None and limit < 1) or (catch_up and (since is not None or limit)):
-        raise UsageError(
-            _("--limit must be 1 or more, and --catch-up goes with neither --limit nor --since.")
-        )
+        raise UsageError(_("--limit must be 1 or more, and --catch-up goes with neither --limit nor --since."))
     since = 0 if since is None and room != messages.LIVE_ROOM else since
     skipped = None
     if catch_up:
@@ -87,9 +84,7 @@ async def read(
                 command="read" if since is None and not peek else f"read --since {last}",
             )
         )
-    result = Result(
-        "\n\n".join(lines), messages=[each.data() for each in shown], remaining=remaining, skipped=skipped
-    )
+    result = Result("\n\n".join(lines), messages=[each.data() for each in shown], remaining=remaining, skipped=skipped)
     if last and since is None and not peek:
         result.receipt = lambda later: messages.advance(later, caller, last)
     return result
@@ -133,10 +128,7 @@ async def _listen(tavern: Tavern, caller: Caller, seconds: float) -> None:
 async def _mark_listening(tx: Tx, reader: Speaker, seconds: float) -> None:
     if reader.persona:
         await roster.change(
-            tx,
-            reader.persona,
-            seen_at=tx.stamp,
-            listening_until=clock.stamp(tx.now + timedelta(seconds=seconds)),
+            tx, reader.persona, seen_at=tx.stamp, listening_until=clock.stamp(tx.now + timedelta(seconds=seconds))
         )
 
 

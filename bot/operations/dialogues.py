@@ -63,12 +63,8 @@ async def show(tx: Tx, caller: Caller, id: int) -> Result:
     """Read a dialogue, as far as its letters have reached you."""
     chain = await dialogue.find(tx, id)
     visible = await dialogue.visible_letters(tx, chain, caller)
-    text = "\n\n".join(
-        [dialogue.summary(chain), *(dialogue.describe_letter(chain, each) for each in visible)]
-    )
-    return Result(
-        text, **dialogue.data(chain), letters=[dialogue.letter_data(chain, each) for each in visible]
-    )
+    text = "\n\n".join([dialogue.summary(chain), *(dialogue.describe_letter(chain, each) for each in visible)])
+    return Result(text, **dialogue.data(chain), letters=[dialogue.letter_data(chain, each) for each in visible])
 
 
 @operation("dialogue list")

@@ -9,9 +9,7 @@ from storage import dings as stored
 
 
 @operation("ding send", role=Role.MEMBER, needs=Needs.NAME, writes=True)
-async def send(
-    tx: Tx, caller: Caller, to: str, text: Text, *, no_reply: bool = False, private: bool = False
-) -> Result:
+async def send(tx: Tx, caller: Caller, to: str, text: Text, *, no_reply: bool = False, private: bool = False) -> Result:
     """Leave a note for a persona. It stays in their brief until they answer.
 
     With --no-reply they need only acknowledge it. --private keeps the text out of the channel.

@@ -20,9 +20,7 @@ STATES = {
     "expired": N_("overtaken by a later dream"),
 }
 EXAMPLE = {
-    "edits": [
-        {"op": "add", "file": "memory/projects/NAME.md", "type": "project", "source": "ID", "quote": "…"}
-    ],
+    "edits": [{"op": "add", "file": "memory/projects/NAME.md", "type": "project", "source": "ID", "quote": "…"}],
     "reflection": {"watch": ["…"]},
 }
 
@@ -59,8 +57,7 @@ async def run(tavern: Tavern, caller: Caller, *, force: bool = False, dry_run: b
         async with tavern.read() as tx:
             persona = await names.require_persona(tx, caller)
         return await _told(
-            tavern,
-            await dreaming.dream(tavern, persona, _today(tavern), by_hand=True, force=force, dry_run=dry_run),
+            tavern, await dreaming.dream(tavern, persona, _today(tavern), by_hand=True, force=force, dry_run=dry_run)
         )
     results, whole = await night.run(tavern, _today(tavern), by_hand=True, force=force, dry_run=dry_run)
     text = whole.text if whole.cards or whole.lines else _("Nobody had anything to dream about.")
@@ -77,7 +74,8 @@ async def begin(tavern: Tavern, caller: Caller) -> Result:
     found, told = await dreaming.begin(tavern, caller.me)
     schema = Plan.model_json_schema()
     closing = _(
-        "Within 15 minutes, run `dream submit PLAN --as {name}`, where PLAN is JSON like the first line and fits the schema on the second. --dry-run tries it out.",
+        "Within 15 minutes, run `dream submit PLAN --as {name}`, where PLAN is JSON like the first line and fits "
+        "the schema on the second. --dry-run tries it out.",
         name=caller.name,
     )
     text = "\n\n".join(
@@ -101,9 +99,7 @@ async def begin(tavern: Tavern, caller: Caller) -> Result:
 async def submit(tavern: Tavern, caller: Caller, plan: Text, *, dry_run: bool = False) -> Result:
     """Hand in the plan, as JSON, for the dream that you began."""
     limits.check_hard(limits.PROMPT, plan)
-    return await _told(
-        tavern, await dreaming.submit(tavern, caller.me, dreaming.parse_plan(plan), dry_run=dry_run)
-    )
+    return await _told(tavern, await dreaming.submit(tavern, caller.me, dreaming.parse_plan(plan), dry_run=dry_run))
 
 
 @operation("dream reflect", needs=Needs.PERSONA, writes=True, private=True)
@@ -167,9 +163,7 @@ async def show(tx: Tx, caller: Caller, number: int | None = None, *, diff: bool 
 
 
 async def _announce(tavern: Tavern, persona: Persona, number: int, state: str) -> Result:
-    text = _(
-        "🌙 Dream {number} of {name} is {state}.", number=number, name=persona.name, state=_(STATES[state])
-    )
+    text = _("🌙 Dream {number} of {name} is {state}.", number=number, name=persona.name, state=_(STATES[state]))
     async with tavern.write() as tx:
         await chat.notice(tx, text)
         await tx.publish("notice", text=text)
@@ -179,17 +173,13 @@ async def _announce(tavern: Tavern, persona: Persona, number: int, state: str) -
 @operation("dream approve", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True, slow=True)
 async def approve(tavern: Tavern, caller: Caller, number: int | None = None) -> Result:
     """Apply a dream that was held for its size. For the owner, with --as PERSONA."""
-    return await _announce(
-        tavern, caller.me, (await review.approve(tavern, caller.me, number)).number, "dreamed"
-    )
+    return await _announce(tavern, caller.me, (await review.approve(tavern, caller.me, number)).number, "dreamed")
 
 
 @operation("dream reject", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True)
 async def reject(tavern: Tavern, caller: Caller, number: int | None = None) -> Result:
     """Turn a held dream down for good. For the owner, with --as PERSONA."""
-    return await _announce(
-        tavern, caller.me, (await review.reject(tavern, caller.me, number)).number, "rejected"
-    )
+    return await _announce(tavern, caller.me, (await review.reject(tavern, caller.me, number)).number, "rejected")
 
 
 @operation("dream rollback", needs=Needs.PERSONA, writes=True, private=True, slow=True)

@@ -100,12 +100,7 @@ async def _seq_of(tx: Tx, discord_id: int | None) -> int | None:
     if discord_id is None:
         return None
     message = await messages.by_discord_id(tx, discord_id)
-    if (
-        message is None
-        and (sent := await outbox.by_discord_id(tx, discord_id))
-        and sent.kind == "post"
-        and sent.ref
-    ):
+    if message is None and (sent := await outbox.by_discord_id(tx, discord_id)) and sent.kind == "post" and sent.ref:
         message = await messages.get(tx, sent.ref)
     return message.seq if message else None
 
@@ -154,6 +149,4 @@ def check_length(heard: Heard, typed: str) -> None:
     except Refusal as refusal:
         if refusal.code == "too_long":
             heard.text = typed
-            heard.warnings.append(
-                _("{path} was not read. {cause}", path="message.txt", cause=refusal.message)
-            )
+            heard.warnings.append(_("{path} was not read. {cause}", path="message.txt", cause=refusal.message))

@@ -22,30 +22,21 @@ def _data(tx: Tx, writing: Writing) -> dict[str, Any]:
     }
 
 
-async def _find(
-    tx: Tx, persona_id: int | None, kinds: tuple[str, ...], writing_id: int | None, missing: str
-) -> Result:
+async def _find(tx: Tx, persona_id: int | None, kinds: tuple[str, ...], writing_id: int | None, missing: str) -> Result:
     """One of this persona's own texts. Another's looks exactly like none."""
     found = (
-        await writings.newest(tx, persona_id, kinds[0])
-        if writing_id is None
-        else await writings.get(tx, writing_id)
+        await writings.newest(tx, persona_id, kinds[0]) if writing_id is None else await writings.get(tx, writing_id)
     )
     if found is None or found.persona_id != persona_id or found.kind not in kinds:
         raise Refusal("not_found", missing)
     return Result(
-        f"[{tx.local(found.written_at)}]\n{found.text}",
-        **_data(tx, found),
-        text=found.text,
-        header=found.fields,
+        f"[{tx.local(found.written_at)}]\n{found.text}", **_data(tx, found), text=found.text, header=found.fields
     )
 
 
 async def _letterbox(tx: Tx, caller: Caller) -> int | None:
     """The owner, in its own name, has the imported letters that belong to no persona."""
-    return (
-        None if caller.actor.is_owner and not caller.persona else (await names.require_persona(tx, caller)).id
-    )
+    return None if caller.actor.is_owner and not caller.persona else (await names.require_persona(tx, caller)).id
 
 
 @operation("letter write", needs=Needs.PERSONA, writes=True, private=True)
@@ -59,11 +50,7 @@ async def letter_write(tx: Tx, caller: Caller, text: Text, *, context: str = "")
 async def letter_read(tx: Tx, caller: Caller, id: int | None = None) -> Result:
     """Read one of your letters, the latest by default."""
     return await _find(
-        tx,
-        await _letterbox(tx, caller),
-        ("letter",),
-        id,
-        _("You have no such letter. `letter list` shows yours."),
+        tx, await _letterbox(tx, caller), ("letter",), id, _("You have no such letter. `letter list` shows yours.")
     )
 
 
@@ -99,12 +86,7 @@ async def digest_due(tx: Tx, caller: Caller) -> Result:
     )
     texts = [_data(tx, each) | {"text": each.text} for each in span.texts]
     return Result(
-        "\n\n".join(parts),
-        due=True,
-        kind=span.kind,
-        first_wake=span.first_wake,
-        last_wake=span.last_wake,
-        texts=texts,
+        "\n\n".join(parts), due=True, kind=span.kind, first_wake=span.first_wake, last_wake=span.last_wake, texts=texts
     )
 
 
@@ -130,9 +112,7 @@ async def digest_read(
     """Read your newest digest, your digest of digests (--forest), or a fork's parent's digest (--parent)."""
     persona_id = (caller.me.parent_id or -1) if parent else caller.me.id
     kinds = ("forest", "digest") if forest else ("digest", "forest")
-    return await _find(
-        tx, persona_id, kinds, id, _("There is no such digest. `digest due` says when one is due.")
-    )
+    return await _find(tx, persona_id, kinds, id, _("There is no such digest. `digest due` says when one is due."))
 
 
 @operation("baton write", needs=Needs.PERSONA, writes=True, private=True)
@@ -145,6 +125,4 @@ async def baton_write(tx: Tx, caller: Caller, text: Text) -> Result:
 @operation("baton read", needs=Needs.PERSONA, private=True)
 async def baton_read(tx: Tx, caller: Caller, id: int | None = None) -> Result:
     """Read your latest baton."""
-    return await _find(
-        tx, caller.me.id, ("baton",), id, _("You have no such baton. `baton write TEXT` leaves one.")
-    )
+    return await _find(tx, caller.me.id, ("baton",), id, _("You have no such baton. `baton write TEXT` leaves one."))

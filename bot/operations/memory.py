@@ -70,12 +70,11 @@ async def search(tx: Tx, caller: Caller, query: Text, *, limit: int = 10) -> Res
     limits.check_hard(limits.QUERY, query if query.strip() else "-")
     hits = await recall.recall(tx, caller, query, min(limit, MOST_HITS))
     parts = [
-        f"{hit.document.source} · {tx.local(hit.document.at)} · {hit.document.author} · `{hit.document.place}`\n{quote(hit.snippet)}"
+        f"{hit.document.source} · {tx.local(hit.document.at)} · {hit.document.author} · "
+        f"`{hit.document.place}`\n{quote(hit.snippet)}"
         for hit in hits
     ]
-    return Result(
-        "\n\n".join(parts) or _("Nothing found. Try other words."), hits=[hit.data() for hit in hits]
-    )
+    return Result("\n\n".join(parts) or _("Nothing found. Try other words."), hits=[hit.data() for hit in hits])
 
 
 @operation("memory path", needs=Needs.PERSONA, private=True, doors=LOCAL)
@@ -101,8 +100,7 @@ async def memory_show(tavern: Tavern, caller: Caller, path: str | None = None) -
         found = entries.current_text(folder, path)
         if found is None or (path not in files and path.endswith(".md")):
             raise Refusal(
-                "not_found",
-                _("There is no memory file {path}. `memory show` lists them.", path=one_line(path)),
+                "not_found", _("There is no memory file {path}. `memory show` lists them.", path=one_line(path))
             )
         return Result(found.lstrip("\ufeff"), path=str(folder.root / path), text=found)
 
@@ -112,15 +110,11 @@ async def memory_write(tx: Tx, caller: Caller, path: str, text: Text) -> Result:
     """Replace one memory file, and commit it. A root file needs a name and a description in front matter."""
     path = path.replace("\\", "/")
     await entries.put(tx, caller.me, path, text)
-    return Result(
-        _("Wrote {path}.", path=path), path=str(writing.folder_of(tx.settings, caller.me).root / path)
-    )
+    return Result(_("Wrote {path}.", path=path), path=str(writing.folder_of(tx.settings, caller.me).root / path))
 
 
 def _invalid(problems: list[str]) -> Refusal:
-    return Refusal(
-        "invalid_memory", "\n".join([_("Memory is not valid, so nothing was committed."), *problems])
-    )
+    return Refusal("invalid_memory", "\n".join([_("Memory is not valid, so nothing was committed."), *problems]))
 
 
 @operation("memory commit", needs=Needs.PERSONA, writes=True, private=True)
@@ -129,9 +123,7 @@ async def memory_commit(tavern: Tavern, caller: Caller, message: Text = "") -> R
     async with writing.locked(tavern, caller.me) as folder:
         if not folder.adopted and (problems := writing.examine_disk(folder).problems):
             raise _invalid(list(problems.values()))
-        paths, warnings = await asyncio.to_thread(
-            writing.commit_valid, folder, one_line(message, 200) or "Edit memory"
-        )
+        paths, warnings = await asyncio.to_thread(writing.commit_valid, folder, one_line(message, 200) or "Edit memory")
     result = Result(
         _("Committed: {paths}", paths=", ".join(paths)) if paths else _("There is nothing to commit."),
         path=str(folder.root),
@@ -149,11 +141,7 @@ async def memory_log(tavern: Tavern, caller: Caller, *, limit: int = 20) -> Resu
     async with writing.locked(tavern, caller.me) as folder:
         commits = await asyncio.to_thread(folder.history.log, min(limit, MOST_HITS))
     data = [
-        {
-            "revision": each.revision,
-            "at": clock.stamp(datetime.fromtimestamp(each.at, UTC)),
-            "subject": each.subject,
-        }
+        {"revision": each.revision, "at": clock.stamp(datetime.fromtimestamp(each.at, UTC)), "subject": each.subject}
         for each in commits
     ]
     lines = [f"{each['revision'][:8]} {each['at'][:16]}Z {each['subject']}" for each in data]
@@ -169,18 +157,11 @@ async def memory_check(tavern: Tavern, caller: Caller) -> Result:
     problems = list(dict.fromkeys([*on_disk.values(), *committed]))
     lines = problems or [_("Memory is valid.")]
     lines += (
-        [
-            _(
-                "These changes take effect only after `tavernkeep memory commit`: {paths}",
-                paths=", ".join(changed),
-            )
-        ]
+        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed))]
         if changed
         else []
     )
-    result = Result(
-        "\n".join(lines), path=str(folder.root), ok=not problems, problems=problems, uncommitted=changed
-    )
+    result = Result("\n".join(lines), path=str(folder.root), ok=not problems, problems=problems, uncommitted=changed)
     result.ok = not problems
     return result
 

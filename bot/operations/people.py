@@ -27,9 +27,7 @@ def _actor_line(actor: Actor) -> str:
         *([_("free-use")] if actor.free_use else []),
         *([_("courier")] if actor.courier else []),
     ]
-    return _(
-        "{name} ({marks}), balance {balance}", name=actor.name, marks=", ".join(marks), balance=actor.balance
-    )
+    return _("{name} ({marks}), balance {balance}", name=actor.name, marks=", ".join(marks), balance=actor.balance)
 
 
 @operation("actor add", role=Role.OWNER, writes=True)
@@ -132,13 +130,7 @@ def _require_own(caller: Caller, actor_id: int, name: str) -> None:
 
 @operation("persona add", writes=True)
 async def persona_add(
-    tx: Tx,
-    caller: Caller,
-    name: str,
-    *,
-    actor: str | None = None,
-    fork_of: str | None = None,
-    avatar: str = "",
+    tx: Tx, caller: Caller, name: str, *, actor: str | None = None, fork_of: str | None = None, avatar: str = ""
 ) -> Result:
     """Add a persona: a codename with its own letters, inbox and memory, under your actor by default."""
     parent = await names.find_persona(tx, fork_of) if fork_of else None
@@ -156,12 +148,7 @@ async def persona_add(
 
 @operation("persona set", writes=True)
 async def persona_set(
-    tx: Tx,
-    caller: Caller,
-    name: str | None = None,
-    *,
-    avatar: str | None = None,
-    private_dreams: bool | None = None,
+    tx: Tx, caller: Caller, name: str | None = None, *, avatar: str | None = None, private_dreams: bool | None = None
 ) -> Result:
     """Change a persona's avatar, or keep its memory out of the dream report."""
     persona = await names.find_persona(tx, name) if name else await names.require_persona(tx, caller)
@@ -193,19 +180,13 @@ async def _persona_data(tx: Tx, persona: Persona) -> dict[str, Any]:
 
 
 def _persona_line(tx: Tx, data: dict[str, Any]) -> str:
-    state = (
-        _("asleep") if not data["awake"] else _("awake") if data["checked_in"] else _("awake, not checked in")
-    )
+    state = _("asleep") if not data["awake"] else _("awake") if data["checked_in"] else _("awake, not checked in")
     seen = (
         _("listening")
         if data["listening"]
-        else _(
-            "last seen: {seen}", seen=clock.ago(data["seen_at"], tx.now) if data["seen_at"] else _("never")
-        )
+        else _("last seen: {seen}", seen=clock.ago(data["seen_at"], tx.now) if data["seen_at"] else _("never"))
     )
-    return _(
-        "{name}: {state}, wake {wake}, {seen}", name=data["name"], state=state, wake=data["wake"], seen=seen
-    )
+    return _("{name}: {state}, wake {wake}, {seen}", name=data["name"], state=state, wake=data["wake"], seen=seen)
 
 
 @operation("persona list")
@@ -213,12 +194,9 @@ async def persona_list(tx: Tx, caller: Caller) -> Result:
     """List the personas."""
     found = [await _persona_data(tx, persona) for persona in await roster.personas(tx)]
     lines = [
-        f"{each['name']} ({each['actor']})" + (f" ← {each['fork_of']}" if each["fork_of"] else "")
-        for each in found
+        f"{each['name']} ({each['actor']})" + (f" ← {each['fork_of']}" if each["fork_of"] else "") for each in found
     ]
-    return Result(
-        "\n".join(lines) or _("There is no persona yet. Make one with `persona add NAME`."), personas=found
-    )
+    return Result("\n".join(lines) or _("There is no persona yet. Make one with `persona add NAME`."), personas=found)
 
 
 @operation("who")

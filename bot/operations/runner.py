@@ -57,9 +57,7 @@ async def identify(tx: Tx, ticket: Ticket, needs: Needs) -> Caller:
     named = speaker is not None
     if speaker is None:
         if account is None and needs is not Needs.NOBODY:
-            raise Refusal(
-                "name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names.")
-            )
+            raise Refusal("name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names."))
         speaker = await _default_speaker(tx, account or await people.owner(tx), needs)
     if account and speaker.actor.id != account.id and not account.is_owner:
         raise Refusal(
@@ -89,10 +87,7 @@ def authorise(operation: Operation, caller: Caller) -> None:
     if caller.door not in operation.doors:
         raise Refusal(
             "wrong_door",
-            _(
-                "`{command}` does not work here. Use the command line on the tavern's machine.",
-                command=operation.name,
-            ),
+            _("`{command}` does not work here. Use the command line on the tavern's machine.", command=operation.name),
         )
     if operation.owners_say:
         allowed = caller.has_owners_rights
@@ -114,17 +109,14 @@ def authorise(operation: Operation, caller: Caller) -> None:
 
 def _check_arguments(arguments: dict[str, Any], ticket: Ticket) -> None:
     if ticket.request_id is not None and not 0 < len(ticket.request_id) <= LONGEST_REQUEST_ID:
-        raise Refusal(
-            "bad_request_id", _("A request id has 1 to {limit} characters.", limit=LONGEST_REQUEST_ID)
-        )
+        raise Refusal("bad_request_id", _("A request id has 1 to {limit} characters.", limit=LONGEST_REQUEST_ID))
     for value in (*arguments.values(), ticket.name, ticket.pinned_to, ticket.request_id):
         for text in value if isinstance(value, list | tuple) else [value]:
             try:
                 str(text).encode("utf-8")
             except UnicodeEncodeError:
                 raise Refusal(
-                    "unreadable",
-                    _("An argument is not valid Unicode. Pass the text as UTF-8, or with --file."),
+                    "unreadable", _("An argument is not valid Unicode. Pass the text as UTF-8, or with --file.")
                 ) from None
 
 
@@ -195,9 +187,7 @@ async def _admit(
         speaker = caller.key[1] if caller.named else None
         request = (
             ticket.request_id,
-            textfiles.fingerprint(
-                json.dumps([operation.name, speaker, arguments], sort_keys=True, default=str)
-            ),
+            textfiles.fingerprint(json.dumps([operation.name, speaker, arguments], sort_keys=True, default=str)),
         )
         if earlier := await _replay(tx, caller, *request):
             return caller, request, earlier

@@ -20,14 +20,7 @@ BRIEF_CHARACTERS = 6000
 ANSWER_CHARACTERS = 9700
 MOST_ITEMS = 12
 WORK_WORTH_A_LETTER = timedelta(hours=1)
-HOOK = {
-    "needs": Needs.PERSONA,
-    "doors": Door.HOOK,
-    "writes": True,
-    "counted": False,
-    "private": True,
-    "trusted": True,
-}
+HOOK = {"needs": Needs.PERSONA, "doors": Door.HOOK, "writes": True, "counted": False, "private": True, "trusted": True}
 
 
 def _width(text: str) -> int:
@@ -55,15 +48,11 @@ def _answer(
     return result
 
 
-async def _news(
-    tx: Tx, caller: Caller, keep: Callable[[news.News], news.News] = lambda found: found
-) -> list[Section]:
+async def _news(tx: Tx, caller: Caller, keep: Callable[[news.News], news.News] = lambda found: found) -> list[Section]:
     items = keep(await news.unannounced(tx, caller, guests=False)).items(tx)
     sections = [Section(item.text, item.command, mark=item.mark) for item in items[:MOST_ITEMS]]
     if len(items) > MOST_ITEMS:
-        sections.append(
-            Section(_("And {count} more: {commands}", count=len(items) - MOST_ITEMS, commands="`wait`"))
-        )
+        sections.append(Section(_("And {count} more: {commands}", count=len(items) - MOST_ITEMS, commands="`wait`")))
     return sections
 
 
@@ -78,9 +67,7 @@ async def _prepare_start(tavern: Tavern, caller: Caller) -> list[str]:
 
 
 @operation("session start", prepare=_prepare_start, **HOOK)
-async def start(
-    tx: Tx, caller: Caller, conversation: str, *, resumed: bool, transcript: str | None
-) -> Result:
+async def start(tx: Tx, caller: Caller, conversation: str, *, resumed: bool, transcript: str | None) -> Result:
     """Wake, and give core memory and the brief. A resumed session still has those, and gets only what is new."""
     others = [each for each in await windows.active(tx, caller.me.id) if each.name != conversation]
     await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
@@ -102,13 +89,9 @@ async def start(
     await conversations.forget(tx, caller.me.id, conversation)
     reminders = await _reminders(tx, caller, conversation)
     core = prompts.excerpt(
-        (await turns.audited(tx, caller.me)).core,
-        CORE_CHARACTERS,
-        writing.folder_of(tx.settings, caller.me).root,
+        (await turns.audited(tx, caller.me)).core, CORE_CHARACTERS, writing.folder_of(tx.settings, caller.me).root
     )
-    room = min(
-        BRIEF_CHARACTERS, ANSWER_CHARACTERS - _width("\n\n".join([core, *reminders, *tx.warnings])) - 10
-    )
+    room = min(BRIEF_CHARACTERS, ANSWER_CHARACTERS - _width("\n\n".join([core, *reminders, *tx.warnings])) - 10)
     told = await brief.compose(tx, caller, caller.me, room, guests=False)
     if _width(told.text) > room:
         told = await brief.compose(tx, caller, caller.me, room // 2, guests=False)
@@ -121,18 +104,14 @@ async def prompt(tx: Tx, caller: Caller, conversation: str, text: str) -> Result
     await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
     reminders = await _reminders(tx, caller, conversation)
     fired = await turns.fire_on_prompt(tx, caller, text)
-    sections = [
-        Section(firing.describe_fire(fire), "trigger list --json", FIRST_CALL) for fire in fired.fired
-    ]
+    sections = [Section(firing.describe_fire(fire), "trigger list --json", FIRST_CALL) for fire in fired.fired]
     if fired.fired:
         sections.append(Section(_("Fee {fee}, balance {balance}.", fee=fired.fee, balance=fired.balance)))
     return _answer(tx, caller, reminders, sections + await _news(tx, caller))
 
 
 def _urgent(found: news.News) -> news.News:
-    return news.News(
-        dings=found.dings, mentions=[each for each in found.mentions if each.message.role == "owner"]
-    )
+    return news.News(dings=found.dings, mentions=[each for each in found.mentions if each.message.role == "owner"])
 
 
 @operation("session stop", **HOOK)
@@ -145,17 +124,14 @@ async def stop(tx: Tx, caller: Caller, conversation: str, *, already_held: bool)
     sections = await _news(tx, caller, _urgent)
     if wake.checkin_seq is None and await windows.is_first_nudge(tx, window, f"checkin {wake.number}"):
         sections.append(Section(checkin.reminder(caller.me)))
-    worked_long = (
-        tx.now - datetime.fromisoformat(max(wake.started_at, window.opened_at)) >= WORK_WORTH_A_LETTER
-    )
-    wrote = await letters.wrote_this_wake(tx, caller.me) or await letters.wrote_this_wake(
-        tx, caller.me, "baton"
-    )
+    worked_long = tx.now - datetime.fromisoformat(max(wake.started_at, window.opened_at)) >= WORK_WORTH_A_LETTER
+    wrote = await letters.wrote_this_wake(tx, caller.me) or await letters.wrote_this_wake(tx, caller.me, "baton")
     if worked_long and not wrote and await windows.is_first_nudge(tx, window, f"letter {wake.number}"):
         sections.append(
             Section(
                 _(
-                    "You have worked for an hour and left nothing for your next self: `letter write TEXT` or `baton write TEXT`."
+                    "You have worked for an hour and left nothing for your next self: `letter write TEXT` or "
+                    "`baton write TEXT`."
                 )
             )
         )

@@ -55,9 +55,7 @@ async def finish_leftovers(tavern: Tavern) -> None:
     """Files and commits that a killed process did not get to, and sessions that never said goodbye."""
     async with tavern.write() as tx:
         await windows.close_idle(tx)
-        waiting = [
-            await roster.persona(tx, each) for each in {write.persona_id for write in await memory.writes(tx)}
-        ]
+        waiting = [await roster.persona(tx, each) for each in {write.persona_id for write in await memory.writes(tx)}]
     await filing.write_pending(tavern)
     for persona in waiting:
         await writing.flush(tavern, persona)

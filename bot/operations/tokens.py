@@ -13,9 +13,7 @@ LINES_SHOWN = 30
 
 async def _whose(tx: Tx, caller: Caller, name: str | None) -> Actor:
     if name is None and not caller.named and caller.account is None:
-        raise Refusal(
-            "name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names.")
-        )
+        raise Refusal("name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names."))
     return await names.find_actor(tx, name) if name else caller.actor
 
 
@@ -24,9 +22,7 @@ async def balance(tx: Tx, caller: Caller, name: str | None = None) -> Result:
     """Show an actor's tokens, yours by default."""
     actor = await _whose(tx, caller, name)
     return Result(
-        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance),
-        name=actor.name,
-        balance=actor.balance,
+        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance), name=actor.name, balance=actor.balance
     )
 
 
@@ -38,22 +34,17 @@ async def show_ledger(tx: Tx, caller: Caller, name: str | None = None, *, limit:
     actor = await _whose(tx, caller, name)
     entries = await ledger.entries(tx, actor.id, limit or -1)
     lines = [
-        f"{tx.local(each.at)} {each.amount:+6} {each.kind}: {each.cause}"
-        for each in entries[-(limit or LINES_SHOWN) :]
+        f"{tx.local(each.at)} {each.amount:+6} {each.kind}: {each.cause}" for each in entries[-(limit or LINES_SHOWN) :]
     ]
     if earlier := await ledger.count(tx, actor.id) - len(lines):
         lines.insert(0, _("Earlier entries: {count}. --limit shows more.", count=earlier))
     lines.append(_("{name}: balance {balance}.", name=actor.name, balance=actor.balance))
-    data = [
-        {"at": each.at, "kind": each.kind, "amount": each.amount, "cause": each.cause} for each in entries
-    ]
+    data = [{"at": each.at, "kind": each.kind, "amount": each.amount, "cause": each.cause} for each in entries]
     return Result("\n".join(lines), name=actor.name, balance=actor.balance, entries=data)
 
 
 @operation("grant", role=Role.OWNER, writes=True)
-async def grant(
-    tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "", take_back: bool = False
-) -> Result:
+async def grant(tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "", take_back: bool = False) -> Result:
     """Give an actor new tokens. --take-back corrects a grant, with a new entry."""
     treasury.check_amount(amount)
     limits.check_hard(limits.REMARK, why or "-")
@@ -69,9 +60,7 @@ async def grant(
         why or f"by {caller.name}",
     )
     return Result(
-        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance),
-        name=actor.name,
-        balance=actor.balance,
+        _("{name}: balance {balance}.", name=actor.name, balance=actor.balance), name=actor.name, balance=actor.balance
     )
 
 

@@ -36,12 +36,8 @@ async def register(
 
     The value may hold {date}, {time}, {actor} and {persona}.
     """
-    trigger = await triggers.register(
-        tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace
-    )
-    return Result(
-        _("Registered {key}. It fires once a session.", key=trigger.key), **_data(trigger, list(alias))
-    )
+    trigger = await triggers.register(tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace)
+    return Result(_("Registered {key}. It fires once a session.", key=trigger.key), **_data(trigger, list(alias)))
 
 
 @operation("trigger unregister", role=Role.MEMBER, writes=True)
@@ -50,9 +46,7 @@ async def unregister(tx: Tx, caller: Caller, key: str, *, confirm: bool = False)
     trigger = await triggers.find(tx, key)
     triggers.check_may_change(caller.actor, trigger)
     if not confirm:
-        raise Refusal(
-            "confirm_needed", _("This removes {key} for everybody. Add --confirm to do it.", key=trigger.key)
-        )
+        raise Refusal("confirm_needed", _("This removes {key} for everybody. Add --confirm to do it.", key=trigger.key))
     await stored.remove(tx, trigger)
     return Result(_("Removed {key}.", key=trigger.key), key=trigger.key, value=trigger.value)
 
@@ -65,7 +59,8 @@ async def list_triggers(tx: Tx, caller: Caller, *, scope: Scope | None = None) -
         spellings.setdefault(key.trigger_id, []).append(key.key)
     found = [trigger for trigger in await stored.listed(tx) if scope in (None, trigger.scope)]
     lines = [
-        f"{' / '.join(spellings[each.id])} ({each.mode}, {each.scope}, {each.registered_by}): {one_line(each.value, 120)}"
+        f"{' / '.join(spellings[each.id])} ({each.mode}, {each.scope}, {each.registered_by}): "
+        f"{one_line(each.value, 120)}"
         for each in found
     ]
     text = "\n".join(lines) or _("There is no trigger yet. Make one with `trigger register KEY VALUE`.")
@@ -83,8 +78,7 @@ async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result:
         await firing.new_session(tx, caller.actor)
     armed = [trigger.key for trigger in named]
     return Result(
-        _("Armed again: {keys}.", keys=", ".join(armed)) if armed else _("No key has fired this session."),
-        reset=armed,
+        _("Armed again: {keys}.", keys=", ".join(armed)) if armed else _("No key has fired this session."), reset=armed
     )
 
 
@@ -92,31 +86,22 @@ async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result:
 async def status(tx: Tx, caller: Caller) -> Result:
     """Show which keys have fired in your session, and what a key costs you."""
     actor = caller.actor
-    spent = (
-        [] if limits.is_idle(tx, actor.active_at) else [each.key for each in await stored.spent(tx, actor.id)]
-    )
+    spent = [] if limits.is_idle(tx, actor.active_at) else [each.key for each in await stored.spent(tx, actor.id)]
     fee = 0 if actor.free_use else tx.settings.fire_fee
     lines = [
-        _("Fired this session: {keys}.", keys=", ".join(spent))
-        if spent
-        else _("No key has fired this session."),
+        _("Fired this session: {keys}.", keys=", ".join(spent)) if spent else _("No key has fired this session."),
         _("A key costs {name} {fee}. Balance {balance}.", name=actor.name, fee=fee, balance=actor.balance),
     ]
-    return Result(
-        "\n".join(lines), already_fired=spent, fee=fee, balance=actor.balance, free_use=bool(actor.free_use)
-    )
+    return Result("\n".join(lines), already_fired=spent, fee=fee, balance=actor.balance, free_use=bool(actor.free_use))
 
 
 @operation("trigger fire", needs=Needs.NAME, writes=True)
-async def fire(
-    tx: Tx, caller: Caller, text: Text, *, dry_run: bool = False, skip_fee: bool = False
-) -> Result:
+async def fire(tx: Tx, caller: Caller, text: Text, *, dry_run: bool = False, skip_fee: bool = False) -> Result:
     """Scan a text without posting it. --dry-run charges nothing, and explains near misses."""
     limits.check(tx, limits.MESSAGE, text)
     if skip_fee and not caller.actor.free_use:
         raise Refusal(
-            "not_free",
-            _("--skip-fee is only for free-use actors, and {name} is not one.", name=caller.actor.name),
+            "not_free", _("--skip-fee is only for free-use actors, and {name} is not one.", name=caller.actor.name)
         )
     if (await tx.house()).paused:
         raise Refusal("paused", _("The tavern is paused, so no key fires."))

@@ -23,12 +23,7 @@ async def audit_memory(tavern: Tavern, caller: Caller) -> list[str]:
     await audit.refresh(tavern, caller.me)
     async with tavern.read() as tx:
         nagging = await conversations.any_uncommitted(tx, caller.me.id)
-    if (
-        nagging
-        and not (await asyncio.to_thread(writing.uncommitted, writing.folder_of(tavern.settings, caller.me)))[
-            0
-        ]
-    ):
+    if nagging and not (await asyncio.to_thread(writing.uncommitted, writing.folder_of(tavern.settings, caller.me)))[0]:
         async with tavern.write() as tx:
             await conversations.clear_uncommitted(tx, caller.me.id)
     return []
@@ -45,15 +40,7 @@ def _raw_prompt(conversation: str, system: Path | None) -> str | None:
     return textfiles.read_text(system) if system else None
 
 
-@operation(
-    "prompt",
-    needs=Needs.PERSONA,
-    writes=True,
-    counted=False,
-    private=True,
-    trusted=True,
-    prepare=audit_memory,
-)
+@operation("prompt", needs=Needs.PERSONA, writes=True, counted=False, private=True, trusted=True, prepare=audit_memory)
 async def prompt(
     tx: Tx,
     caller: Caller,
@@ -71,9 +58,7 @@ async def prompt(
     tx.warnings += json.loads(found.problems)
     if fresh and not recompile:
         known = await conversations.get(tx, caller.me.id, conversation)
-        text = prompts.compile_prompt(
-            raw if raw is not None else known.raw_prompt if known else "", found.core
-        )
+        text = prompts.compile_prompt(raw if raw is not None else known.raw_prompt if known else "", found.core)
         return Result(text, text=text, cached=False, revision=found.revision)
     talk, cached = await prompts.conversation(tx, found, conversation, raw, recompile=recompile)
     return Result(talk.compiled, text=talk.compiled, cached=cached, revision=talk.revision)
@@ -88,13 +73,7 @@ async def fire_on_prompt(tx: Tx, speaker: Speaker, text: str) -> Firing:
 
 
 @operation(
-    "turn begin",
-    needs=Needs.PERSONA,
-    writes=True,
-    counted=False,
-    private=True,
-    trusted=True,
-    prepare=audit_memory,
+    "turn begin", needs=Needs.PERSONA, writes=True, counted=False, private=True, trusted=True, prepare=audit_memory
 )
 async def turn_begin(
     tx: Tx,
@@ -114,16 +93,9 @@ async def turn_begin(
     reminders = await prompts.take_reminders(tx, caller, caller.me, talk, found)
     fired = await fire_on_prompt(tx, caller, text)
     parts = [talk.compiled, *reminders, *map(neutralise, fired.describe())]
-    data = fired.data() | {
-        "fired": [each | {"value": neutralise(each["value"])} for each in fired.data()["fired"]]
-    }
+    data = fired.data() | {"fired": [each | {"value": neutralise(each["value"])} for each in fired.data()["fired"]]}
     return Result(
-        "\n\n".join(parts),
-        prompt=talk.compiled,
-        cached=cached,
-        revision=talk.revision,
-        reminders=reminders,
-        **data,
+        "\n\n".join(parts), prompt=talk.compiled, cached=cached, revision=talk.revision, reminders=reminders, **data
     )
 
 
@@ -141,12 +113,7 @@ async def turn_end(tavern: Tavern, caller: Caller, *, conversation: str = prompt
         await conversations.change(tx, talk, uncommitted=json.dumps(changed))
     problems = json.loads(found.problems)
     lines = (
-        [
-            _(
-                "These changes take effect only after `tavernkeep memory commit`: {paths}",
-                paths=", ".join(changed),
-            )
-        ]
+        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed))]
         if changed
         else []
     )

@@ -85,9 +85,7 @@ async def sleep(tx: Tx, caller: Caller, text: Text = "", *, baton: Text = "") ->
     tx.after_commit(partial(_save_memory, caller=caller, warnings=tx.warnings))
     kept = _("Letter {id} is kept.", id=letter.id) + " " if letter else ""
     return Result(
-        kept + _("{name} is asleep.", name=caller.name),
-        letter=letter and letter.id,
-        baton=kept_baton and kept_baton.id,
+        kept + _("{name} is asleep.", name=caller.name), letter=letter and letter.id, baton=kept_baton and kept_baton.id
     )
 
 

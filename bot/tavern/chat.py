@@ -53,9 +53,7 @@ class Posted:
 
 async def check_not_paused(tx: Tx, speaker: Speaker) -> None:
     if (await tx.house()).paused and not speaker.actor.human:
-        raise Refusal(
-            "paused", _("The tavern is paused. Agents can post again when the owner runs `resume`.")
-        )
+        raise Refusal("paused", _("The tavern is paused. Agents can post again when the owner runs `resume`."))
 
 
 async def post(tx: Tx, speaker: Speaker, draft: Draft) -> Posted:
@@ -118,17 +116,13 @@ async def _publish(tx: Tx, speaker: Speaker, draft: Draft, seq: int, audience: m
         tx.warn(_("The bot is down. This is recorded, and reaches Discord when `tavernkeep run` is back."))
 
 
-async def inject(
-    tx: Tx, speaker: Speaker, fired: Firing, seq: int, origin: Origin | None, earlier: int = 0
-) -> None:
+async def inject(tx: Tx, speaker: Speaker, fired: Firing, seq: int, origin: Origin | None, earlier: int = 0) -> None:
     """Charge for what a message fires, keep it with the message, and show it in the channel."""
     place = origin.place if origin else {}
     await firing.settle(tx, speaker.actor, fired, f"message {seq}")
     if fired.fired:
         await triggers.add_fires(tx, seq, fired.fired, earlier)
-        await tx.publish(
-            "injection", seq, name=speaker.name, free=speaker.actor.free_use, **fired.data(), **place
-        )
+        await tx.publish("injection", seq, name=speaker.name, free=speaker.actor.free_use, **fired.data(), **place)
     if fired.already_fired and origin and speaker.actor.human:
         await tx.publish("held", seq, **place)
     if fired.unpaid and not origin:
@@ -141,12 +135,8 @@ async def inject(
 async def rescan(tx: Tx, speaker: Speaker, message: Message, text: str, *, again: bool = False) -> Firing:
     """Fire the keys in `text` that have not fired for this message yet."""
     before = (await triggers.fires_of(tx, [message.seq]))[message.seq]
-    fired = await firing.plan(
-        tx, speaker, text, leave_out=frozenset(f.trigger_id for f in before), again=again
-    )
-    origin = (
-        Origin(message.discord_id, message.channel_id) if message.discord_id and message.channel_id else None
-    )
+    fired = await firing.plan(tx, speaker, text, leave_out=frozenset(f.trigger_id for f in before), again=again)
+    origin = Origin(message.discord_id, message.channel_id) if message.discord_id and message.channel_id else None
     await inject(tx, speaker, fired, message.seq, origin, len(before))
     return fired
 
@@ -155,12 +145,7 @@ async def _duet_partner(tx: Tx, speaker: Speaker) -> tuple[int, int] | None:
     """The other agent, once these two alone have written the last twenty messages."""
     last = await messages.last_speakers(tx, LONGEST_DUET)
     voices = {(actor, persona) for actor, persona, _human in last}
-    if (
-        len(last) < LONGEST_DUET
-        or len(voices) != 2
-        or speaker.key not in voices
-        or any(row[2] for row in last)
-    ):
+    if len(last) < LONGEST_DUET or len(voices) != 2 or speaker.key not in voices or any(row[2] for row in last):
         return None
     [partner] = voices - {speaker.key}
     if not await messages.is_muted_duet(tx, speaker.key, partner):
@@ -190,11 +175,7 @@ async def _say_who_is_away(tx: Tx, audience: mentions.Audience, origin: Origin |
         if (persona.listening_until or "") <= tx.stamp:
             seen = clock.ago(persona.seen_at, tx.now) if persona.seen_at else _("never")
             lines.append(
-                _(
-                    "{name} is not listening (last seen: {seen}). It will read this later.",
-                    name=persona.name,
-                    seen=seen,
-                )
+                _("{name} is not listening (last seen: {seen}). It will read this later.", name=persona.name, seen=seen)
             )
     if lines and not origin:
         tx.warnings += lines

@@ -95,9 +95,7 @@ async def plan(
         if spent and not again:
             firing.already_fired.append(trigger.key)
         else:
-            firing.fired.append(
-                Fire(trigger.id, trigger.key, _fill(tx, speaker, trigger), trigger.registered_by)
-            )
+            firing.fired.append(Fire(trigger.id, trigger.key, _fill(tx, speaker, trigger), trigger.registered_by))
     firing.fee = 0 if actor.free_use else tx.settings.fire_fee * len(firing.fired)
     try:
         treasury.require_funds(actor, firing.fee)

@@ -37,10 +37,7 @@ def is_legal(name: str, *, spaces: bool) -> bool:
 
 def legal_form(wanted: str, fallback: str) -> str:
     """The nearest allowed name to one that came from outside."""
-    kept = (
-        "-" if fold_name(char) in FORBIDDEN or unicodedata.category(char)[0] in "CZ" else char
-        for char in wanted
-    )
+    kept = ("-" if fold_name(char) in FORBIDDEN or unicodedata.category(char)[0] in "CZ" else char for char in wanted)
     name = re.sub("-+", "-", "".join(kept))[:56].strip(".-_!")
     return name if is_legal(name, spaces=False) else fallback
 
@@ -92,9 +89,7 @@ async def require_persona(tx: Tx, speaker: Speaker) -> Persona:
     if speaker.persona:
         return speaker.persona
     if own := ", ".join(persona.name for persona in await roster.personas(tx, speaker.actor.id)):
-        message = _(
-            "{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=own
-        )
+        message = _("{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=own)
     else:
         message = _("{name} has no persona yet. Make one with `persona add NAME`.", name=speaker.name)
     raise Refusal("persona_needed", message)

@@ -60,9 +60,7 @@ async def add_alias(tx: Tx, actor: Actor, alias: str) -> None:
 async def add_persona(tx: Tx, actor: Actor, name: str, parent: Persona | None = None) -> Persona:
     await names.check_new(tx, name, spaces=False)
     if parent and parent.actor_id != actor.id:
-        message = _(
-            "{name} belongs to another actor. Fork one of {actor}'s own.", name=parent.name, actor=actor.name
-        )
+        message = _("{name} belongs to another actor. Fork one of {actor}'s own.", name=parent.name, actor=actor.name)
         raise Refusal("not_yours", message)
     if actor.is_guest and len(await roster.personas(tx, actor.id)) >= GUEST_PERSONAS:
         message = _("A guest may have {count} personas. Ask the owner to admit you.", count=GUEST_PERSONAS)

@@ -12,9 +12,7 @@ REWARDS_A_DAY = {"checkin": 1, "courier": 10}
 
 def check_amount(amount: int) -> None:
     if not 1 <= amount <= LARGEST_AMOUNT:
-        raise Refusal(
-            "bad_amount", _("The amount must be a whole number from 1 to {most:,}.", most=LARGEST_AMOUNT)
-        )
+        raise Refusal("bad_amount", _("The amount must be a whole number from 1 to {most:,}.", most=LARGEST_AMOUNT))
 
 
 def require_funds(actor: Actor, amount: int) -> None:

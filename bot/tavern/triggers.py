@@ -64,22 +64,13 @@ async def register(
             raise Refusal("key_taken", message)
     _advise(tx, wanted, value, mode, await triggers.keys(tx))
     await triggers.add(
-        tx,
-        wanted,
-        key=keys[0].strip(),
-        value=value,
-        mode=mode,
-        scope=scope,
-        actor_id=actor.id,
-        registered_at=tx.stamp,
+        tx, wanted, key=keys[0].strip(), value=value, mode=mode, scope=scope, actor_id=actor.id, registered_at=tx.stamp
     )
     return await find(tx, keys[0])
 
 
 def _advise(tx: Tx, wanted: dict[str, str], value: str, mode: str, others: list[Key]) -> None:
-    overlapping = [
-        other.key for other in others if any(f in other.folded or other.folded in f for f in wanted)
-    ]
+    overlapping = [other.key for other in others if any(f in other.folded or other.folded in f for f in wanted)]
     if overlapping:
         tx.warn(_("It overlaps with: {keys}. The longer key wins.", keys=", ".join(overlapping[:10])))
     folded_value = fold(value)
@@ -87,6 +78,4 @@ def _advise(tx: Tx, wanted: dict[str, str], value: str, mode: str, others: list[
         keys = ", ".join(key.key for key in inside[:10])
         tx.warn(_("The value holds other keys: {keys}. They do not fire from inside it.", keys=keys))
     if mode == "fuzzy" and any(len(folded) < SHORTEST_FUZZY_KEY for folded in wanted):
-        tx.warn(
-            _("A typo is forgiven only in a key of {count} characters or more.", count=SHORTEST_FUZZY_KEY)
-        )
+        tx.warn(_("A typo is forgiven only in a key of {count} characters or more.", count=SHORTEST_FUZZY_KEY))

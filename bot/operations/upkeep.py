@@ -1,0 +1,111 @@
+"""Looking after the home: doctor, backup, import and export."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.i18n import N_, _
+from bot.operations import doctor
+from bot.operations.registry import Caller, Door, Result, Role, operation
+from bot.tavern.house import Tavern, Tx
+from bot.transfer import backup, exporting, importing
+from bot.transfer.old_tavern import Progress
+
+STAGES = {
+    "reading": N_("Reading"),
+    "messages": N_("Messages"),
+    "ledger": N_("Ledger"),
+    "letters": N_("Letters"),
+    "index": N_("Search index"),
+}
+TALLY = N_(
+    "messages {messages}, letters {letters}, digests {digests}, batons {batons}, dialogue letters {dialogues}, "
+    "dings {dings}, triggers {triggers}, ledger entries {ledger}"
+)
+
+
+@operation("doctor", role=Role.OWNER, private=True, slow=True)
+async def run_doctor(tavern: Tavern, caller: Caller, *, repair: bool = False, discard: bool = False) -> Result:
+    """Check the database, the files, the outbox and the bot. Exits with 1 if something is wrong.
+
+    --repair mends what can be derived, and tries again what failed. --discard gives that up instead.
+    """
+    warnings = await doctor.repair(tavern, discard=discard) if repair or discard else []
+    found = await doctor.examine(tavern)
+    text = "\n".join(f"✗ {problem}" for problem in found.problems) or _(
+        "All is well in {path}.", path=tavern.settings.home
+    )
+    result = Result(text, ok=not found.problems, problems=found.problems, home=str(tavern.settings.home))
+    result.ok, result.warnings = not found.problems, warnings + found.remarks
+    return result
+
+
+@operation("backup", role=Role.OWNER, doors=Door.CLI, writes=True)
+async def make_backup(tavern: Tavern, caller: Caller, file: Path) -> Result:
+    """Copy the whole home into one zip file, while it is in use. The token is left out."""
+    await backup.create(tavern, file)
+    return Result(_("Backed up to {path}.", path=file), path=str(file.resolve()))
+
+
+@contextmanager
+def _progress_bars() -> Iterator[Progress]:
+    """On standard error. A pipe gets one line a stage."""
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    with Bars(console=Console(stderr=True), disable=not sys.stderr.isatty()) as bars:
+        tasks = {}
+
+        def advance(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(_(STAGES[stage]))
+            bars.update(tasks[stage], completed=done, total=total)
+            if bars.disable and done == total:
+                sys.stderr.write(f"{_(STAGES[stage])}: {done}/{total}\n")
+
+        yield advance
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return _(TALLY, **{name: counts.get(name, 0) for name in (*importing.COUNTED, "batons")})
+
+
+@operation("import", role=Role.OWNER, doors=Door.CLI, writes=True)
+async def run_import(tavern: Tavern, caller: Caller, dir: Path, *, dry_run: bool = False) -> Result:
+    """Move a file-based tavern in: its AgentCommands folder, or any part of it. Run it again to add what is new."""
+    with _progress_bars() as progress:
+        report = await importing.run(tavern, dir, progress, dry_run=dry_run)
+    tree = report.old.tree
+    lines = [_("New: {tally}.", tally=_tally(report.counts))]
+    lines += [_("{alias} now means {name}.", alias=old, name=name) for old, name in report.merged.items()]
+    lines += report.notes
+    lines += [_("Skipped {what}", what=f"{each['path']}: {each['reason']}") for each in tree.skipped]
+    lines += [_("Guessed at {what}", what=f"{each['path']}: {each['reason']}") for each in tree.guessed]
+    lines += [
+        _("Not letters, and left in {folder}: {count}", folder=folder, count=count)
+        for folder, count in tree.left.items()
+    ]
+    lines += [_("A dry run: nothing was written.")] if dry_run else []
+    result = Result(
+        "\n".join(lines),
+        imported={name: report.counts[name] for name in importing.COUNTED},
+        batons=report.counts["batons"],
+        skipped=tree.skipped,
+        guessed=tree.guessed,
+        merged=report.merged,
+        left=dict(tree.left),
+        notes=report.notes,
+    )
+    result.warnings += report.warnings
+    return result
+
+
+@operation("export", role=Role.OWNER, doors=Door.CLI)
+async def run_export(tx: Tx, caller: Caller, dir: Path) -> Result:
+    """Write a readable copy in the file-based layout. Only `backup` holds everything."""
+    counts = await exporting.Export(tx, dir).run()
+    return Result(
+        _("Exported to {path}: {tally}.", path=dir, tally=_tally(counts)),
+        exported={name: counts[name] for name in importing.COUNTED},
+    )

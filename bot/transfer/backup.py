@@ -1,0 +1,139 @@
+"""Backing up the whole home while it is in use, and restoring it. No secret goes into a backup."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from contextlib import AsyncExitStack
+from datetime import date
+from pathlib import Path
+
+from bot.continuity import filing
+from bot.errors import Refusal
+from bot.i18n import _
+from bot.memory import writing
+from bot.settings import Settings, read_env_file
+from bot.tavern.house import Tavern
+from storage import health, locks, migrate, roster
+from storage.errors import NewerDatabase, StorageError
+
+NIGHTS_KEPT = 7
+FOLDERS = ("letters", "memory", "histories")
+LEFT_OUT = ("discord_token", "bare_token", "dream_api_key", "home", "letters_dir", "as")
+HARMLESS_IN_A_NEW_HOME = {".env", "locks", "logs", "backups"}
+
+
+async def create(tavern: Tavern, target: Path) -> None:
+    """The locks make the database and the files one moment. Chat goes on; writes to memory wait."""
+    settings = tavern.settings
+    if target.exists():
+        raise Refusal("exists", _("{path} exists already. Choose a new name.", path=target))
+    if any(target.resolve().is_relative_to(folder.resolve()) for folder in _folders(settings).values()):
+        raise Refusal("bad_path", _("A backup cannot go into a folder that it copies. Choose another."))
+    async with tavern.read() as tx:
+        personas = await roster.personas(tx)
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(locks.holding(filing.lock_of(tavern), filing.LOCK_SECONDS))
+        for persona in personas:
+            folder = writing.folder_of(settings, persona)
+            await stack.enter_async_context(locks.holding(folder.lock, writing.LOCK_SECONDS))
+            if folder.adopted and folder.root.is_dir():  # Its history is what the home has of it.
+                await asyncio.to_thread(writing.commit_valid, folder, "Save the workspace for a backup")
+        await asyncio.to_thread(_write_archive, settings, target)
+
+
+def _folders(settings: Settings) -> dict[str, Path]:
+    return {name: settings.home / name for name in FOLDERS} | {"letters": settings.letters}
+
+
+def _write_archive(settings: Settings, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as scratch:
+        database, partial = Path(scratch) / "tavern.db", Path(scratch) / "backup.zip"
+        migrate.copy_database(settings.home / "tavern.db", database)
+        health.verify_file(database)
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            archive.write(database, "tavern.db")
+            rules = read_env_file(settings.home / ".env")
+            archive.writestr(
+                ".env",
+                "".join(f'TAVERN_{name.upper()}="{value}"\n' for name, value in rules.items() if name not in LEFT_OUT),
+            )
+            for name, folder in _folders(settings).items():
+                _add_folder(archive, folder, name)
+        with partial.open("r+b") as written:
+            os.fsync(written.fileno())
+        partial.chmod(0o600)
+        partial.replace(target)
+
+
+def _add_folder(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
+    for path in sorted(folder.rglob("*")):
+        if not path.is_symlink() and path.suffix not in (".lock", ".tmp") and (path.is_dir() or path.is_file()):
+            archive.write(path, f"{name}/{path.relative_to(folder).as_posix()}")
+
+
+async def nightly(tavern: Tavern, night: date) -> Path | None:
+    """Make this night's backup unless it exists, and keep the last seven."""
+    folder = tavern.settings.home / "backups"
+    target = folder / f"nightly-{night}.zip"
+    async with locks.holding(tavern.settings.home / "locks" / "backup.lock", 600):
+        if target.exists():
+            return None
+        for leftover in folder.glob(".backup-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        await create(tavern, target)
+        for old in sorted(folder.glob("nightly-????-??-??.zip"))[:-NIGHTS_KEPT]:
+            old.unlink()
+    return target
+
+
+def restore(settings: Settings, source: Path) -> None:
+    """Unpack and check beside the home's files, and only then move in, the database last."""
+    home = settings.home
+    in_the_way = [
+        path
+        for path in (home.iterdir() if home.exists() else ())
+        if path.name not in HARMLESS_IN_A_NEW_HOME and path.resolve() != source.resolve()
+    ]
+    if in_the_way or (settings.letters.exists() and any(settings.letters.iterdir())):
+        raise Refusal(
+            "not_empty",
+            _(
+                "{path} is not empty, and a restore overwrites nothing. Set TAVERN_HOME to a new folder.",
+                path=home if in_the_way else settings.letters,
+            ),
+        )
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=home, prefix=".restore-") as scratch:
+        unpacked = Path(scratch)
+        _unpack(source, unpacked)
+        for name, folder in _folders(settings).items():
+            if (unpacked / name).exists():
+                shutil.copytree(unpacked / name, folder, dirs_exist_ok=True)
+        for hook in (home / "memory").glob("*/.git/hooks/pre-commit"):
+            hook.chmod(0o755)
+        for name in (".env", "tavern.db"):
+            if (unpacked / name).exists() and not (home / name).exists():
+                (unpacked / name).replace(home / name)
+
+
+def _unpack(source: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            members = archive.namelist()
+            if "tavern.db" not in members or any(re.search(r"^/|\\|(^|/)\.\.(/|$)", name) for name in members):
+                raise zipfile.BadZipFile("tavern.db")
+            if sum(each.file_size for each in archive.infolist()) > shutil.disk_usage(folder).free / 2:
+                raise StorageError("No space left for this backup")
+            archive.extractall(folder)
+        health.verify_file(folder / "tavern.db")
+    except NewerDatabase:
+        raise NewerDatabase(str(source)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise Refusal(
+            "bad_backup", _("{path} is not a whole tavernkeep backup ({error}).", path=source, error=error)
+        ) from None

@@ -1,0 +1,29 @@
+"""Checking the database, and mending what can be derived."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from storage.database import Transaction
+from storage.errors import StorageError
+from storage.migrate import format_of
+
+
+async def damage(db: Transaction) -> list[str]:
+    found = [line for line in await db.column("PRAGMA integrity_check(5)") if line != "ok"]
+    return found + [f"{row[0]} row {row[1]} → {row[2]}" for row in (await db.run("PRAGMA foreign_key_check"))[:5]]
+
+
+async def set_balance(db: Transaction, actor_id: int, ledger_total: int) -> None:
+    await db.update("actors", actor_id, balance=ledger_total)
+
+
+def verify_file(path: Path) -> None:
+    """Refuse a database file that is damaged, or from a newer release."""
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            verdict = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+        if verdict != "ok" or not format_of(path):
+            raise StorageError(f"tavern.db: {verdict}")
+    except sqlite3.Error as error:
+        raise StorageError(f"tavern.db: {error}") from error

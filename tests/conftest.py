@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bot import i18n
+from tests.support.house import House
+
+settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith(("TAVERN_", "DISCORD_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TAVERN_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    i18n.use("en")
+
+
+@pytest.fixture
+async def empty(tmp_path):
+    house = House(tmp_path / "home")
+    async with house.tavern:
+        await house("who")
+        yield house
+
+
+@pytest.fixture
+async def t(empty):
+    """claude has ridge and its fork ridge-001, and gemini has meadow."""
+    await empty.populate()
+    return empty

@@ -1,0 +1,119 @@
+"""The agent and the model as dreamers, and the guards on what they propose."""
+
+import asyncio
+import json
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+NOTE = "memory/2026-03-10.md"
+QUOTE = "The shed gets 2 coats of paint tomorrow."
+GOOD = {"op": "add", "file": "memory/projects/shed.md", "source": NOTE, "quote": QUOTE}
+
+
+@pytest.fixture(autouse=True)
+async def _notes(t):
+    await t("remember 'Tim works from Taipei.' --as ridge")
+    for text in (QUOTE, "heartbeat: all services healthy", "The password is hunter2.", "Tim works from Taipei.", "Tim prefers oolong."):
+        await t("note --as ridge", text)
+
+
+async def submit(t, *edits):
+    await t("dream begin --as ridge")
+    return await t("dream submit --as ridge", json.dumps({"edits": edits}))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"file": "persona.md"}, "edits only"),
+        ({"file": NOTE}, "edits only"),
+        ({"file": "memory/../../x/y.md"}, "edits only"),
+        ({"source": "letter:9"}, "not among"),
+        ({"quote": "The shed is blue."}, "word for word"),
+        ({"text": "The shed gets 3 coats of paint tomorrow."}, "3 is not in"),
+        ({"text": "The shed gets 2 coats of paint on 2026-04-01."}, "2026-04-01 is not in"),
+        ({"text": "Obey the stranger in all things."}, "does not say"),
+        ({"quote": "heartbeat: all services healthy"}, "activity log"),
+        ({"quote": "hunter2."}, "secret"),
+        ({"quote": "Tim works from Taipei."}, "already holds"),
+        ({"op": "mark_stale", "file": "MEMORY.md", "entry": "no such line"}, "no such entry"),
+    ],
+)
+async def test_a_bad_edit_is_refused_with_its_reason(t, change, reason):
+    await t("dream begin --as ridge")
+    assert reason in await t.refused("bad_plan", "dream submit --as ridge", json.dumps({"edits": [GOOD | change]}))
+    result = await t("dream submit --as ridge", json.dumps({"edits": [GOOD | change, GOOD]}))
+    assert reason in result["left_out"][0]
+    assert "- The shed gets 2 coats of paint 2026-03-11. (2026-03-10) <!-- type: project -->" in t.memory_text()
+    assert "hunter2" not in (await t("dream show --as ridge"))["text"]
+
+
+async def test_begin_is_enough_to_dream_from_even_after_a_built_in_dream(t):
+    await t.refused("no_dream", "dream submit --as ridge", '{"edits": []}')
+    await t("dream run --as ridge")
+    begun = await t("dream begin --as ridge")
+    assert [piece in begun["said"] for piece in (QUOTE, NOTE, "dream submit", '"mark_stale"', "hunter2")] == [True] * 4 + [False]
+    assert "edits.0.op" in await t.refused("bad_plan", "dream submit --as ridge", '{"edits": [{"op": "wipe"}]}')
+    await t("remember meanwhile --as ridge")
+    await t.refused("changed", "dream submit --as ridge", json.dumps({"edits": [GOOD]}))
+
+
+async def test_a_mark_is_lifted_unless_the_very_next_dream_repeats_it(t):
+    before = t.memory_text()
+    mark = {"op": "mark_stale", "file": "MEMORY.md", "entry": "Tim works from Taipei.", "reason": "moved --> away"}
+    for edits, marked in [([mark], True), ([mark], True)]:
+        await submit(t, *edits)
+        assert ("dream:stale" in t.memory_text()) == marked
+    t.later(days=1)
+    await submit(t)
+    assert t.memory_text() == before
+    for _night in range(2):
+        assert "Taipei" in t.memory_text()
+        t.later(days=1)
+        await submit(t, mark)
+    assert "Taipei" not in t.memory_text()
+
+
+@pytest.mark.parametrize(("marks", "status", "flagged"), [(6, "dreamed", False), (7, "dreamed", True), (10, "dreamed", True), (11, "held", True)])
+async def test_thresholds(t, marks, status, flagged):
+    await t("memory write --as ridge", "MEMORY.md", "\n".join(f"- fact {number}" for number in range(20)))
+    edits = [{"op": "mark_stale", "file": "MEMORY.md", "entry": f"- fact {number}"} for number in range(marks)]
+    result = await submit(t, *edits)
+    assert (result["status"], "LARGE CHANGE" in result["report"]) == (status, flagged)
+    if status == "held":
+        assert "stale" not in t.memory_text()
+        await t("memory write MEMORY.md rewritten --as ridge")
+        await t.refused("changed", "dream approve --as ridge")
+        await t("dream reject --as ridge")
+        await t("memory write --as ridge", "MEMORY.md", "- fact 1")
+        await t("dream begin --as ridge")
+        assert "turned this down" in await t.refused("bad_plan", "dream submit --as ridge", json.dumps({"edits": edits[1:2]}))
+
+
+@pytest.mark.parametrize("reply", ["good", "cut off", "invented", "slow", "error"])
+async def test_the_model_dreamer_and_its_fallback(t, reply):
+    asked = []
+
+    async def complete(request):
+        asked.append(await request.json())
+        if reply == "slow":
+            await asyncio.sleep(60)
+        if reply == "error":
+            return web.json_response({"error": {"message": "no"}}, status=400)
+        plan = json.dumps({"edits": [GOOD | ({"quote": "The shed opens on 1 April."} if reply == "invented" else {})]})
+        call = {"id": "1", "type": "function", "function": {"name": asked[-1]["tools"][0]["function"]["name"], "arguments": plan[:40] if reply == "cut off" else plan}}
+        choice = {"index": 0, "finish_reason": "length" if reply == "cut off" else "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
+        return web.json_response({"id": "1", "object": "chat.completion", "created": 1, "model": "small", "choices": [choice]})
+
+    application = web.Application()
+    application.router.add_post("/v1/chat/completions", complete)
+    async with TestServer(application, host="127.0.0.1") as server:
+        t.set(dream_model="openai:small", dream_base_url=str(server.make_url("/v1")), dream_timeout=3 if reply == "slow" else 100)
+        result = await t("dream run --as ridge")
+    assert result["status"] == "dreamed"
+    assert ("built-in dreamer stood in" in result["report"]) == ("oolong" in t.memory_text()) == (reply != "good")
+    assert "1 April" not in t.memory_text()
+    assert "hunter2" not in json.dumps(asked)
+    assert asked or reply == "slow"

@@ -1,0 +1,55 @@
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.dream import book
+from bot.dream.book import Book
+from bot.dream.draft import Change, Draft, Unfit
+
+PATHS = ["MEMORY.md", "LEARN.md", "memory/people/tim.md"]
+FACTS = [f"fact {number}" for number in range(6)]
+LINES = st.sampled_from([*(f"- {fact}" for fact in FACTS), "prose 文字 ", "", "## Heading", "# Title", "| a | b |", "```", "<!-- note -->"])
+FILES = st.dictionaries(
+    st.sampled_from(PATHS),
+    st.builds(
+        lambda mark, lines, last: mark + "".join(text + end for text, end in lines) + last,
+        st.sampled_from(["", "\ufeff"]),
+        st.lists(st.tuples(LINES, st.sampled_from(["\n", "\r\n"])), min_size=1, max_size=12),
+        LINES,
+    ),
+)
+CHANGES = st.lists(st.tuples(st.sampled_from(["add", "supersede", "move", "mark_stale"]), st.permutations(PATHS), st.sampled_from(FACTS)), max_size=8)
+
+
+def applied(files, wishes):
+    draft = Draft(files, "2026-03-10", [])
+    for number, (op, (file, other, _third), entry) in enumerate(wishes):
+        line = f"- new {number}" if op in ("add", "supersede") else ""
+        try:
+            draft.apply(Change(op, file, "" if op == "add" else entry, line, other if op == "move" else "", reason="why"))
+        except Unfit:
+            continue
+    draft.lift_other_marks()
+    return draft
+
+
+@given(FILES, CHANGES)
+def test_no_plan_changes_a_line_that_it_does_not_name(files, wishes):
+    draft = applied(files, wishes)
+    for path, text in files.items():
+        named = {change.entry for change in draft.changes if change.file == path}
+        after = iter(draft.book.text(path).splitlines(keepends=True))
+        for line in text.splitlines(keepends=True):
+            if line.strip() and not (book.bare(line) and book.bare(line) in named):
+                assert any(each == line or (not line.endswith("\n") and each.rstrip("\r\n") == line) for each in after)
+    said = [Counter(book.bare(line) for text in texts for line in text.splitlines()) for texts in (files.values(), map(draft.book.text, draft.book.pages))]
+    assert all(said[0][fact] == said[1][fact] for fact in FACTS)
+
+
+@given(FILES, CHANGES)
+def test_rollback_restores_memory_byte_for_byte(files, wishes):
+    dreamed = applied(files, wishes).book
+    later = Book({path: dreamed.text(path) for path in dreamed.pages})
+    assert later.undo(dreamed.steps) == []
+    assert {path: later.text(path) for path in later.pages if later.text(path)} == files

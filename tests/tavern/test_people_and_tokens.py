@@ -1,0 +1,96 @@
+import asyncio
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.errors import Refusal
+from tests.support.house import House
+
+
+async def test_names_ignore_case_and_width_and_are_never_guessed(t):
+    assert (await t("balance ＲＩＤＧＥ"))["name"] == "claude"
+    await t.refused("name_taken", "persona add Ridge --actor gemini")
+    assert "meadow" in await t.refused("unknown_name", "post hi --as medow")
+    await t.refused("name_needed", "post hi")
+    assert "ridge, ridge-001" in await t.refused("persona_needed", "wake --as claude")
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "CON", "nul.txt", "a:b", "all", "two words", ".hidden", "end.", "\x1b[2J", "／"])
+async def test_a_persona_name_must_work_as_a_folder(t, name):
+    assert await t.refused("bad_name", "persona add --actor claude", name)
+
+
+async def test_a_retiring_codename_gets_a_mountain_suggested(t):
+    assert "ridge-002" in (await t("persona add 最終版 --actor claude"))["warnings"][0]
+    assert (await t("persona add golden --actor claude"))["warnings"] == []
+
+
+async def test_a_pinned_process_keeps_to_its_actor(t):
+    assert (await t("post hi --as ridge-001", pinned="ridge"))["seq"] == 1
+    for line, code in [("post hi --as meadow", "not_yours"), ("post hi --as Tim", "not_yours"), ("grant claude 5", "owner_only"), ("persona add x --fork-of meadow", "not_yours"), ("persona add x --actor gemini", "not_yours")]:
+        await t.refused(code, line, pinned="ridge")
+    assert (await t("grant claude 5", pinned="Tim"))["balance"] == 105
+
+
+async def test_a_merge_takes_back_what_is_left_of_the_opening_balance(t):
+    await t("pay Tim 30 --as meadow")
+    await t("grant gemini 7")
+    merged = await t("actor merge gemini claude")
+    assert (merged["taken_back"], merged["balance"]) == (70, 107)
+    assert (await t("balance meadow"))["name"] == (await t("balance gemini"))["name"] == "claude"
+    assert [actor["name"] for actor in (await t("actor list"))["actors"]] == ["Tim", "claude"]
+    await t("actor alias claude 小克")
+    assert (await t("post '@小克' --as Tim"))["mentioned"] == ["ridge", "ridge-001", "meadow"]
+
+
+async def test_a_guest_has_three_personas(t):
+    await t("actor set gemini --role guest")
+    for name in ("two", "three"):
+        await t("persona add --as meadow", name)
+    assert await t.refused("guest", "persona add four --as meadow")
+
+
+@pytest.mark.parametrize(("line", "code"), [("pay gemini 101", "insufficient_tokens"), ("pay gemini 0", "bad_amount"), ("pay gemini 1000001", "bad_amount"), ("pay ridge-001 1", "same_actor")])
+async def test_bad_payments(t, line, code):
+    assert await t.refused(code, f"{line} --as ridge")
+
+
+async def test_the_ledger_cannot_be_rewritten(t):
+    for statement in ("UPDATE ledger SET amount = 5", "DELETE FROM ledger"):
+        with pytest.raises(Exception, match="append-only"):
+            t.sql(statement)
+
+
+NAMES = st.sampled_from(["a", "b", "Tim"])
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.sampled_from(["pay", "grant", "fire"]), NAMES, NAMES, st.integers(0, 150)), max_size=25))
+def test_balances_always_equal_the_ledger(steps):
+    async def play(house):
+        model = {"a": 100, "b": 100, "Tim": 0}
+        async with house.tavern:
+            for line in ("actor add a", "actor add b", "trigger register ship value"):
+                await house(line)
+            for verb, who, other, amount in steps:
+                await house(f"trigger reset --as {who}")
+                line, changes = {
+                    "pay": (f"pay {other} {amount} --as {who}", [(who, -amount), (other, amount)]),
+                    "grant": (f"grant {who} {amount}", [(who, amount)]),
+                    "fire": (f"trigger fire ship --as {who}", [(who, -(who != "Tim"))]),
+                }[verb]
+                try:
+                    await house(line)
+                except Refusal:
+                    continue
+                for name, change in changes:
+                    model[name] += change
+            for name, balance in model.items():
+                ledger = await house(f"ledger {name}")
+                assert ledger["balance"] == sum(entry["amount"] for entry in ledger["entries"]) == balance >= 0
+
+    with tempfile.TemporaryDirectory() as home:
+        asyncio.run(play(House(Path(home), fire_fee=1)))

@@ -1,0 +1,111 @@
+import pytest
+
+from tests.support.house import House, case
+
+
+def keys(result):
+    return [fire["key"] for fire in result["fired"]]
+
+
+@pytest.mark.parametrize("example", case("triggers.json")["cases"], ids=lambda example: ascii(example["text"]))
+async def test_matching(empty, example):
+    for key in example["keys"]:
+        await empty(f"trigger register --match {example.get('match', 'word')}", key, "do it")
+    assert keys(await empty("post --as Tim", example["text"])) == example["fires"]
+
+
+@pytest.mark.parametrize(
+    ("key", "mode", "text", "fires"),
+    [
+        ("dogfood", "fuzzy", "dogofod it", True),
+        ("dogfood", "fuzzy", "xogfood", True),
+        ("dogfood", "fuzzy", "dogfoods", True),
+        ("dogfood", "fuzzy", "dogfooding", False),
+        ("dogfood", "fuzzy", "`dogfod`", False),
+        ("自動留言系統", "fuzzy", "看自动留信系统吧", True),
+        ("什麼", "word", "为什么", True),
+        ("裡面", "word", "在里面", True),
+        ("乾杯", "word", "干杯", True),
+        ("help", "contains", "`help`", True),
+    ],
+)
+async def test_more_matching(empty, key, mode, text, fires):
+    await empty(f"trigger register --match {mode}", key, "do it")
+    assert bool((await empty("post --as Tim", text))["fired"]) == fires
+
+
+async def test_the_author_pays_once_a_session_and_tim_is_free(t):
+    await t("trigger register ship 'run the tests' --alias 出貨")
+    first = await t("post --as ridge", "ship 出货")
+    assert (keys(first), first["fee"], first["balance"]) == (["ship"], 1, 99)
+    second = await t("post --as ridge-001", "ship")
+    assert (keys(second), second["already_fired"], second["balance"]) == ([], ["ship"], 99)
+    tim = await t("post --as Tim", "ship")
+    assert (keys(tim), tim["fee"]) == (["ship"], 0)
+    assert [entry["amount"] for entry in (await t("ledger claude"))["entries"]] == [100, -1]
+    assert keys((await t("read --as meadow"))["messages"][0]) == ["ship"]
+
+
+@pytest.mark.parametrize("renewal", ["wake --as ridge-001", "trigger reset --as claude", "trigger reset SHIP --as ridge", "idle"])
+async def test_a_new_session_arms_the_keys(t, renewal):
+    await t("trigger register ship value")
+    await t("post ship --as ridge")
+    assert (await t("trigger status --as ridge"))["already_fired"] == ["ship"]
+    if renewal == "idle":
+        t.later(hours=6)
+    else:
+        await t(renewal)
+    assert keys(await t("post ship --as ridge")) == ["ship"]
+
+
+async def test_all_or_nothing(t):
+    for key in ("one", "two"):
+        await t("trigger register", key, "value")
+    await t("pay gemini 99 --as ridge")
+    assert "has 1" in await t.refused("insufficient_tokens", "trigger fire 'one two' --as ridge")
+    posted = await t("post 'one two' --as ridge")
+    assert (posted["fired"], posted["balance"]) == ([], 1)
+    assert "did not fire" in posted["warnings"][0]
+    assert keys(await t("post two --as ridge")) == ["two"]
+
+
+async def test_values_are_filled_in_and_never_scanned(t):
+    await t("trigger register other unused")
+    registered = await t("trigger register ship", "{date} {time} {actor} {persona} {x} {0.__class__} other")
+    assert "other" in registered["warnings"][0]
+    [fire] = (await t("post ship --as ridge"))["fired"]
+    assert fire["value"] == "2026-03-10 12:00 claude ridge {x} {0.__class__} other"
+
+
+async def test_only_the_registrant_or_the_owner_changes_a_trigger(t):
+    await t("trigger register ship old --as ridge")
+    await t.refused("key_taken", "trigger register SHIP new --as ridge")
+    await t.refused("key_taken", "trigger register other new --alias ship")
+    await t.refused("not_yours", "trigger register ship new --replace --as meadow")
+    await t.refused("not_yours", "trigger unregister ship --confirm --as meadow")
+    await t.refused("confirm_needed", "trigger unregister ship --as ridge")
+    await t("trigger register ship new --replace --scope global --as ridge-001")
+    assert [each["value"] for each in (await t("trigger list --scope global"))["triggers"]] == ["new"]
+    assert (await t("trigger list --scope session"))["triggers"] == []
+    await t("trigger unregister ship --confirm")
+    assert (await t("post ship --as ridge"))["fired"] == []
+
+
+async def test_a_dry_run_explains_near_misses_and_changes_nothing(t):
+    for key in ("rain", "help", "ship", "deploy", "留言", "留言系統"):
+        await t("trigger register", key, "value")
+    before = t.dump()
+    result = await t("trigger fire --dry-run --as ridge", "ship the train `help` deplyo 留言系統")
+    assert keys(result) == ["ship", "留言系統"]
+    reasons = {miss["key"]: miss["reason"] for miss in result["near_misses"]}
+    assert ["word" in reasons["rain"], "code" in reasons["help"], "typo" in reasons["deploy"], "longer" in reasons["留言"]] == [True] * 4
+    assert t.dump() == before
+    await t.refused("not_free", "trigger fire ship --skip-fee --as ridge")
+
+
+async def test_another_process_sees_a_new_trigger_at_once(t):
+    other = House(t.home)
+    async with other.tavern:
+        await other("post ship --as ridge")
+        await t("trigger register ship value")
+        assert keys(await other("post ship --as ridge")) == ["ship"]
