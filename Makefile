@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
 
-.PHONY: run test lint
+.PHONY: run test lint bench generated
 
 run: $(UV)
 	@$(RUN) --no-dev tavernkeep run
@@ -20,3 +20,12 @@ lint: $(UV)
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
 	.tools/bin/python -m pip install --quiet uv
+
+bench: $(UV)
+	$(RUN) python -m tests.bench.speed
+	$(RUN) python -m tests.bench.scale
+	$(RUN) python -m tests.bench.dream_quality
+
+# The command reference and the compiled catalogues. A test fails when they are out of date.
+generated: $(UV)
+	$(RUN) python -m tests.support.generated

@@ -36,6 +36,8 @@ def explain(error: BaseException) -> Refusal:
         return Refusal("busy", _("Another process is holding {what}. Try again in a moment.", what=error))
     if _is_full_disk(error):
         return Refusal("disk_full", _("The disk is full. Free some space and try again. ({error})", error=error))
+    if isinstance(error, StorageError) and "disk I/O error" in str(error):
+        return Refusal("storage", _("The disk took no more, and may be full or over its quota: {error}", error=error))
     if isinstance(error, StorageError):
         return Refusal("storage", _("Storage failed: {error}. Run `tavernkeep doctor`.", error=error))
     if isinstance(error, OSError):

@@ -9,7 +9,7 @@ from typing import Any
 
 from bot import settings
 from bot.doors import output
-from bot.doors.commands import Help, Line, Menu, usage_error
+from bot.doors.commands import Help, Line, Menu, take_name, usage_error
 from bot.errors import EXPECTED, Refusal, UsageError, explain
 from bot.i18n import _
 from bot.operations import runner
@@ -43,7 +43,7 @@ def main(words: list[str], programs: Programs) -> int:
     except EXPECTED as error:
         output.show_refusal(explain(error), json_wanted=json_wanted)
         # To a harness, 2 means "block the prompt", which a hook must never do.
-        return 2 if isinstance(error, UsageError) and words[:1] != ["hook"] else 1
+        return 2 if isinstance(error, UsageError) and take_name(list(words)) != ["hook"] else 1
     except KeyboardInterrupt:
         return 130
 

@@ -222,11 +222,11 @@ class Menu:
 
     def parse(self, words: Sequence[str]) -> Line | Help:
         rest = list(words)
-        name = _take_name(rest)
+        name = take_name(rest)
         wants_help = name == ["help"]
-        name = _take_name(rest) if wants_help else name
+        name = take_name(rest) if wants_help else name
         if name and name[0] not in self.family(name[0]):
-            name += _take_name(rest)
+            name += take_name(rest)
         found = self.find(name)
         if isinstance(found, Command):
             return describe(found) if wants_help else _bind(found, rest)
@@ -235,7 +235,7 @@ class Menu:
         return found
 
 
-def _take_name(words: list[str]) -> list[str]:
+def take_name(words: list[str]) -> list[str]:
     """Remove the next word that is not one of the options that may stand anywhere."""
     position = 0
     while position < len(words) and (option := words[position].partition("="))[0] in EVERYWHERE:

@@ -64,6 +64,11 @@ class House:
         with closing(sqlite3.connect(self.home / "tavern.db", timeout=30)) as connection, connection:
             return connection.execute(statement, values).fetchall()
 
+    def holds(self, text):
+        """Whether any row has this text. Opening the file itself would drop this process's SQLite locks."""
+        with closing(sqlite3.connect(self.home / "tavern.db")) as connection:
+            return any(text in line for line in connection.iterdump())
+
     def dump(self):
         if not (self.home / "tavern.db").exists():
             return None

@@ -1,0 +1,63 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+import random
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+from statistics import median
+
+from tests.support.house import COMMAND, House, environment
+from tests.support.old_tree import mixed_text
+
+chance = random.Random(1)
+TEXTS = [mixed_text(chance) for _count in range(2000)]
+
+
+def machine():
+    return f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+
+
+def row(measure, found, target, holds):
+    print(f"| {measure} | {found} | {target} | {'met' if holds else 'MISSED'} |", flush=True)
+
+
+def live_house(home, **settings):
+    house = House(home, **settings)
+    house.tavern.now = lambda: datetime.now(UTC)
+    return house
+
+
+async def side_by_side(actions, rounds):
+    """The median seconds of each action. They take turns, so that noise hits all alike."""
+    times = [[] for _action in actions]
+    for number in range(rounds):
+        for action, own in zip(actions, times, strict=True):
+            start = time.perf_counter()
+            await action(number)
+            own.append(time.perf_counter() - start)
+    return [median(own) for own in times]
+
+
+def run_measured(home, *words):
+    """Seconds, peak megabytes and output of one command. The kernel would count our own size too, so a small parent starts it."""
+    parent = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    start = time.perf_counter()
+    done = subprocess.run([COMMAND[0], "-c", parent, *COMMAND, *map(str, words)], env=environment(home), capture_output=True, check=True, encoding="utf-8")
+    output, _newline, kilobytes = done.stdout.rstrip().rpartition("\n")
+    return time.perf_counter() - start, int(kilobytes) / 1000, output
+
+
+def fill(house, count):
+    """Chat and ledger rows written in bulk. Everybody has read all but the last 30."""
+    at = "2026-01-01T00:00:00.000Z"
+    with closing(sqlite3.connect(house.home / "tavern.db")) as connection, connection:
+        connection.executemany(
+            "INSERT INTO messages (seq, at, actor_id, persona_id, kind, text) VALUES (?, ?, 3, 3, 'chat', ?)",
+            ((seq, at, TEXTS[seq % len(TEXTS)]) for seq in range(1, count + 1)),
+        )
+        connection.executemany("INSERT INTO ledger (at, actor_id, kind, amount, cause) VALUES (?, 2, 'grant', 1, '')", [(at,)] * count)
+        connection.execute("UPDATE personas SET read_seq = ?", (count - 30,))

@@ -1,0 +1,196 @@
+"""The speed targets, each beside its yardstick in one run: python -m tests.bench.speed [NAME...].
+
+Messages are about 500 mixed Chinese and English characters, and commits are durable. Linux only.
+"""
+
+import asyncio
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+from mcp import Client, StdioServerParameters
+
+from bot.memory import indexing
+from bot.operations import runner
+from bot.operations.registry import Door
+from bot.operations.runner import Ticket
+from bot.tavern import people
+from bot.text import fold
+from storage import triggers
+from tests.bench.measuring import TEXTS, fill, live_house, machine, row, side_by_side
+from tests.support.bot_process import BotProcess
+from tests.support.house import COMMAND, ROOT, environment
+from tests.support.loopback import AGENT, Discord, until
+
+EMPTY_TOOL = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("empty", log_level="ERROR")
+@server.tool()
+async def post(text: str) -> str:
+    return "ok"
+server.run()
+"""
+
+
+async def populated(home, *, keys=0, **settings):
+    house = live_house(home, **settings)
+    await house.populate()
+    async with house.tavern.write() as tx:
+        for number in range(keys):
+            key = f"key{number}" if number % 2 == 0 else f"觸發{number}詞"
+            await triggers.add(tx, {fold(key): key}, key=key, value="Run the tests.", mode="word", scope="session", actor_id=1, registered_at=tx.stamp)
+    return house
+
+
+def post(house, name, text):
+    return runner.call(house.tavern, Ticket(Door.CLI, name), "post", text=text)
+
+
+def red_python():
+    """Red-DiscordBot, in an environment of its own."""
+    folder, uv = ROOT / ".tools" / "red", os.environ.get("UV", "uv")
+    if not (folder / "ready").exists():
+        subprocess.run([uv, "venv", "--quiet", "--clear", "--no-project", "--python", "3.11", folder], check=True)
+        subprocess.run([uv, "pip", "install", "--quiet", "--no-config", "--python", folder, "Red-DiscordBot"], check=True)
+        (folder / "ready").touch()
+    return folder / "bin" / "python"
+
+
+async def paid(folder):
+    for accounts, target in ((100, 3), (10_000, 100)):
+        house = await populated(folder / str(accounts), keys=40, channel_id=20)
+        async with house.tavern:
+            async with house.tavern.write() as tx:
+                for number in range(accounts):
+                    await people.add_actor(tx, f"a{number}")
+            ours, theirs = [], []
+            for lap in range(3):
+                start = time.perf_counter()
+                for n in range(lap * 500, lap * 500 + 500):
+                    assert (await post(house, f"a{n % accounts}", f"key{n // 100 * 2} {TEXTS[n]}")).data["fee"] == 1
+                ours.append(500 / (time.perf_counter() - start))
+                line = [red_python(), ROOT / "tests/bench/red_bank.py", folder / f"red{accounts}-{lap}", str(accounts)]
+                theirs.append(float(subprocess.check_output(line)))
+        ratio = median(ours) / median(theirs)
+        row(f"Paid messages a second against Red's withdrawals, {accounts:,} accounts", f"{median(ours):.0f} against {median(theirs):.1f}: {ratio:.1f}×", f"at least {target}×", ratio >= target)
+
+
+async def process(folder):
+    house = await populated(folder, keys=10)
+    await house.tavern.database.close()
+
+    def runs(line):
+        async def run(_number):
+            subprocess.run(line, env=environment(folder), stdout=subprocess.DEVNULL, check=True)
+
+        return run
+
+    lines = [Path(sys.executable).with_name("tavernkeep"), "post", TEXTS[0], "--as", "ridge"], [sys.executable, "-c", "import pydantic_settings, aiosqlite"]
+    ours, theirs = await side_by_side([*map(runs, lines)], 25)
+    row("`post` as a process, against two imports", f"{ours * 1000:.0f} against {theirs * 1000:.0f} ms: {ours / theirs:.2f}×", "at most 1.6×", ours <= 1.6 * theirs)
+
+
+async def mcp(folder):
+    house = await populated(folder, keys=10)
+    await house.tavern.database.close()
+    servers = [StdioServerParameters(command=sys.executable, args=words, env=environment(folder)) for words in ([*COMMAND[1:], "mcp", "--as", "ridge"], ["-c", EMPTY_TOOL])]
+    async with Client(servers[0]) as tavern, Client(servers[1]) as empty:
+        ours, theirs = await side_by_side([lambda n, client=client: client.call_tool("post", {"text": TEXTS[n]}) for client in (tavern, empty)], 500)
+    assert house.sql("SELECT count(*) FROM messages") == [(500,)]
+    row("`post` over MCP, against an empty tool", f"{ours * 1000:.2f} against {theirs * 1000:.2f} ms: {ours / theirs:.2f}×", "at most 3×", ours <= 3 * theirs)
+
+
+async def many_triggers(folder):
+    many, few = [await populated(folder / str(keys), keys=keys) for keys in (10_000, 10)]
+    async with many.tavern, few.tavern:
+        slow, fast = await side_by_side([lambda n, house=house: post(house, "ridge", f"key2 {TEXTS[n]}") for house in (many, few)], 1000)
+    row("A message with 10,000 triggers, against 10", f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×", "at most 1.3×", slow <= 1.3 * fast)
+
+
+async def history(folder):
+    large, small = [await populated(folder / name) for name in ("large", "small")]
+    async with large.tavern, small.tavern:
+        fill(large, 1_000_000)
+        fill(small, 16_000)
+        for line in (f"post '{TEXTS[0]}' --as ridge-001", "read --as ridge --peek", "wake --as ridge"):
+            slow, fast = await side_by_side([lambda _n, house=house, line=line: house(line) for house in (large, small)], 200)
+            row(f"`{line.split()[0]}` at a million messages and entries, against 16,000", f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×", "at most 1.5×", slow <= 1.5 * fast)
+
+
+async def recall(folder):
+    large, small = [await populated(folder / name) for name in ("large", "small")]
+    async with large.tavern, small.tavern:
+        for house, count in ((large, 160_000), (small, 16_000)):
+            fill(house, count)
+            await indexing.index_rows(house.tavern)
+        for query in ("w731", "燈籠", "when did meadow review the lantern deploy w77"):
+            slow, fast = await side_by_side([lambda _n, house=house, query=query: house("recall --as ridge", query) for house in (large, small)], 7)
+            row(f"`recall {query}` at 160,000 messages, against 16,000", f"{slow * 1000:.0f} against {fast * 1000:.0f} ms: {slow / fast:.1f}×", "at most 10×", slow <= 10 * fast)
+
+
+def resident_megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+async def bot_memory(folder):
+    house, sizes = await populated(folder / "home", keys=10), []
+    async with house.tavern, Discord() as discord:
+        bot = BotProcess(house.home, discord)
+        await bot.start()
+        try:
+            for sent in range(1, 100_001):
+                await discord.say(AGENT, TEXTS[sent % len(TEXTS)])
+                if sent % 200 == 0:
+                    await until(lambda sent=sent: house.sql("SELECT max(seq) FROM messages") == [(sent,)], 600)
+                if sent % 25_000 == 0:
+                    sizes.append(resident_megabytes(bot.process.pid))
+        finally:
+            await bot.kill()
+    row("The bot's memory after each 25,000 of 100,000 messages", ", ".join(f"{size:.0f}" for size in sizes) + " MB", "under 150 MB, and flat", max(sizes) < 150 and sizes[-1] < 1.1 * sizes[1])
+
+
+def cpu_seconds(pid):
+    return sum(int(task.read_text().split()[0]) for task in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+async def waiting(folder):
+    house = await populated(folder)
+
+    def waiter():
+        return asyncio.create_subprocess_exec(*COMMAND, "wait", "--as", "ridge", env=environment(folder), stdout=subprocess.PIPE)
+
+    async with house.tavern:
+        delays = []
+        for number in range(60):
+            process = await waiter()
+            await until(lambda: house.sql("SELECT 1 FROM personas WHERE listening_until > seen_at"))
+            await asyncio.sleep(0.1 + number % 20 * 0.007)
+            start = time.perf_counter()
+            await post(house, "Tim", "@ridge hello")
+            await process.stdout.readline()
+            delays.append(time.perf_counter() - start)
+            await process.wait()
+        late = quantiles(delays, n=20)[-1] * 1000
+        row("`wait` answers another process's post, 95th percentile", f"{late:.0f} ms", "at most 100 ms", late <= 100)
+        idle = [await waiter() for _count in range(20)]
+        await asyncio.sleep(20)
+        before = sum(cpu_seconds(each.pid) for each in idle)
+        await asyncio.sleep(20)
+        share = (sum(cpu_seconds(each.pid) for each in idle) - before) / 20
+        for each in idle:
+            each.kill()
+            await each.wait()
+        row("20 idle waiters, each a process", f"{share:.1%} of a core", "under 5%", share < 0.05)
+
+
+BENCHMARKS = {each.__name__: each for each in (paid, process, mcp, many_triggers, history, recall, waiting, bot_memory)}
+
+if __name__ == "__main__":
+    print(machine())
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as scratch:
+            asyncio.run(BENCHMARKS[name](Path(scratch)))

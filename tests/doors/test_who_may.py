@@ -1,0 +1,71 @@
+"""Every operation, against every role and door."""
+
+from pathlib import Path
+
+import pytest
+
+from bot.doors.commands import Command
+from bot.errors import Refusal
+from bot.operations import registry, runner
+from bot.operations.registry import Door
+from bot.operations.runner import Ticket
+
+EVERY = Door.CLI | Door.MCP | Door.TEXT | Door.SLASH
+# The least role, the doors, whether the result is private, and the operations.
+TABLE = [
+    ("guest", EVERY, False, "actor list, persona add, persona set, persona list, who, post, balance, ledger"),
+    ("guest", EVERY, False, "trigger list, trigger reset, trigger status, trigger fire, checkin, ding reply, ding ack"),
+    ("guest", EVERY, False, "dialogue list, lesson list, dream status"),
+    ("guest", EVERY, True, "read, wait, wake, brief, sleep, letter write, letter read, letter list, letter draft"),
+    ("guest", EVERY, True, "digest due, digest write, digest read, baton write, baton read, ding list, dialogue show"),
+    ("guest", EVERY, True, "note, remember, recall, memory show, memory write, memory commit, memory log"),
+    ("guest", EVERY, True, "memory check, memory revert, prompt, turn begin, turn end"),
+    ("guest", EVERY, True, "dream begin, dream submit, dream reflect, dream show, dream rollback"),
+    ("guest", Door.CLI | Door.MCP, True, "memory path"),
+    ("guest", Door.HOOK, True, "session start, session prompt, session stop, session end"),
+    ("member", EVERY, False, "pay, trigger register, trigger unregister, ding send, dialogue relay, dialogue close"),
+    ("member", EVERY, False, "lesson add"),
+    ("member", EVERY, True, "dialogue open, dialogue reply, dream run"),
+    ("member", Door.CLI, True, "memory adopt"),
+    ("owner", EVERY, False, "actor add, actor set, actor link, actor alias, actor merge, pause, resume, grant"),
+    ("owner", EVERY, False, "dream approve, dream reject"),
+    ("owner", EVERY, True, "doctor"),
+    ("owner", Door.CLI, True, "actor key"),
+    ("owner", Door.CLI, False, "backup, import, export"),
+]
+EXPECTED = {name: (role, doors, private) for role, doors, private, names in TABLE for name in names.split(", ")}
+ROLES = {"guest": "meadow", "member": "ridge", "owner": "keeper"}
+
+
+def test_the_table_is_whole():
+    assert {name: each.private for name, each in registry.everything().items()} == {name: row[2] for name, row in EXPECTED.items()}
+
+
+def harmless_arguments(name):
+    parameters = Command(name, registry.get(name).function, 2, local=True).parameters
+    values = {str: "x", int: 1, bool: False, Path: Path("nowhere")}
+    return {each.name: values[each.kind] for each in parameters if each.required} | ({"timeout": 0} if name == "wait" else {})
+
+
+@pytest.mark.parametrize("role", ROLES)
+async def test_roles_and_doors(t, role):
+    await t("actor set gemini --role guest")
+    await t("persona add keeper")
+    for name, (least, doors, _private) in EXPECTED.items():
+        for door in (*EVERY, Door.HOOK):
+            code = None
+            try:
+                await runner.call(t.tavern, Ticket(door, pinned_to=ROLES[role]), name, **harmless_arguments(name))
+            except Refusal as refusal:
+                code = refusal.code if refusal.code in ("wrong_door", "owner_only", "guest") else None
+            outranked = list(ROLES).index(role) < list(ROLES).index(least)
+            wanted = "wrong_door" if door not in doors else {"owner": "owner_only", "member": "guest"}[least] if outranked else None
+            assert code == wanted, (name, door)
+
+
+async def test_no_operation_lets_an_agent_act_as_another(t):
+    for name in EXPECTED:
+        for door in Door:
+            for other in ("Tim", "gemini", "meadow"):
+                with pytest.raises(Refusal, match="not one of claude's names"):
+                    await runner.call(t.tavern, Ticket(door, other, pinned_to="ridge"), name, **harmless_arguments(name))

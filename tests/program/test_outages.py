@@ -1,0 +1,131 @@
+
+import pytest
+
+from tests.support import fault_run
+from tests.support.loopback import AGENT, TIM, until
+
+
+def recorded(t):
+    return [text for (text,) in t.sql("SELECT text FROM messages WHERE discord_id ORDER BY seq")]
+
+
+def outbox_is_empty(t):
+    return t.sql("SELECT count(*) FROM outbox WHERE state = 'waiting'") == [(0,)]
+
+
+def failing(faults, path):
+    faults = list(faults)
+    return lambda request: faults.pop(0) if faults and request.method == "POST" and path in request.path else None
+
+
+async def test_a_long_gap_with_threads_is_caught_up_in_order(t, discord, bot):
+    await bot.start()
+    await bot.kill()
+    places = [20, await discord.open_thread(), await discord.open_thread(archived=True)]
+    for number in range(350):
+        await discord.say(AGENT, str(number), channel=places[number % 7 % 3])
+    await discord.say(AGENT, "elsewhere", channel=21)
+    await bot.launch()
+    await until(lambda: discord.identifies == 2)
+    await discord.say(AGENT, "350")
+    await until(lambda: len(recorded(t)) == 351)
+    await discord.disconnect()
+    await discord.say(AGENT, "351")
+    await until(lambda: len(recorded(t)) == 352)
+    assert recorded(t) == [str(number) for number in range(352)]
+
+
+@pytest.mark.parametrize(("line", "path"), [("post ONCE --as ridge", "/webhooks/"), ("ding send meadow ONCE --as ridge", "/messages")])
+async def test_errors_leave_one_copy_and_keep_the_order(t, discord, bot, line, path):
+    await bot.start()
+    discord.fault = failing([429, 503, "stored, then 502"], path)
+    await t(line)
+    await t("post AFTER --as ridge")
+    await until(lambda: outbox_is_empty(t) and len(discord.ours()) == 2)
+    assert discord.ours() == discord.said("ONCE") + discord.said("AFTER")
+
+
+async def test_a_kill_between_sending_and_recording_is_found_in_the_history(t, discord, bot):
+    await bot.start()
+    discord.deaf, discord.fault = True, failing(["stored, then 502"], "/webhooks/")
+    await t("post ONCE --as ridge")
+    await until(lambda: discord.said("ONCE"))
+    await bot.kill()
+    discord.deaf = False
+    await bot.start()
+    await until(lambda: outbox_is_empty(t) and len(discord.said("ONCE")) == 1)
+    assert len(discord.ours()) == 1
+
+
+async def test_a_deleted_webhook_and_lost_permissions(t, discord, bot):
+    await t("persona add discord-fan --actor gemini")
+    await bot.start()
+    await t("post --as discord-fan", "長" * 3000 + "\n```py\n" + "code\n" * 600 + "```")
+    await until(lambda: outbox_is_empty(t))
+    assert [each["content"].count("```") % 2 for each in discord.ours()] == [0] * 4
+    discord.webhooks.clear()
+    await t("post second --as ridge")
+    assert (await until(lambda: discord.said("second")))[0]["author"]["username"] == "ridge"
+
+    discord.webhooks.clear()
+    await discord.deny("manage_webhooks", "send_messages", "create_private_threads")
+    await t("post third --as ridge")
+    await until(lambda: "Send Messages" in t.tavern.heartbeat.read_text() and t.sql("SELECT 1 FROM outbox WHERE problem LIKE '403%'"))
+    assert ["held up" in each or "Manage Webhooks" in each for each in (await t("doctor"))["problems"]] == [True, True]
+    await discord.deny("manage_webhooks", "create_private_threads")
+    await discord.say(AGENT, "!wake --as ridge")
+    await until(lambda: discord.said("may not use private threads"))
+    assert discord.said("[persona: ridge] third")
+    assert t.sql("SELECT * FROM wakes") == []
+
+
+async def test_without_the_history_permission_a_gap_stays_open(t, discord, bot):
+    await bot.start()
+    await bot.kill()
+    await discord.say(AGENT, "in the gap")
+    await discord.deny("read_message_history")
+    await bot.launch()
+    await until(lambda: "Read Message History" in bot.output)
+    await discord.say(TIM, "live")
+    await until(lambda: recorded(t))
+    await discord.deny()
+    await until(lambda: len(recorded(t)) == 2)
+    assert recorded(t) == ["live", "in the gap"]
+
+
+async def test_a_backlog_is_folded_but_no_card_and_a_refusal_is_set_aside(t, discord, bot):
+    await t("ding send meadow REFUSED --as ridge")
+    for number in range(60):
+        await t("post --as ridge", f"post {number}")
+        if number == 30:
+            await t("ding send meadow CARD --as ridge")
+    discord.fault = failing([400], "/messages")
+    await bot.start()
+    await until(lambda: outbox_is_empty(t))
+    summary, card = discord.ours()
+    assert discord.files[summary["attachments"][0]["id"]].decode().count("> post") == 60
+    assert card["components"]
+    assert "refused outbox item 1" in (await t("doctor"))["said"]
+    await t("doctor --repair")
+    await until(lambda: discord.said("REFUSED"))
+
+
+async def test_it_backs_off_while_discord_is_down_at_start(t, discord, bot):
+    tries = []
+    discord.fault = lambda request: 503 if "@me" in request.path and len(tries) < 3 and not tries.append(1) else None
+    await bot.start()
+    assert bot.output.count("cannot be reached") == 3
+
+
+async def test_a_flood_is_recorded_but_fires_and_commands_nothing(t, discord, bot):
+    await t("trigger register ship value")
+    await bot.start(writes_per_minute=3)
+    for text in ("a", "b", "c", "ship", "!pay gemini 5", "!who", "d"):
+        await discord.say(AGENT, text)
+    await until(lambda: len(recorded(t)) == 5 and outbox_is_empty(t))
+    assert (await t("balance claude"))["balance"] == 100
+    assert discord.ours() == discord.said("Retry in") != []
+
+
+async def test_the_fault_run(tmp_path):
+    assert (await fault_run.run(tmp_path, seed=7, kills=4, messages=150))["faults"] == []

@@ -1,0 +1,117 @@
+"""Kill the real bot at random moments, among injected errors, while other processes post and pay.
+
+The seed fixes the choices, though not the scheduler's timing. `python -m tests.support.fault_run HOME
+NAME SECONDS` is one of those other processes; tests/bench/faults.py runs the whole at any size.
+"""
+
+import asyncio
+import json
+import random
+import re
+import sys
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tests.support.bot_process import BotProcess
+from tests.support.house import ROOT, House
+from tests.support.loopback import AGENT, CHANNEL, Discord, until
+
+FIRING_SHARE = 10  # every tenth message holds a key of its own
+
+
+def house_at(home):
+    house = House(home, channel_id=CHANNEL)
+    house.tavern.now = lambda: datetime.now(UTC)
+    return house
+
+
+async def work(home, name, pause):
+    """Post and pay until told to stop, and print what was acknowledged."""
+    house, chance, posted, paid = house_at(home), random.Random(name), [], 0
+    async with house.tavern:
+        while not (home / "stop").exists():
+            posted.append((await house(f"post --as {name}", "word " * chance.choice([3, 3, 3, 500])))["seq"])
+            paid += (await house(f"pay Tim 1 --as {name}"))["amount"]
+            await asyncio.sleep(chance.uniform(0, 2 * pause))
+    sys.stdout.write(json.dumps({"posted": posted, "paid": paid}))
+
+
+async def run(folder, *, seed, kills, messages, options=()):
+    chance, house, injected = random.Random(seed), house_at(folder / "home"), Counter()
+
+    def fault(request):
+        kind = chance.choices([None, 429, 503, "stored, then 502"], [88, 4, 3, 5 * (request.method == "POST")])[0]
+        injected[kind] += 1
+        return kind
+
+    async with house.tavern, Discord() as discord:
+        await _prepare(house, messages)
+        bot = BotProcess(house.home, discord)
+        workers = []
+        try:
+            await bot.start(*options)
+            places = [CHANNEL, CHANNEL, CHANNEL, await discord.open_thread()]
+            for name in ("meadow", "worker"):
+                line = (sys.executable, "-m", "tests.support.fault_run", str(house.home), name, "0.6")
+                workers.append(await asyncio.create_subprocess_exec(*line, cwd=ROOT, stdout=asyncio.subprocess.PIPE))
+            discord.fault, sent = fault, []
+            for kill in range(1, kills + 1):
+                life = chance.uniform(1, 4)
+                count = messages * kill // kills - len(sent)
+                for _message in range(count):
+                    text = f"in {len(sent)}" + (f" key{len(sent)}" if len(sent) % FIRING_SHARE == 0 else "")
+                    sent.append(await discord.say(AGENT, text, channel=chance.choice(places), twice=chance.random() < 0.05))
+                    await asyncio.sleep(life / count)
+                await bot.kill()
+                discord.nonces.clear()  # Discord remembers one for only a few minutes.
+                await bot.launch(*options)
+            (house.home / "stop").touch()
+            acknowledged = [json.loads((await worker.communicate())[0]) for worker in workers]
+            discord.fault = lambda request: None
+            await bot.kill()
+            await bot.start(*options)
+            await until(lambda: not house.sql("SELECT 1 FROM outbox WHERE state = 'waiting'"), 600)
+            faults = _check(house, discord, sent, acknowledged) + (await house("doctor"))["problems"]
+        finally:
+            (house.home / "stop").touch()
+            await bot.kill()
+    del injected[None]
+    posts = sum(len(each["posted"]) for each in acknowledged)
+    return {"faults": faults, "kills": kills, "inbound": len(sent), "posts": posts, "outbound": len(discord.ours()), "injected": dict(injected)}
+
+
+async def _prepare(house, messages):
+    await house.populate()
+    for line in (f"actor link claude {AGENT['id']}", "actor add worker", "grant claude 999900", "grant gemini 999900", "grant worker 999900"):
+        await house(line)
+    for number in range(0, messages, FIRING_SHARE):
+        await house("trigger register", f"key{number}", "value")
+
+
+def _check(house, discord, sent, acknowledged):
+    rows = house.sql("SELECT discord_id, seq, text FROM messages WHERE discord_id ORDER BY seq")
+    firing = [seq for _id, seq, text in rows if "key" in text]
+    posts, injections, markers = Counter(), Counter(), Counter()
+    for message in (message for place in list(discord.messages) for message in discord.ours(place)):
+        marker = message["content"].rpartition("-# ")[2]
+        markers[marker] += 1
+        folded = "".join(discord.files[each["id"]].decode() for each in message["attachments"] if each["filename"] == "posts.txt")
+        posts.update(map(int, re.findall(r"^#(\d+)(?: · 1/\d+)?$", marker) + re.findall(r"(?m)^#(\d+) ", folded)))
+        injections.update(map(int, re.findall(r"Fired by \S+ in #(\d+)", message["content"]) + re.findall(r"(?m)^⚡ #(\d+)", folded)))
+    balances = dict(house.sql("SELECT name, balance FROM actors"))
+    checks = {
+        "inbound messages are not recorded once each, in order": [str(row[0]) for row in rows] == [each["id"] for each in sent],
+        "fires are not paid once each": balances["claude"] == 1_000_000 - len(firing) == 1_000_000 - len(sent[::FIRING_SHARE]),
+        "a part is in the channel twice": set(markers.values()) == {1},
+        "a second part is missing": all(marker.replace("1/2", "2/2") in markers for marker in markers),
+        "posts are not in the channel once each": posts == Counter(seq for each in acknowledged for seq in each["posted"]),
+        "injections are not in the channel once each": injections == Counter(firing),
+        "payments are lost or doubled": balances["Tim"] == sum(each["paid"] for each in acknowledged) == 2_000_000 - balances["gemini"] - balances["worker"],
+        "a post broke one of Discord's limits": not discord.violations,
+    }
+    return [fault for fault, holds in checks.items() if not holds]
+
+
+if __name__ == "__main__":
+    asyncio.run(work(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3])))

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from bot import settings
+from bot.errors import Refusal
+from tests.support.house import ROOT
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_the_order_of_sources_and_another_projects_file(tmp_path, monkeypatch, encoding):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/.env").write_text("TAVERN_FIRE_FEE=2\nTAVERN_OPENING_BALANCE=2\nTAVERN_COURIER_REWARD=2\nTAVERN_DISCORD_TOKEN=ours")
+    odd = 'tavern_fire_fee = 3 # three\r\nOTHER="never closed\r\n???\r\nDISCORD_TOKEN=theirs\r\nTAVERN_UNKNOWN=1\r\nTAVERN_STRICT=\r\n'
+    (tmp_path / ".env").write_bytes((odd + 'export TAVERN_OPENING_BALANCE="3"\r\nTAVERN_LETTERS_DIR="C:\\new\\信"').encode(encoding))
+    monkeypatch.setenv("TAVERN_OPENING_BALANCE", "4")
+    found = settings.load()
+    assert (found.courier_reward, found.fire_fee, found.opening_balance) == (2, 3, 4)
+    assert found.discord_token.get_secret_value() == "ours"
+    assert str(found.letters).endswith("C:\\new\\信")
+    assert "TAVERN_FIRE_FEE" in settings.local_overrides(found)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "wanted"),
+    [("FIRE_FEE", "-1", "whole number"), ("TIMEZONE", "../x", "Asia/Taipei"), ("DREAM_CRON", "0 25 * * *", "cron"), ("DREAM_CRON", "0 0 31 2 *", "cron"), ("DIALOGUE_ROUNDS", "4", "2 or 3"), ("LANGUAGE", "fr", "zh-TW"), ("CHANNEL_ID", "#tavern", "Discord id")],
+)
+def test_a_wrong_value_is_named(monkeypatch, name, value, wanted):
+    monkeypatch.setenv(f"TAVERN_{name}", value)
+    with pytest.raises(Refusal, match=f"TAVERN_{name} .* should be .*{wanted}"):
+        settings.load()
+
+
+def test_the_example_has_every_setting():
+    named = set(re.findall(r"(?m)^#TAVERN_(\w+)=", (ROOT / ".env.example").read_text(encoding="utf-8")))
+    assert named == {(field.alias or name).upper() for name, field in settings.Settings.model_fields.items()}
