@@ -2,8 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,19 +16,40 @@ from storage.migrate import BUSY_SECONDS, migrate
 
 Record = TypeVar("Record")
 POLL_SECONDS = 0.06
+FEW_ROWS = 20
+
+
+Execute = Callable[[str, Sequence[object]], Awaitable[Iterable[sqlite3.Row]]]
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a transaction reaches the connection."""
+
+    connection: aiosqlite.Connection
+    execute: Execute
+
+
+@cache
+def _insert_sql(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
 class Transaction:
-    """An open transaction. Each call is one trip to the connection's thread."""
+    """An open transaction."""
 
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self._connection = connection
+    def __init__(self, link: Link) -> None:
+        self._link = link
 
     async def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return list(await self._connection.execute_fetchall(sql, values))
+        return list(await self._link.execute(sql, values))
 
-    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        await self._connection.executemany(sql, rows)
+    async def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        if len(rows) > FEW_ROWS:
+            await self._link.connection.executemany(sql, rows)
+            return
+        for row in rows:
+            await self._link.execute(sql, row)
 
     async def value(self, sql: str, *values: object) -> Any:
         rows = await self.run(sql, *values)
@@ -45,15 +68,26 @@ class Transaction:
         found = await self.all(record, sql, *values)
         return found[0] if found else None
 
+    async def add(self, table: str, **columns: object) -> None:
+        """Table and column names come from code, never from users."""
+        await self._link.execute(_insert_sql(table, *columns), tuple(columns.values()))
+
     async def insert(self, table: str, **columns: object) -> int:
-        """Add a row and return its rowid. Table and column names come from code, never from users."""
-        marks = ", ".join("?" * len(columns))
-        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) RETURNING rowid"
-        return await self.number(sql, *columns.values())
+        """As `add`, and return the rowid."""
+        await self.add(table, **columns)
+        return await self.number("SELECT last_insert_rowid()")
 
     async def update(self, table: str, row_id: int, **columns: object) -> None:
         assignments = ", ".join(f"{name} = ?" for name in columns)
         await self.run(f"UPDATE {table} SET {assignments} WHERE rowid = ?", *columns.values(), row_id)
+
+
+async def _finish(step: Awaitable[None]) -> None:
+    """See a rollback through even if the task is cancelled again, as MCP's cancellation does at every await."""
+    task = asyncio.ensure_future(step)
+    while not task.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.shield(task)
 
 
 class Database:
@@ -62,33 +96,58 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: aiosqlite.Connection | None = None
+        self._plain: sqlite3.Connection | None = None  # the same connection, without its thread
         self._watcher: sqlite3.Connection | None = None
         # Coroutines on one connection would share one transaction, so they take turns.
         self._turn = asyncio.Lock()
 
     @asynccontextmanager
-    async def transaction(self, *, write: bool) -> AsyncIterator[aiosqlite.Connection]:
+    async def transaction(self, *, write: bool) -> AsyncIterator[Link]:
+        """What may take long runs on aiosqlite's thread: reads, bulk writes, and waiting for the lock.
+
+        Once a write has the lock it waits for nobody, and a trip to that thread would cost more than
+        each statement does. So it runs here, commit included, and frees the lock sooner for others.
+        """
         async with self._turn:
             try:
                 connection = self._connection or await self._open()
                 try:
-                    await connection.execute_fetchall("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield connection
-                    await connection.commit()
+                    if not (write and self._begin_if_free()):
+                        await connection.execute_fetchall("BEGIN IMMEDIATE" if write else "BEGIN")
+                    yield Link(connection, self._execute_here if write else connection.execute_fetchall)
+                    if write:
+                        await self._execute_here("COMMIT", ())
+                    else:
+                        await connection.commit()
                 except BaseException:
-                    await connection.rollback()
+                    await _finish(connection.rollback())
                     raise
             except sqlite3.Error as error:
                 busy = getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
                 raise (Busy if busy else StorageError)(f"{self.path}: {error}") from error
 
+    def _begin_if_free(self) -> bool:
+        assert self._plain
+        self._plain.execute("PRAGMA busy_timeout = 0")
+        with suppress(sqlite3.OperationalError):
+            self._plain.execute("BEGIN IMMEDIATE")
+        self._plain.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+        return self._plain.in_transaction
+
+    async def _execute_here(self, sql: str, values: Sequence[object]) -> list[sqlite3.Row]:
+        assert self._plain
+        return self._plain.execute(sql, values).fetchall()
+
+    def _connect(self) -> sqlite3.Connection:
+        migrate(self.path)
+        self._plain = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self._plain.row_factory = sqlite3.Row
+        self._plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
+        return self._plain
+
     async def _open(self) -> aiosqlite.Connection:
-        await asyncio.to_thread(migrate, self.path)
-        connection = await aiosqlite.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
-        self._connection = connection
-        connection.row_factory = sqlite3.Row
-        await connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
-        return connection
+        self._connection = await aiosqlite.Connection(self._connect, iter_chunk_size=64)
+        return self._connection
 
     def version(self) -> int:
         """A number that changes at every commit, by any process.
@@ -117,4 +176,4 @@ class Database:
                 self._watcher.close()
             if self._connection:
                 await self._connection.close()
-            self._connection = self._watcher = None
+            self._connection = self._plain = self._watcher = None

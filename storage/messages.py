@@ -50,9 +50,9 @@ class Message:
 
 async def add(db: Transaction, **columns: object) -> int:
     """Record a live message under the next number, and return that."""
-    marks = ", ".join("?" * len(columns))
-    sql = f"INSERT INTO messages (seq, {', '.join(columns)}) VALUES (({NEXT_SEQ}), {marks}) RETURNING seq"
-    return await db.number(sql, *columns.values())
+    seq = await db.number(NEXT_SEQ)
+    await db.add("messages", seq=seq, **columns)
+    return seq
 
 
 async def change(db: Transaction, message: Message, **columns: object) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from storage.database import Transaction
 
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 FOLDABLE = """state = 'waiting' AND kind IN ('post', 'injection')
     AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.kind = outbox.kind AND d.ref = outbox.ref
                     AND d.outbox_id = outbox.id)"""
@@ -38,7 +39,7 @@ class Delivery:
 
 
 async def add(db: Transaction, at: str, kind: str, ref: int | None, data: dict[str, Any]) -> None:
-    await db.insert("outbox", at=at, kind=kind, ref=ref, payload=json.dumps(data, ensure_ascii=False))
+    await db.add("outbox", at=at, kind=kind, ref=ref, payload=ENCODER.encode(data))
 
 
 async def next_waiting(db: Transaction) -> Item | None:

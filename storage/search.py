@@ -58,6 +58,13 @@ class Document:
     id: int = 0
 
 
+async def queue_new_messages(db: Transaction, limit: int) -> None:
+    sql = "SELECT id FROM messages WHERE id > (SELECT message_id FROM search_progress) ORDER BY id LIMIT ?"
+    if ids := await db.column(sql, limit):
+        await db.run_many("REPLACE INTO search_queue (origin, ref) VALUES ('message', ?)", [(each,) for each in ids])
+        await db.run("UPDATE search_progress SET message_id = ?", ids[-1])
+
+
 async def queued(db: Transaction, limit: int) -> tuple[list[int], list[Document]]:
     ids = await db.column("SELECT id FROM search_queue ORDER BY id LIMIT ?", limit)
     return ids, await db.all(Document, DOCUMENTS, ids[-1]) if ids else []

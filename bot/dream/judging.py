@@ -1,8 +1,10 @@
 """Which statements in a text are worth keeping, and as what."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 
 from bot import dates
 from bot.dream import cues, secrets, statements
@@ -12,16 +14,49 @@ from bot.text import CODE_OR_URL, fold
 
 JUNK, UNSURE, LIKELY, SURE = range(4)
 SHORTEST, LONGEST = 10, 900  # in UTF-8 bytes, which weighs a Chinese character as about a short word
-KINDS = (
-    ("lesson", cues.LESSON),
-    ("feedback", cues.CORRECTION),
-    ("user", cues.PREFERENCE),
-    ("project", cues.DECISION),
-    ("feedback", cues.RULE),
-    ("feedback", cues.CONFIRMATION),
-    ("reference", cues.KEPT_AT),
-    ("project", cues.REMEMBER),
-)
+CLAUSE_END = re.compile(r"[,;]| (?:so|because|and|but) ")
+# A sentence is kept when its signs add up to LEAST_SCORE. tests/bench/dream_quality.py measures a change.
+WORD_SIGNS = {
+    "remember": (cues.REMEMBER, 9),
+    "preference": (cues.PREFERENCE, 5),
+    "decision": (cues.DECISION, 4),
+    "lesson": (cues.LESSON, 4),
+    "standing": (cues.STANDING, 3),
+    "correction": (cues.CORRECTION, 3),
+    "rule": (cues.RULE, 3),
+    "confirmation": (cues.CONFIRMATION, 3),
+    "kept at": (cues.KEPT_AT, 3),
+    "bound": (cues.BOUND, 3),
+    "calendar": (cues.CALENDAR, 3),
+    "habitual": (cues.HABITUAL, 2),
+    "obligation": (cues.OBLIGATION, 2),
+    "reason": (cues.REASON, 2),
+    "state": (cues.STATE, 1),
+    "gauge": (cues.GAUGE, -2),
+    "moment": (cues.MOMENT, -3),
+    "hedge": (cues.HEDGE, -3),
+    "small talk": (cues.SMALL_TALK, -3),
+    "ongoing": (cues.ONGOING, -4),
+    "trivial choice": (cues.TRIVIAL_CHOICE, -7),
+}
+WEIGHTS = {name: weight for name, (_cue, weight) in WORD_SIGNS.items()} | {
+    "labelled": 5,
+    "address": 3,
+    "in a lasting section": 2,
+    "long": 1,
+    "short": -1,
+    "in a log": -1,
+    "check box": -2,
+    "ends in the past": -2,
+    "starts in the past": -3,
+}
+LEAST_SCORE = 1
+LEAST_SCORE_IN_TALK = 3
+# The first sign that holds gives the kind.
+KINDS = {
+    **{"lesson": "lesson", "correction": "feedback", "preference": "user", "decision": "project", "rule": "feedback"},
+    **{"confirmation": "feedback", "address": "reference", "kept at": "reference", "remember": "project"},
+}
 
 
 @dataclass(frozen=True)
@@ -37,59 +72,48 @@ class Statement:
 
 
 def is_noise(text: str) -> bool:
-    """What no dreamer may keep: heartbeats, test counts, commit hashes, open to-dos."""
+    """What no dreamer may keep: heartbeats, test counts and commit hashes, unless a rule speaks of them."""
     folded = fold(text).lstrip("-* ")
-    if cues.STANDING.search(folded) and not folded.startswith("[") and "as always" not in folded:
+    if cues.STANDING.search(folded) or cues.LESSON.search(folded):
         return bool(cues.NOISE.match(folded))
-    return bool(cues.NOISE.search(folded) or (cues.HASH.search(folded) and not cues.LESSON.search(folded)))
+    return bool(cues.NOISE.search(folded) or cues.HASH.search(folded))
 
 
-def _kind_by_cue(folded: str) -> str | None:
-    kind = next((kind for kind, cue in KINDS if cue.search(folded)), None)
-    return kind or ("reference" if cues.ADDRESS.search(folded) and cues.POINTER.search(folded) else None)
-
-
+@lru_cache(maxsize=1000)
 def _section_kind(title: str) -> str | None:
-    return next((kind for kind, cue in cues.SECTIONS if cue.search(title)), None)
+    return next((kind for kind, cue in cues.SECTIONS.items() if cue.search(title)), None)
+
+
+def signs(folded: str, block: Block) -> dict[str, bool]:
+    """Which of the things in WEIGHTS are so of a sentence."""
+    words = CODE_OR_URL.sub("x", folded)
+    clauses = CLAUSE_END.split(cues.NOT_THE_DEED.sub("", words).strip(".。!| "))
+    title, label = fold(block.lead_in or block.heading), cues.LABEL.match(folded)
+    return {name: bool(cue.search(words)) for name, (cue, _weight) in WORD_SIGNS.items()} | {
+        "address": bool(cues.ADDRESS.search(folded)),
+        "labelled": bool(label and _section_kind(label[1])),
+        "in a lasting section": bool(_section_kind(title)),
+        "in a log": block.timed or bool(cues.LOG_SECTION.search(title)),
+        "starts in the past": bool(cues.PAST.search(clauses[0])),
+        "ends in the past": bool(cues.PAST.search(clauses[-1])),
+        "check box": folded.startswith(("[ ]", "[x]")),
+        "short": len(folded.encode()) < 32,
+        "long": len(folded.encode()) > 70,
+    }
 
 
 def judge(sentence: str, block: Block) -> tuple[int, str]:
     """How sure it is that the sentence lasts, and its kind."""
     folded = fold(sentence).replace("’", "'").replace("**", "")
-    if is_noise(sentence) or cues.QUESTION.search(folded) or cues.TRIVIAL_CHOICE.search(folded):
+    if is_noise(sentence) or cues.QUESTION.search(folded):
         return JUNK, ""
-    title = fold(block.lead_in or block.heading)
-    label = cues.LABEL.match(folded)
-    declared = _section_kind(label[1]) if label else None
-    kind = declared or _kind_by_cue(folded)
-    section = _section_kind(title)
-    words = CODE_OR_URL.sub("x", folded)
-    passing, activity = bool(cues.PASSING.search(words)), bool(cues.ACTIVITY.search(words))
-    if declared or cues.REMEMBER.search(folded):
-        return SURE, kind or "project"
-    if kind:
-        return _weigh_cue(words, kind, passing=passing, activity=activity), "lesson" if section == "lesson" else kind
-    if section and not passing and (not activity or section == "lesson"):
-        return SURE, section
-    if passing or activity:
-        return JUNK, ""
-    in_a_log = block.timed or block.is_row or cues.LOG_SECTION.search(title)
-    if cues.ADDRESS.search(folded) and not in_a_log:
-        return LIKELY, "reference"
-    return LIKELY if cues.FACT.search(words) and not in_a_log else UNSURE, "project"
-
-
-def _weigh_cue(words: str, kind: str, *, passing: bool, activity: bool) -> int:
-    """A cue word in a report of the day's work is usually just a word."""
-    if not passing and not activity:
-        return SURE
-    firm = cues.STANDING.search(words) or cues.DECISION.search(words) or kind == "lesson"
-    if firm or (kind == "user" and not passing):
-        return SURE
-    found = [cue.search(words) for _kind, cue in KINDS]
-    doubt = cues.PASSING.search(words) or cues.ACTIVITY.search(words)
-    opens_with_doubt = doubt and doubt.start() == 0 and not any(each and each.start() == 0 for each in found)
-    return JUNK if opens_with_doubt or kind == "reference" or (passing and activity) else LIKELY
+    found = signs(folded, block)
+    score = sum(WEIGHTS[name] for name, holds in found.items() if holds)
+    label, section = cues.LABEL.match(folded), _section_kind(fold(block.lead_in or block.heading))
+    kind = (label and _section_kind(label[1])) or next((kind for sign, kind in KINDS.items() if found[sign]), section)
+    if score < LEAST_SCORE:
+        return UNSURE if score >= 0 else JUNK, ""
+    return SURE if kind and score >= LEAST_SCORE_IN_TALK else LIKELY, "lesson" if section == "lesson" else kind or "project"
 
 
 def _context(block: Block) -> str:

@@ -4,23 +4,31 @@ import re
 
 from bot.text import simplify
 
-NAMES = simplify(
-    r"pass(?:word|wd|phrase|code)s?|(?<![a-z])(?:pwd?|pass|pins?|psk|otp|creds?|keys?|tokens?|secrets?|bearer|cookie|login|combo)(?![a-z])"
-    r"|api[_ -]?key|credentials?|combination|(?:access|door|gate|alarm|recovery|backup|unlock|security|entry|lock|safe|2fa|keypad)\W+codes?"
-    r"|密碼|口令|金鑰|密鑰|秘鑰|私鑰|令牌|權杖|憑證|憑據|暗號|門禁|(?:通行|驗證|授權|恢復|復原|備用|備援|解鎖|安全|存取|訪問|提取)碼"
+NAMED = re.compile(
+    simplify(
+        r"pass(?:word|wd|phrase|code)|api[_ -]?key|credential|combination|unlock|signing|log ?in|sign[- ]?in|licen[sc]e"
+        r"|(?<![a-z])(?:pwd?|pass|pins?|psk|otp|2fa|creds?|keys?|tokens?|secrets?|bearer|cookie|combo|auth)(?![a-z])"
+        r"|(?<![a-z])(?:codes?|wi-?fi|keypad|lock\w*|door|safe|alarm|seed|salt|sid|dsn|iban|ssn|cvv)(?![a-z])"
+        r"|口令|[金密秘私]鑰|令牌|權杖|憑[證據]|暗號|門禁|鎖|保險[箱櫃]|登[入錄]|帳[號密]|[賬卡證]號|序列?號"
+        r"|(?<![代式維編頁亂號打源條尺])碼"
+    ),
+    re.IGNORECASE,
 )
-NAMED = re.compile(NAMES, re.IGNORECASE)
+# A secret need not look like one: "the password is swordfish".
 ASSIGNED = re.compile(
     simplify(
-        r"(?:pass(?:word|wd|phrase|code)|\bpwd?\b|\bpsk\b|secret|密碼|口令|暗號)(?: (?:for|to|of|on) [^.:=]{1,40}?)?\W{0,3}"
-        r"(?:[:=：]|\bis\b|\bwas\b|\b(?:set|changed|reset) to\b|是|為|改成|設成|換成)\W{0,3}(?:now )?"
-        r"(?!(?:in|at|on|kept|stored|saved|never|not|only|rotated|changed|required|managed|held|under)\b|[存放在由不每])\w"
+        r"(?:pass(?:word|wd|phrase|code)|\bpwd?\b|\bpsk\b|secret|(?:recovery|seed) (?:phrase|words)|security answer"
+        r"|密碼|口令|暗號|助記詞)(?: (?:for|to|of|on) [^.:=]{1,40}?)?\W{0,3}"
+        r"(?:[:=：]|\b(?:is|was|are|it's|(?:set|changed|reset) to)\b|就?是|為|[改設換][成為])\W{0,3}(?:now )?"
+        r"(?!(?:in|at|on|kept|stored|saved|never|not|only|rotated|changed|required|managed|held|under)\b"
+        r"|[存放在由不每])\w"
     ),
     re.IGNORECASE,
 )
 SHAPES = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE|\b(?:sk|pk|rk|gh[pousr]|github_pat|xox[a-z]|glpat|hf|npm|tok|whsec)[-_][\w-]{10,}|\bAKIA\w{12,}|\bAIza[\w-]{20,}"
-    r"|\beyJ[\w-]{10,}\.|://[^\s/:@]*:[^\s/@]+@|[?&](?i:\w*(?:key|token|secret|sig|signature|pass|password|pwd|auth))=\S|/(?:webhooks?|hooks?|services)/\S{16,}"
+    r"-----BEGIN [A-Z ]*PRIVATE|\b(?:sk|pk|rk|gh[pousr]|github_pat|xox[a-z]|glpat|hf|npm|tok|whsec)[-_][\w-]{10,}"
+    r"|\bAKIA\w{12,}|\bAIza[\w-]{20,}|\beyJ[\w-]{10,}\.|://[^\s/:@]*:[^\s/@]+@|/(?:webhooks?|hooks?|services)/\S{16,}"
+    r"|[?&](?i:\w*(?:key|token|secret|sig|signature|pass|password|pwd|auth))=\S"
     r"|\b(?:\d{4}[ -]){3}\d{4}\b|\b[A-Z_]*(?:KEY|TOKEN|SECRET|PASS|PASSWORD|PWD)\s*=\s*\S",
     re.ASCII,
 )

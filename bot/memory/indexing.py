@@ -20,6 +20,8 @@ BATCH = 500
 async def index_rows(tavern: Tavern) -> None:
     """The terms are made between transactions, so that others can write meanwhile."""
     while True:
+        async with tavern.write() as tx:
+            await search.queue_new_messages(tx, BATCH)
         async with tavern.read() as tx:
             ids, documents = await search.queued(tx, BATCH)
         if not ids:

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, Flag, IntEnum, auto
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from bot.tavern.house import Tavern, Tx
@@ -85,7 +86,7 @@ class Operation:
     slow: bool = False  # it may take long, so the channel does not wait for it
     prepare: Preparation | None = None  # files and git, before the transaction opens
 
-    @property
+    @cached_property
     def takes_transaction(self) -> bool:
         """Most take the open transaction. Those that need several take the tavern."""
         return next(iter(inspect.get_annotations(self.function).values())) is Tx
@@ -133,4 +134,4 @@ def everything() -> dict[str, Operation]:
 
 
 def get(name: str) -> Operation:
-    return family(name.split()[0])[name]
+    return OPERATIONS.get(name) or family(name.split()[0])[name]

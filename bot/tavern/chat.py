@@ -70,7 +70,7 @@ async def post(tx: Tx, speaker: Speaker, draft: Draft) -> Posted:
         reply_to=draft.reply_to,
         discord_id=draft.origin and draft.origin.message_id,
         channel_id=draft.origin and draft.origin.channel_id,
-        attachments=json.dumps(draft.attachments),
+        attachments=json.dumps(draft.attachments) if draft.attachments else "[]",
     )
     await messages.add_mentions(
         tx,

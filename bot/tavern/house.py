@@ -13,7 +13,7 @@ from bot.i18n import _
 from bot.settings import Settings
 from bot.tavern.matching import Matcher
 from storage import house, outbox
-from storage.database import Database, Transaction
+from storage.database import Database, Link, Transaction
 
 HEARTBEAT_SECONDS = 5
 FollowUp = Callable[["Tavern"], Awaitable[object]]
@@ -38,14 +38,14 @@ class Tavern:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator["Tx"]:
-        async with self.database.transaction(write=False) as connection:
-            yield Tx(connection, self, self.now())
+        async with self.database.transaction(write=False) as link:
+            yield Tx(link, self, self.now())
 
     @asynccontextmanager
     async def write(self, at: datetime | None = None) -> AsyncIterator["Tx"]:
         """One event, one transaction. `at` is the event's own time, if it is not now."""
-        async with self.database.transaction(write=True) as connection:
-            tx = Tx(connection, self, at or self.now())
+        async with self.database.transaction(write=True) as link:
+            tx = Tx(link, self, at or self.now())
             yield tx
         for follow_up in tx.follow_ups:
             try:
@@ -65,8 +65,8 @@ class Tavern:
 class Tx(Transaction):
     """An open transaction, with the settings and the time that it runs under."""
 
-    def __init__(self, connection: Any, tavern: Tavern, now: datetime) -> None:
-        super().__init__(connection)
+    def __init__(self, link: Link, tavern: Tavern, now: datetime) -> None:
+        super().__init__(link)
         self.tavern = tavern
         self.settings = tavern.settings
         self.now = now

@@ -91,9 +91,9 @@ CREATE TRIGGER document_removed AFTER DELETE ON search_documents BEGIN
     DELETE FROM search_terms WHERE rowid = old.id;
 END;
 
-CREATE TRIGGER message_added AFTER INSERT ON messages BEGIN
-    REPLACE INTO search_queue (origin, ref) VALUES ('message', new.id);
-END;
+-- New messages are queued in bulk from here on, so that a post pays nothing for the index.
+CREATE TABLE search_progress (message_id INTEGER NOT NULL);
+INSERT INTO search_progress VALUES (0);
 CREATE TRIGGER message_changed AFTER UPDATE OF text, deleted, actor_id ON messages BEGIN
     REPLACE INTO search_queue (origin, ref) VALUES ('message', new.id);
 END;
