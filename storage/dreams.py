@@ -80,7 +80,8 @@ async def next_number(db: Transaction, persona_id: int) -> int:
 
 
 async def expire_held(db: Transaction, persona_id: int) -> None:
-    sql = "UPDATE dreams SET status = 'expired', plan = '[]', steps = '[]', diff = '' WHERE persona_id = ? AND status = 'held'"
+    sql = """UPDATE dreams SET status = 'expired', plan = '[]', steps = '[]', diff = ''
+        WHERE persona_id = ? AND status = 'held'"""
     await db.run(sql, persona_id)
 
 
@@ -108,7 +109,8 @@ async def sizes(db: Transaction, persona_id: int) -> dict[str, int]:
 
 async def chat_for(db: Transaction, persona: Persona, after_id: int) -> list[tuple[Message, bool]]:
     """The persona's own posts and the owner's, each with whether it is known to mention the persona."""
-    sql = f"{MESSAGES} WHERE m.id > ? AND NOT deleted AND kind != 'notice' AND (m.persona_id = ? OR a.role = 'owner') ORDER BY m.id"
+    sql = f"""{MESSAGES} WHERE m.id > ? AND NOT deleted AND kind != 'notice'
+        AND (m.persona_id = ? OR a.role = 'owner') ORDER BY m.id"""
     found = await db.all(Message, sql, after_id, persona.id)
     first = min((message.seq for message in found), default=0)
     sql = "SELECT seq FROM mentions WHERE actor_id = ? AND persona_id = ? AND seq >= ?"

@@ -109,7 +109,8 @@ async def best(db: Transaction, terms: list[str], readers: list[int], limit: int
 async def in_chat(db: Transaction, places: list[tuple[str, int]]) -> list[Document]:
     """The messages at these rooms and numbers."""
     sql = """SELECT d.*, t.terms FROM json_each(?) j
-        CROSS JOIN search_documents d ON d.room = json_extract(j.value, '$[0]') AND d.seq = json_extract(j.value, '$[1]')
+        CROSS JOIN search_documents d ON d.room = json_extract(j.value, '$[0]')
+            AND d.seq = json_extract(j.value, '$[1]')
         CROSS JOIN search_terms t ON t.rowid = d.id"""
     return await db.all(Document, sql, json.dumps(places))
 

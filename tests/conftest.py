@@ -6,7 +6,9 @@ from hypothesis import HealthCheck, settings
 from bot import i18n
 from tests.support.house import House
 
-settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 

@@ -10,9 +10,16 @@ from tests.support.house import ROOT
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_the_order_of_sources_and_another_projects_file(tmp_path, monkeypatch, encoding):
     (tmp_path / "home").mkdir()
-    (tmp_path / "home/.env").write_text("TAVERN_FIRE_FEE=2\nTAVERN_OPENING_BALANCE=2\nTAVERN_COURIER_REWARD=2\nTAVERN_DISCORD_TOKEN=ours")
-    odd = 'tavern_fire_fee = 3 # three\r\nOTHER="never closed\r\n???\r\nDISCORD_TOKEN=theirs\r\nTAVERN_UNKNOWN=1\r\nTAVERN_STRICT=\r\n'
-    (tmp_path / ".env").write_bytes((odd + 'export TAVERN_OPENING_BALANCE="3"\r\nTAVERN_LETTERS_DIR="C:\\new\\信"').encode(encoding))
+    (tmp_path / "home/.env").write_text(
+        "TAVERN_FIRE_FEE=2\nTAVERN_OPENING_BALANCE=2\nTAVERN_COURIER_REWARD=2\nTAVERN_DISCORD_TOKEN=ours"
+    )
+    odd = (
+        'tavern_fire_fee = 3 # three\r\nOTHER="never closed\r\n???\r\n'
+        "DISCORD_TOKEN=theirs\r\nTAVERN_UNKNOWN=1\r\nTAVERN_STRICT=\r\n"
+    )
+    (tmp_path / ".env").write_bytes(
+        (odd + 'export TAVERN_OPENING_BALANCE="3"\r\nTAVERN_LETTERS_DIR="C:\\new\\信"').encode(encoding)
+    )
     monkeypatch.setenv("TAVERN_OPENING_BALANCE", "4")
     found = settings.load()
     assert (found.courier_reward, found.fire_fee, found.opening_balance) == (2, 3, 4)
@@ -23,7 +30,15 @@ def test_the_order_of_sources_and_another_projects_file(tmp_path, monkeypatch, e
 
 @pytest.mark.parametrize(
     ("name", "value", "wanted"),
-    [("FIRE_FEE", "-1", "whole number"), ("TIMEZONE", "../x", "Asia/Taipei"), ("DREAM_CRON", "0 25 * * *", "cron"), ("DREAM_CRON", "0 0 31 2 *", "cron"), ("DIALOGUE_ROUNDS", "4", "2 or 3"), ("LANGUAGE", "fr", "zh-TW"), ("CHANNEL_ID", "#tavern", "Discord id")],
+    [
+        ("FIRE_FEE", "-1", "whole number"),
+        ("TIMEZONE", "../x", "Asia/Taipei"),
+        ("DREAM_CRON", "0 25 * * *", "cron"),
+        ("DREAM_CRON", "0 0 31 2 *", "cron"),
+        ("DIALOGUE_ROUNDS", "4", "2 or 3"),
+        ("LANGUAGE", "fr", "zh-TW"),
+        ("CHANNEL_ID", "#tavern", "Discord id"),
+    ],
 )
 def test_a_wrong_value_is_named(monkeypatch, name, value, wanted):
     monkeypatch.setenv(f"TAVERN_{name}", value)

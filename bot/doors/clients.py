@@ -94,7 +94,10 @@ def _without_our_hook(groups: list[Any]) -> list[Any]:
 
 
 def gemini(connection: Connection) -> Client:
-    """From google-gemini/gemini-cli: docs/tools/mcp-server.md and docs/cli/skills.md. Tools get ten minutes by default."""
+    """From google-gemini/gemini-cli: docs/tools/mcp-server.md and docs/cli/skills.md.
+
+    A tool gets ten minutes by default, which is enough for `wait`.
+    """
 
     def servers(settings: Any) -> None:
         put(settings, "mcpServers", NAME, connection.server, remove=connection.remove)

@@ -167,7 +167,7 @@ def legacy(
     broadcast: bool = False,
     unread_only: bool = False,
 ) -> int:
-    """Run a command line of the file-based tavern: `run AutoMessage --arg op=...`, or `ding send`, `reply` or `list`."""
+    """Run an old command line: `run AutoMessage --arg op=...`, or `ding send`, `reply` or `list`."""
     from bot.doors import legacy
 
     # The signature declares the options; which of them were given is read from the line.

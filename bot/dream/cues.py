@@ -84,17 +84,22 @@ BOUND = _cue(
     r"""只|才|最[多少]|至少|上限|下限|以[上下內]|超過|預算|為準|為止|按[^鈕了一]|負責|歸[他她]|由.{1,8}[維管處]|逢|普遍|大多|主要
     窗口|對接|找[他她]|指的|也[得要]|都|起算|保留""",
 )
+# A subject and a present-tense verb, a present passive, or a present negation.
 HABITUAL = re.compile(
-    r"(?:^|[:;,] |\b(?:so|and|but|who) )(?:[\w'-]+ ){1,3}(?:only |never |\w+ly )?(?!\w*(?:ss|us)\b|was|this|his|its|as|is)"
+    r"(?:^|[:;,] |\b(?:so|and|but|who) )(?:[\w'-]+ ){1,3}(?:only |never |\w+ly )?"
+    r"(?!\w*(?:ss|us)\b|was|this|his|its|as|is)"
     r"[a-z]+s (?:the|a|an|my|his|her|its|our|to|on|in|at|by|from|off|with|all|every|any\w*|me|up)\b"
-    r"|\b(?:is|are|gets?) (?:never |not |only )?\w+ed (?:as|in|by|with|together|after|at)|\b(?:do(?:es)? not|(?:do|does|wo)n't)"
+    r"|\b(?:is|are|gets?) (?:never |not |only )?\w+ed (?:as|in|by|with|together|after|at)"
+    r"|\b(?:do(?:es)? not|(?:do|does|wo)n't)"
 )
 STATE = _cue(r"is|are|has|have|cannot|can|will|stays?|go", r"是|[住用叫為]|屬於|(?<![還沒])有")
 OBLIGATION = _cue(
     r"^(?:use|keep|ask|send|put|write|store|treat|prefer|include)|needs?|should(?! be| have| \w+ (?:by|on its|now))",
     r"(?<![主重不需])要(?![了不])|(?<![覺記懂難使獲取])得[^到了很不]|需要?|會被|容易|不[放計算含收看用說驗支加排認]|[請先].{1,12}再",
 )
-REASON = _cue(r"so|because|since|otherwise|which is why|or else|means", r"因為|否則|不然|免得|以免|所以|原因|這是|會[^議後兒]")
+REASON = _cue(
+    r"so|because|since|otherwise|which is why|or else|means", r"因為|否則|不然|免得|以免|所以|原因|這是|會[^議後兒]"
+)
 
 # Signs that it belongs to a moment.
 NOISE = _cue(
@@ -121,8 +126,8 @@ ONGOING = _cue(
     r"""(?:is|are|am|'m|'s|'re|kept) (?:\w+ly |still )?(?!\w*thing)\w{2,}ing|still|yet|in progress|pending|blocked
     half(?:way)?|mid-\w+|so far|again|^(?!during|\w*thing|billing|staging|pricing|shipping|morning|going)\w{3,}ing
     (?:is|are|looks?|seems?) (?:back|down|up|green|red|fine|ok|slow|stuck|ready|fixed|open|out|empty|clean|at \d+)""",
-    rf"""正在|還[在沒缺差剩有]|尚未|仍在|等待|(?:^|,)等|在等|(?<![集命其台高選期途空心])中(?:[,。]|$)|一半|一直|剩|進度|到第
-    在[^,。]{{0,2}}[跑響轉忙查看改寫弄施放吵]|又|再[說看試]|[^,。]{{1,3}}不上|[沒未](?!有)[^,。]{{0,3}}(?:[,。]|$)""",
+    r"""正在|還[在沒缺差剩有]|尚未|仍在|等待|(?:^|,)等|在等|(?<![集命其台高選期途空心])中(?:[,。]|$)|一半|一直|剩|進度|到第
+    在[^,。]{0,2}[跑響轉忙查看改寫弄施放吵]|又|再[說看試]|[^,。]{1,3}不上|[沒未](?!有)[^,。]{0,3}(?:[,。]|$)""",
 )
 MOMENT = _cue(
     rf"""currently|now|at the moment|just|later|tonight|today|this (?:morning|afternoon|evening|time|run|one)|ago|soon
@@ -162,7 +167,9 @@ LEANS_BACK = _cue(
 
 # Headings and labels that say what stands under them.
 SECTIONS = {
-    "lesson": _cue(r"lessons?|learn(?:ed|ings?|t)|gotchas?|mistakes|takeaways?|pitfalls?|til", r"教訓|踩[坑雷]|心得|經驗"),
+    "lesson": _cue(
+        r"lessons?|learn(?:ed|ings?|t)|gotchas?|mistakes|takeaways?|pitfalls?|til", r"教訓|踩[坑雷]|心得|經驗"
+    ),
     "feedback": _cue(
         r"rules?|polic(?:y|ies)|conventions?|corrections?|feedback|standing",
         r"規[則定矩範]|約定|原則|[更糾]正|回饋|反饋|交代|意見",

@@ -54,8 +54,15 @@ LEAST_SCORE = 1
 LEAST_SCORE_IN_TALK = 3
 # The first sign that holds gives the kind.
 KINDS = {
-    **{"lesson": "lesson", "correction": "feedback", "preference": "user", "decision": "project", "rule": "feedback"},
-    **{"confirmation": "feedback", "address": "reference", "kept at": "reference", "remember": "project"},
+    "lesson": "lesson",
+    "correction": "feedback",
+    "preference": "user",
+    "decision": "project",
+    "rule": "feedback",
+    "confirmation": "feedback",
+    "address": "reference",
+    "kept at": "reference",
+    "remember": "project",
 }
 
 
@@ -113,7 +120,10 @@ def judge(sentence: str, block: Block) -> tuple[int, str]:
     kind = (label and _section_kind(label[1])) or next((kind for sign, kind in KINDS.items() if found[sign]), section)
     if score < LEAST_SCORE:
         return UNSURE if score >= 0 else JUNK, ""
-    return SURE if kind and score >= LEAST_SCORE_IN_TALK else LIKELY, "lesson" if section == "lesson" else kind or "project"
+    return (
+        SURE if kind and score >= LEAST_SCORE_IN_TALK else LIKELY,
+        "lesson" if section == "lesson" else kind or "project",
+    )
 
 
 def _context(block: Block) -> str:

@@ -13,7 +13,8 @@ T = TypeVar("T")
 MOST_PROBED = 60  # of the entries that share a term; keeps a dream's time in line with its size
 NEGATOR = re.compile(
     simplify(
-        r"\b(?:no longer|not|never|no|over|than|instead of|avoids?|dislikes?|hates?|cannot|stop)\b|n't\b|而不是|而非|不再|不要|不是|不|別|勿|禁止|討厭|勝過"
+        r"\b(?:no longer|not|never|no|over|than|instead of|avoids?|dislikes?|hates?|cannot|stop)\b|n't\b"
+        r"|而不是|而非|不再|不要|不是|不|別|勿|禁止|討厭|勝過"
     )
 )
 CLAUSE_END = re.compile(r"[,;:。!()]|\.(?:\s|$)|\bbut\b|而是")

@@ -17,7 +17,8 @@ class Edit(BaseModel):
     quote: str = Field(default="", description="add, supersede: one whole statement, word for word from that source")
     type: Type = Field(
         default="project",
-        description="user: habits, preferences; feedback: corrections, rules; project: decisions, deadlines; reference: pointers",
+        description="user: habits, preferences; feedback: corrections, rules; "
+        "project: decisions, deadlines; reference: pointers",
     )
     heading: str = Field(
         default="", description="add: the source's heading or author, if the quote needs it to make sense"

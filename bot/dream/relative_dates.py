@@ -36,10 +36,12 @@ SHIFTS = {"last": -1, "this": 0, "next": 1, "上": -1, "这": 0, "本": 0, "下"
 COUNT = rf"(?:\d{{1,3}}|{'|'.join(NUMBERS)})"
 RELATIVE = re.compile(
     # 说明天气, 以后天天 and 目前天气 hold no date.
-    rf"""(?!(?<=[a-z])[a-z])(?:(?<![说证表聪透声])(?<![以之然最目提](?=[前后]天))(?P<word>{"|".join(map(re.escape, OFFSETS))})(?!志)
+    rf"""(?!(?<=[a-z])[a-z])(?:(?<![说证表聪透声])(?<![以之然最目提](?=[前后]天))
+        (?P<word>{"|".join(map(re.escape, OFFSETS))})(?!志)
     |(?P<shift>last|this|next)\ (?:(?P<weekday>{"|".join(WEEKDAYS)})|(?P<unit>week|month))
     |in\ (?P<ahead>{COUNT})\ (?P<ahead_unit>day|week)s?|(?P<back>{COUNT})\ (?P<back_unit>day|week)s?\ ago
-    |(?<![以线一早晚马])(?P<zh_shift>[上这本下])个?(?:(?:周|星期|礼拜)(?P<zh_day>[一二三四五六日天])?(?![末期边报会])|(?P<zh_month>月))
+    |(?<![以线一早晚马])(?P<zh_shift>[上这本下])个?
+        (?:(?:周|星期|礼拜)(?P<zh_day>[一二三四五六日天])?(?![末期边报会])|(?P<zh_month>月))
     )(?!(?<=[a-z])[a-z])""",
     re.VERBOSE | re.IGNORECASE,
 )

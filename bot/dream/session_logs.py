@@ -27,7 +27,8 @@ LONGEST_LINE = 2 * textfiles.MEGABYTE  # Longer ones are pictures and tool outpu
 LONGEST_TURN = 8000  # Longer ones are pasted documents.
 NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary")
 MACHINE_TURN = re.compile(
-    r"\s*(?:<(?:session-start-hook|tick|goal|ide_\w+|bash-\w+)>|\[Request interrupted|\[cron:|\[OpenClaw |\[Inter-session"
+    r"\s*(?:<(?:session-start-hook|tick|goal|ide_\w+|bash-\w+)>"
+    r"|\[Request interrupted|\[cron:|\[OpenClaw |\[Inter-session"
     r"|System(?: \(untrusted\))?: \[|Read HEARTBEAT\.md|HEARTBEAT_OK|NO_REPLY|Stop hook feedback)"
 )
 IN_A_GROUP = re.compile(r'"is_group_chat":\s*true')

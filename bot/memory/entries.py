@@ -13,7 +13,8 @@ from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
 REMEMBER = re.compile(
-    r"^\s*(?:[@＠]\S+?[\s,，、:：]*)+?(?:please\s+|請|请)?(?:remember this|[記记]住(?:[這这][個个])?)\s*[:：，,]\s*(\S.*)",
+    r"^\s*(?:[@＠]\S+?[\s,，、:：]*)+?"
+    r"(?:please\s+|請|请)?(?:remember this|[記记]住(?:[這这][個个])?)\s*[:：，,]\s*(\S.*)",
     re.IGNORECASE | re.DOTALL,
 )
 

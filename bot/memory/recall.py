@@ -8,7 +8,6 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from bot.memory import query as queries
-from bot.memory import terms
 from bot.memory.query import Query
 from bot.tavern.house import Tx
 from bot.text import fold
@@ -18,6 +17,7 @@ from storage.search import Document
 
 CANDIDATES = 150
 SNIPPET = 300
+SITTING_HOURS = 6  # a longer silence starts a new talk
 DURABILITY = {
     "lesson": 0,
     "memory": 0,
@@ -40,19 +40,19 @@ class Weights:
     """How much each kind of evidence counts. tests/bench/recall.py measures a change."""
 
     saturation: float = 0.9  # BM25's k1
-    length_penalty: float = 0.3  # BM25's b
-    before: tuple[float, ...] = (0.5, 0.25)  # a word in the messages before, nearest first
+    length_penalty: float = 0.15  # BM25's b
+    before: tuple[float, ...] = (0.4, 0.25)  # a word in the messages before, nearest first
     after: tuple[float, ...] = (0.25, 0.15)
     answer: float = 1.5  # times more, when the message before asks a question
     sitting: float = 0.2  # a word anywhere in the same day's chat
-    speaker: float = 1.6
-    day: float = 4.0
-    when: float = 1.4
-    substance: float = 0.15
-    second_hop: float = 0.15
-
-
-WEIGHTS = Weights()
+    speaker: float = 2.0  # written by someone whom the query names
+    subject: float = 1.2  # and who is named first
+    day: float = 4.0  # written on a day that the query names
+    event: float = 1.2  # it says when something happened
+    when: float = 1.3  # and the query asks when
+    opening: float = 1.2  # news comes at the start of a sitting
+    asks: float = 0.85  # it only asks
+    substance: float = 0.15  # the power of its length
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Hit:
         }
 
 
-async def recall(tx: Tx, reader: Speaker, text: str, limit: int, weights: Weights = WEIGHTS) -> list[Hit]:
+async def recall(tx: Tx, reader: Speaker, text: str, limit: int) -> list[Hit]:
     query = queries.parse(text, [name.name for name in await roster.names(tx)])
     if not query.terms:
         return []
@@ -82,11 +82,7 @@ async def recall(tx: Tx, reader: Speaker, text: str, limit: int, weights: Weight
     if query.days:
         start, end = query.days[0] - timedelta(days=1), query.days[1] + timedelta(days=7)
         pool += await search.between(tx, start.isoformat(), end.isoformat(), readers, CANDIDATES)
-    wanted = await _rarity(tx, query.terms)
-    ranked = await _rank(tx, query, pool, wanted, weights)
-    if query.is_question and (related := await _second_hop(tx, query, ranked, weights)):
-        pool += await search.best(tx, list(related), readers, CANDIDATES // 3)
-        ranked = await _rank(tx, query, pool, wanted | related, weights)
+    ranked = await _rank(tx, query, pool, await _rarity(tx, query.terms))
     return [Hit(document, snippet(document.text, query.terms)) for document in ranked[:limit]]
 
 
@@ -95,28 +91,12 @@ async def _rarity(tx: Tx, wanted: list[str]) -> dict[str, float]:
     return {term: math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5)) for term, count in holding.items()}
 
 
-async def _second_hop(tx: Tx, query: Query, ranked: list[Document], weights: Weights) -> dict[str, float]:
-    """The rare words of the best hits, which other messages on the matter are likely to share."""
-    leave_out = {*query.terms, *map(terms.stem, terms.STOP_WORDS), *map(terms.stem, query.speakers)}
-    counts = Counter(
-        term
-        for best in ranked[:5]
-        for term in dict.fromkeys(best.terms[:600].split())
-        if term not in leave_out and len(term) > 1
-    )
-    rarity = await _rarity(tx, list(counts))
-    chosen = sorted(rarity, key=lambda term: -rarity[term] * counts[term])[:10]
-    return {term: rarity[term] * weights.second_hop for term in chosen}
-
-
-async def _rank(
-    tx: Tx, query: Query, pool: list[Document], wanted: dict[str, float], weights: Weights
-) -> list[Document]:
+async def _rank(tx: Tx, query: Query, pool: list[Document], wanted: dict[str, float]) -> list[Document]:
     documents = {document.id: document for document in pool}
     if query.is_question:
         around = {(d.room, d.seq + step) for d in pool if d.room and d.seq is not None for step in (-2, -1, 1, 2)}
         documents |= {document.id: document for document in await search.in_chat(tx, list(around))}
-    scorer = _Scorer(query, list(documents.values()), wanted, weights)
+    scorer = _Scorer(query, list(documents.values()), wanted)
     scored = [(score, document) for document in documents.values() if (score := scorer.score(document))]
     scored.sort(key=lambda pair: pair[1].at, reverse=True)
     scored.sort(key=lambda pair: (-round(pair[0], 6), DURABILITY[pair[1].source]))
@@ -126,8 +106,8 @@ async def _rank(
 class _Scorer:
     """BM25 in which a message also holds, more faintly, the words of its neighbours."""
 
-    def __init__(self, query: Query, documents: list[Document], wanted: dict[str, float], weights: Weights) -> None:
-        self.query, self.wanted, self.weights = query, wanted, weights
+    def __init__(self, query: Query, documents: list[Document], wanted: dict[str, float]) -> None:
+        self.query, self.wanted, self.weights = query, wanted, Weights()
         self.chat = {(document.room, document.seq): document for document in documents if document.room}
         self.counts: dict[int, dict[str, float]] = {}
         self.lengths: dict[int, float] = {}
@@ -158,14 +138,14 @@ class _Scorer:
         )
         if self.query.is_question and document.room:
             total += weights.sitting * sum(self.wanted[term] for term in self.sittings[document.room, document.at[:10]])
-            total *= min(length, 3) ** weights.substance
+            total *= min(length, 3) ** weights.substance * self._by_its_manner(document)
         return self._favour(document, total)
 
     def _add_neighbours(self, document: Document, counts: dict[str, float]) -> None:
         for direction, shares in ((-1, self.weights.before), (1, self.weights.after)):
             for distance, share in enumerate(shares, 1):
                 near = self.chat.get((document.room or "", (document.seq or 0) + direction * distance))
-                if near is None or _hours_apart(near, document) > 6:
+                if near is None or _hours_apart(near, document) > SITTING_HOURS:
                     continue
                 is_asked = direction * distance == -1 and ("?" in near.text or "？" in near.text)
                 for term in self.counts[near.id]:
@@ -179,11 +159,18 @@ class _Scorer:
             total = (total + 1) * (weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day))
         elif query.month == day.month:
             total *= math.sqrt(weights.day)
-        if fold(document.author) in query.speakers:
-            total *= weights.speaker
-        if query.asks_when and TELLS_WHEN.search(document.terms[:2000]):
-            total *= weights.when
+        if (author := fold(document.author)) in query.speakers:
+            total *= weights.speaker * (weights.subject if author == query.speakers[0] else 1)
         return total
+
+    def _by_its_manner(self, document: Document) -> float:
+        """How likely a message is to hold an answer, whatever its words."""
+        weights = self.weights
+        earlier = self.chat.get((document.room or "", (document.seq or 0) - 2))
+        factor = weights.opening if earlier and _hours_apart(earlier, document) > SITTING_HOURS else 1
+        if TELLS_WHEN.search(document.terms[:2000]):
+            factor *= weights.event * (weights.when if self.query.asks_when else 1)
+        return factor * (weights.asks if document.text.rstrip().endswith(("?", "？")) else 1)
 
 
 def _hours_apart(first: Document, second: Document) -> float:

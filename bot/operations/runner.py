@@ -89,11 +89,8 @@ def authorise(operation: Operation, caller: Caller) -> None:
             "wrong_door",
             _("`{command}` does not work here. Use the command line on the tavern's machine.", command=operation.name),
         )
-    if operation.owners_say:
-        allowed = caller.has_owners_rights
-    else:
-        allowed = Role[caller.actor.role.upper()] >= operation.role
-    if allowed:
+    has_role = Role[caller.actor.role.upper()] >= operation.role
+    if caller.has_owners_rights if operation.owners_say else has_role:
         return
     if operation.role is Role.OWNER:
         raise Refusal("owner_only", _("Only the owner can run `{command}`.", command=operation.name))

@@ -43,7 +43,8 @@ KINDS = {
         "other": rf"{LETTERS}/(?!batons/)(?P<shelf>[^/]+)/.+",
         "identity": rf"{PERSONA}/_latest\.md",
         "inbox": rf"{PERSONA}/inbox\.md",
-        "baton": r"chattavern/baton/(?:letters/(?P<own>[^/]+)/batons|(?!letters/|constitution/)(?P<actor>[^/]+)(?:/(?P<folder>[^/]+))?)/[^/]+\.md",
+        "baton": r"chattavern/baton/(?:letters/(?P<own>[^/]+)/batons"
+        r"|(?!letters/|constitution/)(?P<actor>[^/]+)(?:/(?P<folder>[^/]+))?)/[^/]+\.md",
         "triggers": r"automessage/triggers\.json",
         "fired": r"automessage/fired/[^/]+\.json",
         "manifest": r"tavernkeep\.json",

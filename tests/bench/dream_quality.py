@@ -25,7 +25,10 @@ async def measure(name):
             assert (await house("dream run --as dreamer"))["status"] == "dreamed"
         memory = house.memory_text(folder=workspace)
     labels = case(f"dream-notes/{name}/expected.json")
-    return {label: ([t for t in labels[label] if t in memory], [t for t in labels[label] if t not in memory]) for label in ("keep", "drop", "secrets")}
+    return {
+        label: ([t for t in labels[label] if t in memory], [t for t in labels[label] if t not in memory])
+        for label in ("keep", "drop", "secrets")
+    }
 
 
 def main(arguments):
@@ -34,7 +37,8 @@ def main(arguments):
         (kept, missed), (junk, dropped), (leaked, withheld) = found.values()
         print(
             f"{name}: recall {len(kept)}/{len(kept + missed)}, junk kept {len(junk)}/{len(junk + dropped)}, "
-            f"precision {len(kept) / len(kept + junk + leaked):.2f}, secrets kept {len(leaked)}/{len(leaked + withheld)}"
+            f"precision {len(kept) / len(kept + junk + leaked):.2f}, secrets kept "
+            f"{len(leaked)}/{len(leaked + withheld)}"
         )
         if arguments == ["--misses"] and name != "held-out":
             print(f"missed: {missed}\njunk: {junk}\nleaked: {leaked}")

@@ -10,7 +10,22 @@ import atheris
 with atheris.instrument_imports(include=["bot", "storage"]):
     from tests.support import properties
 
-TOKENS = ["```", "---\n", "\n", ": ", '"', "'", "!ding send ", "!trigger ", "--as ", "-- ", "[persona: x]", "\u200d", "👨", "字"]
+TOKENS = [
+    "```",
+    "---\n",
+    "\n",
+    ": ",
+    '"',
+    "'",
+    "!ding send ",
+    "!trigger ",
+    "--as ",
+    "-- ",
+    "[persona: x]",
+    "\u200d",
+    "👨",
+    "字",
+]
 check = getattr(properties, sys.argv.pop(1))
 
 

@@ -18,7 +18,8 @@ TEXTS = [mixed_text(chance) for _count in range(2000)]
 
 
 def machine():
-    return f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    return f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, {versions}"
 
 
 def row(measure, found, target, holds):
@@ -43,10 +44,20 @@ async def side_by_side(actions, rounds):
 
 
 def run_measured(home, *words):
-    """Seconds, peak megabytes and output of one command. The kernel would count our own size too, so a small parent starts it."""
-    parent = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    """Seconds, peak megabytes and output of one command."""
+    # The kernel would count our own size too, so a small parent starts it.
+    parent = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     start = time.perf_counter()
-    done = subprocess.run([COMMAND[0], "-c", parent, *COMMAND, *map(str, words)], env=environment(home), capture_output=True, check=True, encoding="utf-8")
+    done = subprocess.run(
+        [COMMAND[0], "-c", parent, *COMMAND, *map(str, words)],
+        env=environment(home),
+        capture_output=True,
+        check=True,
+        encoding="utf-8",
+    )
     output, _newline, kilobytes = done.stdout.rstrip().rpartition("\n")
     return time.perf_counter() - start, int(kilobytes) / 1000, output
 
@@ -59,5 +70,7 @@ def fill(house, count):
             "INSERT INTO messages (seq, at, actor_id, persona_id, kind, text) VALUES (?, ?, 3, 3, 'chat', ?)",
             ((seq, at, TEXTS[seq % len(TEXTS)]) for seq in range(1, count + 1)),
         )
-        connection.executemany("INSERT INTO ledger (at, actor_id, kind, amount, cause) VALUES (?, 2, 'grant', 1, '')", [(at,)] * count)
+        connection.executemany(
+            "INSERT INTO ledger (at, actor_id, kind, amount, cause) VALUES (?, 2, 'grant', 1, '')", [(at,)] * count
+        )
         connection.execute("UPDATE personas SET read_seq = ?", (count - 30,))

@@ -52,11 +52,15 @@ async def measure(sample, scores):
             for question, evidence in questions(sample, seqs):
                 query = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
                 found = {
-                    "plain FTS5": [row[0] for row in plain.execute("SELECT rowid FROM turns(?) ORDER BY rank LIMIT 10", (query,))],
+                    "plain FTS5": [
+                        row[0] for row in plain.execute("SELECT rowid FROM turns(?) ORDER BY rank LIMIT 10", (query,))
+                    ],
                     "recall": [hit["seq"] for hit in (await house("recall --as keeper", question))["hits"]],
                 }
                 for name, hits in found.items():
-                    scores.setdefault(name, []).append([len(evidence.intersection(hits[:top])) / len(evidence) for top in (5, 10)])
+                    scores.setdefault(name, []).append(
+                        [len(evidence.intersection(hits[:top])) / len(evidence) for top in (5, 10)]
+                    )
 
 
 def main(path):

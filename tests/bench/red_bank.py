@@ -12,11 +12,17 @@ from redbot.core import bank, data_manager
 
 
 async def main(folder, accounts):
-    data_manager.basic_config = data_manager.basic_config_default | {"DATA_PATH": folder, "STORAGE_TYPE": "JSON", "STORAGE_DETAILS": {}}
+    data_manager.basic_config = data_manager.basic_config_default | {
+        "DATA_PATH": folder,
+        "STORAGE_TYPE": "JSON",
+        "STORAGE_DETAILS": {},
+    }
     await bank._init()
     await bank._config.is_global.set(True)
     account = {"name": "agent", "balance": 1000, "created_at": 1}
-    await bank._config._get_base_group(bank._config.USER).set({str(number): dict(account) for number in range(accounts)})
+    await bank._config._get_base_group(bank._config.USER).set(
+        {str(number): dict(account) for number in range(accounts)}
+    )
     members = [SimpleNamespace(id=number, display_name="agent", guild=None) for number in range(accounts)]
     start, count = time.perf_counter(), 0
     while time.perf_counter() - start < 2:

@@ -29,8 +29,15 @@ def write_notes(workspace, days):
         lines = [f"{hour}:15 heartbeat: all services healthy, nothing to do" for hour in range(24)]
         lines += [f"Fixed the {word()} and restarted {word()}, which took a while." for _count in range(10)]
         lines += [f"今天修好了{han()}，然後重啟了{han()}。" for _count in range(10)]
-        lines += [f"We decided to move {word()} to {word()} tomorrow.", f"Tim prefers {word()} over {word()}.", f"以後{han()}一律用{han()}。", f"Lesson: {word()} breaks without {word()}."]
-        (workspace / f"memory/{date(2016, 1, 1) + timedelta(number)}.md").write_text("".join(f"- {line}\n" for line in lines), encoding="utf-8")
+        lines += [
+            f"We decided to move {word()} to {word()} tomorrow.",
+            f"Tim prefers {word()} over {word()}.",
+            f"以後{han()}一律用{han()}。",
+            f"Lesson: {word()} breaks without {word()}.",
+        ]
+        (workspace / f"memory/{date(2016, 1, 1) + timedelta(number)}.md").write_text(
+            "".join(f"- {line}\n" for line in lines), encoding="utf-8"
+        )
 
 
 def dream_over(workspace):
@@ -46,13 +53,26 @@ def dreams(folder):
         write_notes(folder / str(days), days)
     (year, size, status), (ten, _size, later_status) = dream_over(folder / "365"), dream_over(folder / "3650")
     assert status == later_status == "dreamed"
-    row("A dream over a year of notes, 48 lines a day", f"{year:.1f} s, {size:.0f} MB", "under 5 s and 200 MB", year < 5 and size < 200)
+    row(
+        "A dream over a year of notes, 48 lines a day",
+        f"{year:.1f} s, {size:.0f} MB",
+        "under 5 s and 200 MB",
+        year < 5 and size < 200,
+    )
     row("Ten times the notes", f"{ten:.1f} s: {ten / year:.1f}×", "at most 12×", ten <= 12 * year)
     (folder / "bloated").mkdir()
-    lines = (f"- Bed {n} grows beans.\n" if n % 100 == 0 else "- memory stack healthy, nothing to report\n" for n in range(48_000))
+    lines = (
+        f"- Bed {n} grows beans.\n" if n % 100 == 0 else "- memory stack healthy, nothing to report\n"
+        for n in range(48_000)
+    )
     (folder / "bloated/MEMORY.md").write_text("".join(lines))
     seconds, size, status = dream_over(folder / "bloated")
-    row("A 2 MB MEMORY.md of mostly repeated lines", f"{status} in {seconds:.1f} s, {size:.0f} MB", "a proposal", status == "held")
+    row(
+        "A 2 MB MEMORY.md of mostly repeated lines",
+        f"{status} in {seconds:.1f} s, {size:.0f} MB",
+        "a proposal",
+        status == "held",
+    )
 
 
 async def import_beside_posts(home, source):
@@ -74,12 +94,19 @@ def imports(folder):
     for times in (1, 10):
         counts = {"messages": 17_400 * times, "ledger": 16_200 * times, "letters": 650 * times}
         balances = old_tree.generate(folder / f"old{times}", *counts.values())
-        seconds, size, output, slowest, ours = asyncio.run(import_beside_posts(folder / f"home{times}", folder / f"old{times}"))
+        seconds, size, output, slowest, ours = asyncio.run(
+            import_beside_posts(folder / f"home{times}", folder / f"old{times}")
+        )
         assert counts.items() <= json.loads(output)["imported"].items()
         assert balances.items() <= ours.items()
         found.append((seconds, size, slowest))
     (real, size, slowest), (ten, _size, slowest_of_ten) = found
-    row("Importing 17,400 messages, 16,200 entries and 650 letters", f"{real:.1f} s, {size:.0f} MB", "under 20 s and 300 MB", real < 20 and size < 300)
+    row(
+        "Importing 17,400 messages, 16,200 entries and 650 letters",
+        f"{real:.1f} s, {size:.0f} MB",
+        "under 20 s and 300 MB",
+        real < 20 and size < 300,
+    )
     row("Ten times that", f"{ten:.0f} s: {ten / real:.1f}×", "at most 12×", ten <= 12 * real)
     row("The slowest post during each", f"{slowest:.2f} and {slowest_of_ten:.2f} s", "none fails", True)
 

@@ -42,7 +42,16 @@ async def populated(home, *, keys=0, **settings):
     async with house.tavern.write() as tx:
         for number in range(keys):
             key = f"key{number}" if number % 2 == 0 else f"觸發{number}詞"
-            await triggers.add(tx, {fold(key): key}, key=key, value="Run the tests.", mode="word", scope="session", actor_id=1, registered_at=tx.stamp)
+            await triggers.add(
+                tx,
+                {fold(key): key},
+                key=key,
+                value="Run the tests.",
+                mode="word",
+                scope="session",
+                actor_id=1,
+                registered_at=tx.stamp,
+            )
     return house
 
 
@@ -55,7 +64,9 @@ def red_python():
     folder, uv = ROOT / ".tools" / "red", os.environ.get("UV", "uv")
     if not (folder / "ready").exists():
         subprocess.run([uv, "venv", "--quiet", "--clear", "--no-project", "--python", "3.11", folder], check=True)
-        subprocess.run([uv, "pip", "install", "--quiet", "--no-config", "--python", folder, "Red-DiscordBot"], check=True)
+        subprocess.run(
+            [uv, "pip", "install", "--quiet", "--no-config", "--python", folder, "Red-DiscordBot"], check=True
+        )
         (folder / "ready").touch()
     return folder / "bin" / "python"
 
@@ -76,7 +87,12 @@ async def paid(folder):
                 line = [red_python(), ROOT / "tests/bench/red_bank.py", folder / f"red{accounts}-{lap}", str(accounts)]
                 theirs.append(float(subprocess.check_output(line)))
         ratio = median(ours) / median(theirs)
-        row(f"Paid messages a second against Red's withdrawals, {accounts:,} accounts", f"{median(ours):.0f} against {median(theirs):.1f}: {ratio:.1f}×", f"at least {target}×", ratio >= target)
+        row(
+            f"Paid messages a second against Red's withdrawals, {accounts:,} accounts",
+            f"{median(ours):.0f} against {median(theirs):.1f}: {ratio:.1f}×",
+            f"at least {target}×",
+            ratio >= target,
+        )
 
 
 async def process(folder):
@@ -89,26 +105,51 @@ async def process(folder):
 
         return run
 
-    lines = [Path(sys.executable).with_name("tavernkeep"), "post", TEXTS[0], "--as", "ridge"], [sys.executable, "-c", "import pydantic_settings, aiosqlite"]
+    lines = (
+        [Path(sys.executable).with_name("tavernkeep"), "post", TEXTS[0], "--as", "ridge"],
+        [sys.executable, "-c", "import pydantic_settings, aiosqlite"],
+    )
     ours, theirs = await side_by_side([*map(runs, lines)], 25)
-    row("`post` as a process, against two imports", f"{ours * 1000:.0f} against {theirs * 1000:.0f} ms: {ours / theirs:.2f}×", "at most 1.6×", ours <= 1.6 * theirs)
+    row(
+        "`post` as a process, against two imports",
+        f"{ours * 1000:.0f} against {theirs * 1000:.0f} ms: {ours / theirs:.2f}×",
+        "at most 1.6×",
+        ours <= 1.6 * theirs,
+    )
 
 
 async def mcp(folder):
     house = await populated(folder, keys=10)
     await house.tavern.database.close()
-    servers = [StdioServerParameters(command=sys.executable, args=words, env=environment(folder)) for words in ([*COMMAND[1:], "mcp", "--as", "ridge"], ["-c", EMPTY_TOOL])]
+    servers = [
+        StdioServerParameters(command=sys.executable, args=words, env=environment(folder))
+        for words in ([*COMMAND[1:], "mcp", "--as", "ridge"], ["-c", EMPTY_TOOL])
+    ]
     async with Client(servers[0]) as tavern, Client(servers[1]) as empty:
-        ours, theirs = await side_by_side([lambda n, client=client: client.call_tool("post", {"text": TEXTS[n]}) for client in (tavern, empty)], 500)
+        ours, theirs = await side_by_side(
+            [lambda n, client=client: client.call_tool("post", {"text": TEXTS[n]}) for client in (tavern, empty)], 500
+        )
     assert house.sql("SELECT count(*) FROM messages") == [(500,)]
-    row("`post` over MCP, against an empty tool", f"{ours * 1000:.2f} against {theirs * 1000:.2f} ms: {ours / theirs:.2f}×", "at most 3×", ours <= 3 * theirs)
+    row(
+        "`post` over MCP, against an empty tool",
+        f"{ours * 1000:.2f} against {theirs * 1000:.2f} ms: {ours / theirs:.2f}×",
+        "at most 3×",
+        ours <= 3 * theirs,
+    )
 
 
 async def many_triggers(folder):
     many, few = [await populated(folder / str(keys), keys=keys) for keys in (10_000, 10)]
     async with many.tavern, few.tavern:
-        slow, fast = await side_by_side([lambda n, house=house: post(house, "ridge", f"key2 {TEXTS[n]}") for house in (many, few)], 1000)
-    row("A message with 10,000 triggers, against 10", f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×", "at most 1.3×", slow <= 1.3 * fast)
+        slow, fast = await side_by_side(
+            [lambda n, house=house: post(house, "ridge", f"key2 {TEXTS[n]}") for house in (many, few)], 1000
+        )
+    row(
+        "A message with 10,000 triggers, against 10",
+        f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×",
+        "at most 1.3×",
+        slow <= 1.3 * fast,
+    )
 
 
 async def history(folder):
@@ -117,8 +158,15 @@ async def history(folder):
         fill(large, 1_000_000)
         fill(small, 16_000)
         for line in (f"post '{TEXTS[0]}' --as ridge-001", "read --as ridge --peek", "wake --as ridge"):
-            slow, fast = await side_by_side([lambda _n, house=house, line=line: house(line) for house in (large, small)], 200)
-            row(f"`{line.split()[0]}` at a million messages and entries, against 16,000", f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×", "at most 1.5×", slow <= 1.5 * fast)
+            slow, fast = await side_by_side(
+                [lambda _n, house=house, line=line: house(line) for house in (large, small)], 200
+            )
+            row(
+                f"`{line.split()[0]}` at a million messages and entries, against 16,000",
+                f"{slow * 1000:.2f} against {fast * 1000:.2f} ms: {slow / fast:.2f}×",
+                "at most 1.5×",
+                slow <= 1.5 * fast,
+            )
 
 
 async def recall(folder):
@@ -128,8 +176,15 @@ async def recall(folder):
             fill(house, count)
             await indexing.index_rows(house.tavern)
         for query in ("w731", "燈籠", "when did meadow review the lantern deploy w77"):
-            slow, fast = await side_by_side([lambda _n, house=house, query=query: house("recall --as ridge", query) for house in (large, small)], 7)
-            row(f"`recall {query}` at 160,000 messages, against 16,000", f"{slow * 1000:.0f} against {fast * 1000:.0f} ms: {slow / fast:.1f}×", "at most 10×", slow <= 10 * fast)
+            slow, fast = await side_by_side(
+                [lambda _n, house=house, query=query: house("recall --as ridge", query) for house in (large, small)], 7
+            )
+            row(
+                f"`recall {query}` at 160,000 messages, against 16,000",
+                f"{slow * 1000:.0f} against {fast * 1000:.0f} ms: {slow / fast:.1f}×",
+                "at most 10×",
+                slow <= 10 * fast,
+            )
 
 
 def resident_megabytes(pid):
@@ -150,7 +205,12 @@ async def bot_memory(folder):
                     sizes.append(resident_megabytes(bot.process.pid))
         finally:
             await bot.kill()
-    row("The bot's memory after each 25,000 of 100,000 messages", ", ".join(f"{size:.0f}" for size in sizes) + " MB", "under 150 MB, and flat", max(sizes) < 150 and sizes[-1] < 1.1 * sizes[1])
+    row(
+        "The bot's memory after each 25,000 of 100,000 messages",
+        ", ".join(f"{size:.0f}" for size in sizes) + " MB",
+        "under 150 MB, and flat",
+        max(sizes) < 150 and sizes[-1] < 1.1 * sizes[1],
+    )
 
 
 def cpu_seconds(pid):
@@ -161,7 +221,9 @@ async def waiting(folder):
     house = await populated(folder)
 
     def waiter():
-        return asyncio.create_subprocess_exec(*COMMAND, "wait", "--as", "ridge", env=environment(folder), stdout=subprocess.PIPE)
+        return asyncio.create_subprocess_exec(
+            *COMMAND, "wait", "--as", "ridge", env=environment(folder), stdout=subprocess.PIPE
+        )
 
     async with house.tavern:
         delays = []

@@ -7,7 +7,13 @@ from tests.support import properties
 FAMILY = "👨‍👩‍👧‍👦"
 
 
-@given(st.lists(st.sampled_from(["word ", "字", "\n", "\n\n", "```", "```py\n", "`", FAMILY, "e\u0301" * 40, "x" * 70]) | st.text(max_size=4), max_size=40).map("".join))
+@given(
+    st.lists(
+        st.sampled_from(["word ", "字", "\n", "\n\n", "```", "```py\n", "`", FAMILY, "e\u0301" * 40, "x" * 70])
+        | st.text(max_size=4),
+        max_size=40,
+    ).map("".join)
+)
 def test_any_text(text):
     properties.splitter(text)
 

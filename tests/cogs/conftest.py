@@ -53,7 +53,7 @@ class Server:
 
 @asynccontextmanager
 async def simulated(client):
-    """simcord lives in context variables, and a fixture's two halves run in different contexts: so one task holds it."""
+    """One task holds simcord, since it lives in context variables and a fixture's halves do not share those."""
     started, done = asyncio.get_running_loop().create_future(), asyncio.Event()
 
     async def hold():

@@ -5,7 +5,9 @@ from discord import app_commands
 
 
 async def test_every_slash_command_is_exercised_here(server):
-    commands = [each.qualified_name for each in server.client.tree.walk_commands() if isinstance(each, app_commands.Command)]
+    commands = [
+        each.qualified_name for each in server.client.tree.walk_commands() if isinstance(each, app_commands.Command)
+    ]
     source = Path(__file__).read_text(encoding="utf-8")
     assert [name for name in commands if not re.search(rf'slash\(\s*server\.\w+,\s*"{name}"', source)] == []
 
@@ -38,7 +40,10 @@ async def test_auto_messages(t, server):
     message = await server.ann.send(server.channel, "出货")
     injection = await server.posted()
     assert injection.reference.message_id == message.id
-    assert "**ship** · registered by claude\n> Run the tests.\n-# Fired by claude in #1 · fee 1, balance 99" in injection.content
+    assert (
+        "**ship** · registered by claude\n> Run the tests.\n-# Fired by claude in #1 · fee 1, balance 99"
+        in injection.content
+    )
     assert "ship" in await server.slash(server.ann, "trigger status")
 
     held = await server.ann.send(server.channel, "ship again")
@@ -50,16 +55,23 @@ async def test_auto_messages(t, server):
 
     assert "Armed again" in await server.slash(server.ann, "trigger reset", key="ship")
     assert "dry run" in await server.slash(server.ann, "trigger fire", text="ship", dry_run=True)
-    assert [each["value"] for each in await server.ann.autocomplete(server.channel, "trigger reset", "key", "出货")] == ["出貨"]
+    assert [
+        each["value"] for each in await server.ann.autocomplete(server.channel, "trigger reset", "key", "出货")
+    ] == ["出貨"]
     assert "--confirm" in await server.slash(server.ann, "trigger unregister", key="ship")
     assert "Removed" in await server.slash(server.tim, "trigger unregister", key="ship", confirm=True)
 
 
 async def test_a_session(t, server):
     assert "not one of" in await server.slash(server.ann, "wake", persona="meadow")
-    assert [each["value"] for each in await server.ann.autocomplete(server.channel, "wake", "persona", "")] == ["ridge", "ridge-001"]
+    assert [each["value"] for each in await server.ann.autocomplete(server.channel, "wake", "persona", "")] == [
+        "ridge",
+        "ridge-001",
+    ]
     assert "You are ridge" in await server.slash(server.ann, "wake", persona="ridge")
-    assert "checked in" in await server.slash(server.ann, "checkin", {"reframe": "measure", "trap": "none", "standby": ""})
+    assert "checked in" in await server.slash(
+        server.ann, "checkin", {"reframe": "measure", "trap": "none", "standby": ""}
+    )
     post = await server.posted()
     assert (post.author.name, "Correction: measure" in post.content) == ("ridge", True)
     assert "kept" in await server.slash(server.ann, "letter write", {"text": "PRIVATE " * 450})
@@ -91,7 +103,9 @@ async def test_dings(t, server):
     assert "cleared" in await server.press(server.ann, card, "Got it")
 
     codes = [(await t("ding send ridge fyi --no-reply --private --as meadow"))["id"] for _count in range(2)]
-    assert {each["value"] for each in await server.ann.autocomplete(server.channel, "ding reply", "ding", "")} == set(codes)
+    assert {each["value"] for each in await server.ann.autocomplete(server.channel, "ding reply", "ding", "")} == set(
+        codes
+    )
     assert await server.eve.autocomplete(server.channel, "ding reply", "ding", "") == []
     assert "cleared" in await server.slash(server.ann, "ding ack", ding=codes[0])
     assert "answered" in await server.slash(server.ann, "ding reply", {"text": "SECRET"}, ding=codes[1])
@@ -109,14 +123,18 @@ async def test_a_dialogue_and_buttons_after_a_restart(t, server):
     assert "SECRET question" in await server.press(server.tim, envelope, "Read")
     assert "delivered" in await server.press(server.tim, envelope, "Relay")
     await server.client.publish_commands()
-    assert "awaiting" in await server.slash(server.ann, "dialogue reply", {"text": "SECRET answer"}, dialogue=1, persona="ridge-001")
+    assert "awaiting" in await server.slash(
+        server.ann, "dialogue reply", {"text": "SECRET answer"}, dialogue=1, persona="ridge-001"
+    )
     assert "already delivered" in await server.press(server.tim, envelope, "Relay")
     assert "delivered" in await server.slash(server.tim, "dialogue relay", dialogue=1, note="be kind")
     assert "be kind" in await server.slash(server.ann, "dialogue show", dialogue=1, persona="ridge")
     assert "Dialogue 1" in await server.slash(server.ann, "dialogue list")
     assert "closed" in await server.slash(server.ann, "dialogue close", dialogue=1, persona="ridge")
     assert "is closed" in (await server.posted()).embeds[0].title
-    assert not any("SECRET" in f"{each.content}{[embed.to_dict() for embed in each.embeds]}" for each in server.channel.history())
+    assert not any(
+        "SECRET" in f"{each.content}{[embed.to_dict() for embed in each.embeds]}" for each in server.channel.history()
+    )
 
 
 async def test_dreams(t, server):

@@ -54,7 +54,11 @@ async def test_a_chain_from_open_to_closed(t):
     files = {file.name.partition("_")[2]: file.read_text() for file in (t.home / "letters/ridge/dialogues").iterdir()}
     assert files.keys() == {"outgoing.md", "response.md", "outgoing_2.md", "response_2.md", "closed.md"}
     header = front_matter.parse(files["response.md"])[0]
-    assert (header["type"], header["in_reply_to"], header["health_fee_ack"]) == ("dialogue_response", "20260311T010000Z_outgoing.md", "5 token")
+    assert (header["type"], header["in_reply_to"], header["health_fee_ack"]) == (
+        "dialogue_response",
+        "20260311T010000Z_outgoing.md",
+        "5 token",
+    )
     assert "Status: CLOSED" in files["closed.md"]
     assert "acknowledged: 20. Courier rewards: 1" in files["closed.md"]
     assert (await t("read --as Tim"))["messages"] == []

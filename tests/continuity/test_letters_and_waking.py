@@ -12,7 +12,12 @@ async def test_two_letters_in_one_second_have_two_files(t):
     await t("letter write --as ridge", "---\nactor: forged\nmood: no\nwritten_at: 1999\n---\nsecond")
     assert len(list(folder(t).glob("2026*.md"))) == 2
     header, body = front_matter.parse((folder(t) / "_latest.md").read_text(encoding="utf-8"))
-    assert (body, header["actor"], header["mood"], header["written_at"]) == ("second", "claude", "no", "2026-03-10T12:00:00.000Z")
+    assert (body, header["actor"], header["mood"], header["written_at"]) == (
+        "second",
+        "claude",
+        "no",
+        "2026-03-10T12:00:00.000Z",
+    )
     assert {"type", "written_by_persona", "session_context", "intended_reader"} <= header.keys()
     assert (await t("letter read --as ridge"))["text"] == "second"
     await t.refused("not_found", "letter read 1 --as ridge-001")
@@ -40,7 +45,15 @@ async def test_files_changed_by_hand_are_read_in_and_never_overwritten(t, encodi
     assert len((await t("letter list --as ridge"))["letters"]) == 3
 
 
-@pytest.mark.parametrize(("text", "advice"), [("x" * 501, "house style"), ("To the next agent: hi", "next agent"), ("永別了", "farewell"), ("open: the lantern", "baton")])
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("x" * 501, "house style"),
+        ("To the next agent: hi", "next agent"),
+        ("永別了", "farewell"),
+        ("open: the lantern", "baton"),
+    ],
+)
 async def test_advice_is_a_warning_and_the_letter_is_kept(t, text, advice):
     assert advice in (await t("sleep --baton 'open: the lantern' --as ridge", text))["warnings"][0]
     assert (await t("letter read --as ridge"))["text"] == text
@@ -82,7 +95,16 @@ async def test_the_brief_fits_and_cuts_nothing_silently(t):
         await t("ding send --as meadow", "ridge", f"ding {number} " * 300)
     brief = (await t("wake --as ridge"))["brief"]
     assert 7000 < len(brief) <= 9000
-    for piece in ("You are ridge", "ding 0", "LETTER", "`letter read`", "`baton read`", "`digest read`", "25 more", "checkin"):
+    for piece in (
+        "You are ridge",
+        "ding 0",
+        "LETTER",
+        "`letter read`",
+        "`baton read`",
+        "`digest read`",
+        "25 more",
+        "checkin",
+    ):
         assert piece in brief
 
 

@@ -67,7 +67,12 @@ async def test_50_mb_is_refused_under_a_memory_cap(t, tmp_path, words):
     import resource
 
     (tmp_path / "huge").write_bytes(b"x" * 50_000_000)
-    done = command(t.home, *words.split(), feed=b"x" * 50_000_000, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (500_000_000,) * 2))
+    done = command(
+        t.home,
+        *words.split(),
+        feed=b"x" * 50_000_000,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (500_000_000,) * 2),
+    )
     assert "larger than the limit" in done.stdout + done.stderr
     assert t.sql("SELECT * FROM messages") == []
 
@@ -82,9 +87,18 @@ async def test_a_closed_pipe_does_not_mark_messages_read(t):
 
 
 def test_the_room_in_a_new_home(tmp_path):
-    done = command(tmp_path / "new", "run", feed="!trigger register ship Don't \"forget\" the tests\n!nonsense\n!pst x\nplease ship it")
+    done = command(
+        tmp_path / "new",
+        "run",
+        feed='!trigger register ship Don\'t "forget" the tests\n!nonsense\n!pst x\nplease ship it',
+    )
     assert done.returncode == 0
-    for piece in ("tavernkeep init", "Posted #1", "Did you mean `!post`", "⚡ ship, registered by Tim:\n> Don't \"forget\" the tests"):
+    for piece in (
+        "tavernkeep init",
+        "Posted #1",
+        "Did you mean `!post`",
+        '⚡ ship, registered by Tim:\n> Don\'t "forget" the tests',
+    ):
         assert piece in done.stdout
 
 
@@ -102,7 +116,9 @@ def test_init_keeps_the_token_private(tmp_path):
     done = command(home, "init", feed="提姆 Chen\nen\nAsia/Taipei\nMTAw.secret.part\n20\n")
     assert "client_id=100" in done.stdout
     assert "secret" not in done.stdout + done.stderr
-    assert (home / ".env").read_text(encoding="utf-8").startswith('# mine\nTAVERN_FIRE_FEE=2\nTAVERN_OWNER="提姆 Chen"\n')
+    assert (
+        (home / ".env").read_text(encoding="utf-8").startswith('# mine\nTAVERN_FIRE_FEE=2\nTAVERN_OWNER="提姆 Chen"\n')
+    )
     assert os.name == "nt" or (home / ".env").stat().st_mode & 0o077 == 0
     assert [actor["name"] for actor in data(home, "actor", "list")["actors"]] == ["提姆 Chen"]
     assert "TAVERN_TIMEZONE" in command(home, "init", feed="\n\nMars/Olympus\n").stderr

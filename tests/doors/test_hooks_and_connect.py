@@ -13,7 +13,9 @@ def hook(t):
     t.tavern.now = lambda: datetime.now(UTC)
 
     def send(name, session="one", **fields):
-        done = command(t.home, "hook", "--as", "ridge", feed=json.dumps({"hook_event_name": name, "session_id": session, **fields}))
+        done = command(
+            t.home, "hook", "--as", "ridge", feed=json.dumps({"hook_event_name": name, "session_id": session, **fields})
+        )
         assert done.returncode == 0
         if not done.stdout:
             return ""
@@ -92,7 +94,19 @@ async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
     assert answer.count("trigger list --json") == 4
 
 
-@pytest.mark.parametrize("event", [b"", b"[]", b"{", b"\xff\xfe\xfd", b"[" * 100_000, b'{"hook_event_name": 1}', b'{"hook_event_name": "UserPromptSubmit", "prompt": {"a": 1}, "session_id": "\\ud800"}'], ids=lambda event: ascii(event[:20]))
+@pytest.mark.parametrize(
+    "event",
+    [
+        b"",
+        b"[]",
+        b"{",
+        b"\xff\xfe\xfd",
+        b"[" * 100_000,
+        b'{"hook_event_name": 1}',
+        b'{"hook_event_name": "UserPromptSubmit", "prompt": {"a": 1}, "session_id": "\\ud800"}',
+    ],
+    ids=lambda event: ascii(event[:20]),
+)
 async def test_a_malformed_event_never_blocks(t, event):
     done = command(t.home, "hook", "--as", "ridge", feed=event)
     assert (done.returncode, "decision" in json.loads(done.stdout)) == (0, False)
@@ -100,14 +114,22 @@ async def test_a_malformed_event_never_blocks(t, event):
 
 async def test_a_fault_in_the_tavern_is_reported_and_never_blocks(t):
     event = '{"hook_event_name": "UserPromptSubmit", "prompt": "x"}'
-    assert "TAVERN_FIRE_FEE" in json.loads(command(t.home, "hook", "--as", "ridge", feed=event, env={"TAVERN_FIRE_FEE": "x"}).stdout)["systemMessage"]
+    assert (
+        "TAVERN_FIRE_FEE"
+        in json.loads(command(t.home, "hook", "--as", "ridge", feed=event, env={"TAVERN_FIRE_FEE": "x"}).stdout)[
+            "systemMessage"
+        ]
+    )
     assert command(t.home, "--as", "ridge", "hook", "--no-such-option", feed=event).returncode == 1
 
 
 THEIRS = {
     "claude-code": {
         ".mcp.json": {"mcpServers": {"theirs": {"command": "x"}}},
-        ".claude/settings.local.json": {"env": {"A": "字"}, "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}},
+        ".claude/settings.local.json": {
+            "env": {"A": "字"},
+            "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]},
+        },
     },
     "gemini": {".gemini/settings.json": {"theme": "dark"}},
     "codex": {".codex/config.toml": '# my comment\nmodel = "x"  # why\n\n[mcp_servers.theirs]\ncommand = "x"\n'},
@@ -115,7 +137,11 @@ THEIRS = {
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 @pytest.mark.parametrize("client", THEIRS)
@@ -123,7 +149,10 @@ async def test_connect_merges_repeats_and_removes(t, tmp_path, client):
     project = tmp_path / "my project"
     for name, content in THEIRS[client].items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
-        (project / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=4, ensure_ascii=False) + "\n", encoding="utf-8")
+        (project / name).write_text(
+            content if isinstance(content, str) else json.dumps(content, indent=4, ensure_ascii=False) + "\n",
+            encoding="utf-8",
+        )
     before, line = contents(project), ("connect", client, "--as", "ridge", "--dir", project)
     assert "tavernkeep" in command(t.home, *line, "--dry-run").stdout
     assert contents(project) == before
@@ -131,7 +160,11 @@ async def test_connect_merges_repeats_and_removes(t, tmp_path, client):
     connected = contents(project)
     assert any(name.endswith("tavernkeep/SKILL.md") and "You are ridge" in text for name, text in connected.items())
     first = next(iter(THEIRS[client]))
-    servers = tomllib.loads(connected[first])["mcp_servers"] if client == "codex" else json.loads(connected[first])["mcpServers"]
+    servers = (
+        tomllib.loads(connected[first])["mcp_servers"]
+        if client == "codex"
+        else json.loads(connected[first])["mcpServers"]
+    )
     assert servers["tavernkeep"]["args"][-4:] == ["--as", "ridge", "--home", t.home.as_posix()]
     assert "nothing to change" in command(t.home, *line).stdout
     command(t.home, *line, "--remove")
@@ -146,7 +179,13 @@ async def test_the_connected_hook_runs_from_any_folder(t, tmp_path):
     assert settings["env"]["TAVERN_AS"] == "ridge"
     event = json.dumps({"hook_event_name": "SessionStart", "transcript_path": "log.jsonl"})
     line = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    done = subprocess.run(["sh", "-c", line], input=event.encode(), capture_output=True, cwd=tmp_path / "project", env=environment(tmp_path / "other"))
+    done = subprocess.run(
+        ["sh", "-c", line],
+        input=event.encode(),
+        capture_output=True,
+        cwd=tmp_path / "project",
+        env=environment(tmp_path / "other"),
+    )
     assert b"You are ridge" in done.stdout
     assert t.sql("SELECT path FROM transcripts") == [("log.jsonl",)]
 

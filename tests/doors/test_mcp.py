@@ -29,7 +29,9 @@ def test_the_tool_list_is_small(language):
 async def test_stdio(t, tmp_path):
     await t("letter write SECRET --as meadow")
     (tmp_path / "file").write_text("SECRET")
-    server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--as", "ridge"], env=environment(t.home), cwd=tmp_path)
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--as", "ridge"], env=environment(t.home), cwd=tmp_path
+    )
     async with Client(server) as client:
         assert [tool.name for tool in (await client.list_tools()).tools] == [*mcp_server.DAILY, "tavern"]
         assert "You are ridge" in await use(client, "wake")
@@ -45,7 +47,19 @@ async def test_stdio(t, tmp_path):
         assert json.loads(await use(client, "tavern", args=["ding", "send", "meadow", "--json"], text="--hi"))["id"]
         assert "same?" in await use(client, "tavern", args=["dialogue", "open", "--help"])
         assert "asleep" in await use(client, "sleep", text="night", baton="threads")
-        for line in ("letter read 1", "letter read --as meadow", "post hi --as Tim", "grant claude 9", "post --file file", "prompt --system file", "memory show ../../../file", "memory adopt .", "export out", "run", "connect mcp"):
+        for line in (
+            "letter read 1",
+            "letter read --as meadow",
+            "post hi --as Tim",
+            "grant claude 9",
+            "post --file file",
+            "prompt --system file",
+            "memory show ../../../file",
+            "memory adopt .",
+            "export out",
+            "run",
+            "connect mcp",
+        ):
             said = await use(client, "tavern", args=line.split())
             assert (said[:5], "SECRET" in said) == ("ERROR", False), line
         for arguments in ({}, {"text": "x", "file": "file"}, {"text": ["x"]}):
@@ -55,18 +69,30 @@ async def test_stdio(t, tmp_path):
 
 @asynccontextmanager
 async def over_http(url, key):
-    async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=90, trust_env=False) as http, Client(streamable_http_client(url, http_client=http)) as client:
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=90, trust_env=False) as http,
+        Client(streamable_http_client(url, http_client=http)) as client,
+    ):
         yield client
 
 
 async def test_http(t):
-    revoked, claude, gemini = [(await t(f"actor key {name} --request-id 1"))["key"] for name in ("claude", "claude", "gemini")]
+    revoked, claude, gemini = [
+        (await t(f"actor key {name} --request-id 1"))["key"] for name in ("claude", "claude", "gemini")
+    ]
     assert not t.holds(claude)
-    server = await asyncio.create_subprocess_exec(*COMMAND, "mcp", "--http", "--port", "0", env=environment(t.home), stderr=asyncio.subprocess.PIPE)
+    server = await asyncio.create_subprocess_exec(
+        *COMMAND, "mcp", "--http", "--port", "0", env=environment(t.home), stderr=asyncio.subprocess.PIPE
+    )
     try:
         url = re.search(r"http://127\.0\.0\.1:\S+", (await server.stderr.readline()).decode())[0]
         async with aiohttp.ClientSession() as http:
-            for key, body, status in [(None, b"{}", 401), ("wrong", b"{}", 401), (revoked, b"{}", 401), (claude, None, 413)]:
+            for key, body, status in [
+                (None, b"{}", 401),
+                ("wrong", b"{}", 401),
+                (revoked, b"{}", 401),
+                (claude, None, 413),
+            ]:
                 headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
                 async with http.post(url, data=body or _fifty_megabytes(), headers=headers) as response:
                     assert response.status == status

@@ -10,9 +10,17 @@ from tests.support import properties
 @pytest.mark.parametrize(
     ("message", "name", "arguments"),
     [
-        ("!ding send --no-reply --as ridge meadow it's \"fine\"\n  -- really", "ridge", {"to": "meadow", "text": "it's \"fine\"\n  -- really", "no_reply": True}),
+        (
+            '!ding send --no-reply --as ridge meadow it\'s "fine"\n  -- really',
+            "ridge",
+            {"to": "meadow", "text": 'it\'s "fine"\n  -- really', "no_reply": True},
+        ),
         ('[persona: ridge 大小姐] ！checkin --reframe "a b" --trap=「無」', "ridge", {"reframe": "a b", "trap": "無"}),
-        ('!trigger register --alias 出貨 "ship it" - run the tests', None, {"key": "ship it", "value": "- run the tests", "alias": ("出貨",)}),
+        (
+            '!trigger register --alias 出貨 "ship it" - run the tests',
+            None,
+            {"key": "ship it", "value": "- run the tests", "alias": ("出貨",)},
+        ),
         ("!trigger unregister ship --confirm", None, {"key": "ship", "confirm": True}),
         ("!POST -- --file /etc/passwd", None, {"text": "--file /etc/passwd"}),
     ],
@@ -27,7 +35,20 @@ def test_ordinary_chat(message):
     assert text_commands.parse(message) is None
 
 
-@pytest.mark.parametrize("message", ["!post --file x", "!prompt --system x", "!import x", "!backup x", "!memory adopt x", "!actor key Tim", "!mcp", "!dign list", "!ding"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "!post --file x",
+        "!prompt --system x",
+        "!import x",
+        "!backup x",
+        "!memory adopt x",
+        "!actor key Tim",
+        "!mcp",
+        "!dign list",
+        "!ding",
+    ],
+)
 def test_refused(message):
     with pytest.raises(Refusal):
         text_commands.parse(message)
@@ -37,7 +58,27 @@ def test_an_option_after_the_text_is_pointed_out():
     assert "--private" in text_commands.parse("!ding send ridge psst --private").warnings[0]
 
 
-PIECES = st.sampled_from(["!", "ding ", "send ", "post ", "trigger ", "help ", "--", "--as ", "--json ", "-h", "'", '"', "=", " ", "\n", "字", "1"])
+PIECES = st.sampled_from(
+    [
+        "!",
+        "ding ",
+        "send ",
+        "post ",
+        "trigger ",
+        "help ",
+        "--",
+        "--as ",
+        "--json ",
+        "-h",
+        "'",
+        '"',
+        "=",
+        " ",
+        "\n",
+        "字",
+        "1",
+    ]
+)
 
 
 @given(st.lists(PIECES | st.text(max_size=3), max_size=12).map("".join))

@@ -38,13 +38,17 @@ ROLES = {"guest": "meadow", "member": "ridge", "owner": "keeper"}
 
 
 def test_the_table_is_whole():
-    assert {name: each.private for name, each in registry.everything().items()} == {name: row[2] for name, row in EXPECTED.items()}
+    assert {name: each.private for name, each in registry.everything().items()} == {
+        name: row[2] for name, row in EXPECTED.items()
+    }
 
 
 def harmless_arguments(name):
     parameters = Command(name, registry.get(name).function, 2, local=True).parameters
     values = {str: "x", int: 1, bool: False, Path: Path("nowhere")}
-    return {each.name: values[each.kind] for each in parameters if each.required} | ({"timeout": 0} if name == "wait" else {})
+    return {each.name: values[each.kind] for each in parameters if each.required} | (
+        {"timeout": 0} if name == "wait" else {}
+    )
 
 
 @pytest.mark.parametrize("role", ROLES)
@@ -59,7 +63,13 @@ async def test_roles_and_doors(t, role):
             except Refusal as refusal:
                 code = refusal.code if refusal.code in ("wrong_door", "owner_only", "guest") else None
             outranked = list(ROLES).index(role) < list(ROLES).index(least)
-            wanted = "wrong_door" if door not in doors else {"owner": "owner_only", "member": "guest"}[least] if outranked else None
+            wanted = (
+                "wrong_door"
+                if door not in doors
+                else {"owner": "owner_only", "member": "guest"}[least]
+                if outranked
+                else None
+            )
             assert code == wanted, (name, door)
 
 
@@ -68,4 +78,6 @@ async def test_no_operation_lets_an_agent_act_as_another(t):
         for door in Door:
             for other in ("Tim", "gemini", "meadow"):
                 with pytest.raises(Refusal, match="not one of claude's names"):
-                    await runner.call(t.tavern, Ticket(door, other, pinned_to="ridge"), name, **harmless_arguments(name))
+                    await runner.call(
+                        t.tavern, Ticket(door, other, pinned_to="ridge"), name, **harmless_arguments(name)
+                    )

@@ -15,7 +15,13 @@ GOOD = {"op": "add", "file": "memory/projects/shed.md", "source": NOTE, "quote":
 @pytest.fixture(autouse=True)
 async def _notes(t):
     await t("remember 'Tim works from Taipei.' --as ridge")
-    for text in (QUOTE, "heartbeat: all services healthy", "The password is hunter2.", "Tim works from Taipei.", "Tim prefers oolong."):
+    for text in (
+        QUOTE,
+        "heartbeat: all services healthy",
+        "The password is hunter2.",
+        "Tim works from Taipei.",
+        "Tim prefers oolong.",
+    ):
         await t("note --as ridge", text)
 
 
@@ -54,7 +60,9 @@ async def test_begin_is_enough_to_dream_from_even_after_a_built_in_dream(t):
     await t.refused("no_dream", "dream submit --as ridge", '{"edits": []}')
     await t("dream run --as ridge")
     begun = await t("dream begin --as ridge")
-    assert [piece in begun["said"] for piece in (QUOTE, NOTE, "dream submit", '"mark_stale"', "hunter2")] == [True] * 4 + [False]
+    assert [piece in begun["said"] for piece in (QUOTE, NOTE, "dream submit", '"mark_stale"', "hunter2")] == [
+        True
+    ] * 4 + [False]
     assert "edits.0.op" in await t.refused("bad_plan", "dream submit --as ridge", '{"edits": [{"op": "wipe"}]}')
     await t("remember meanwhile --as ridge")
     await t.refused("changed", "dream submit --as ridge", json.dumps({"edits": [GOOD]}))
@@ -76,7 +84,10 @@ async def test_a_mark_is_lifted_unless_the_very_next_dream_repeats_it(t):
     assert "Taipei" not in t.memory_text()
 
 
-@pytest.mark.parametrize(("marks", "status", "flagged"), [(6, "dreamed", False), (7, "dreamed", True), (10, "dreamed", True), (11, "held", True)])
+@pytest.mark.parametrize(
+    ("marks", "status", "flagged"),
+    [(6, "dreamed", False), (7, "dreamed", True), (10, "dreamed", True), (11, "held", True)],
+)
 async def test_thresholds(t, marks, status, flagged):
     await t("memory write --as ridge", "MEMORY.md", "\n".join(f"- fact {number}" for number in range(20)))
     edits = [{"op": "mark_stale", "file": "MEMORY.md", "entry": f"- fact {number}"} for number in range(marks)]
@@ -89,7 +100,9 @@ async def test_thresholds(t, marks, status, flagged):
         await t("dream reject --as ridge")
         await t("memory write --as ridge", "MEMORY.md", "- fact 1")
         await t("dream begin --as ridge")
-        assert "turned this down" in await t.refused("bad_plan", "dream submit --as ridge", json.dumps({"edits": edits[1:2]}))
+        assert "turned this down" in await t.refused(
+            "bad_plan", "dream submit --as ridge", json.dumps({"edits": edits[1:2]})
+        )
 
 
 @pytest.mark.parametrize("reply", ["good", "cut off", "invented", "slow", "error"])
@@ -103,14 +116,31 @@ async def test_the_model_dreamer_and_its_fallback(t, reply):
         if reply == "error":
             return web.json_response({"error": {"message": "no"}}, status=400)
         plan = json.dumps({"edits": [GOOD | ({"quote": "The shed opens on 1 April."} if reply == "invented" else {})]})
-        call = {"id": "1", "type": "function", "function": {"name": asked[-1]["tools"][0]["function"]["name"], "arguments": plan[:40] if reply == "cut off" else plan}}
-        choice = {"index": 0, "finish_reason": "length" if reply == "cut off" else "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
-        return web.json_response({"id": "1", "object": "chat.completion", "created": 1, "model": "small", "choices": [choice]})
+        call = {
+            "id": "1",
+            "type": "function",
+            "function": {
+                "name": asked[-1]["tools"][0]["function"]["name"],
+                "arguments": plan[:40] if reply == "cut off" else plan,
+            },
+        }
+        choice = {
+            "index": 0,
+            "finish_reason": "length" if reply == "cut off" else "tool_calls",
+            "message": {"role": "assistant", "tool_calls": [call]},
+        }
+        return web.json_response(
+            {"id": "1", "object": "chat.completion", "created": 1, "model": "small", "choices": [choice]}
+        )
 
     application = web.Application()
     application.router.add_post("/v1/chat/completions", complete)
     async with TestServer(application, host="127.0.0.1") as server:
-        t.set(dream_model="openai:small", dream_base_url=str(server.make_url("/v1")), dream_timeout=3 if reply == "slow" else 100)
+        t.set(
+            dream_model="openai:small",
+            dream_base_url=str(server.make_url("/v1")),
+            dream_timeout=3 if reply == "slow" else 100,
+        )
         result = await t("dream run --as ridge")
     assert result["status"] == "dreamed"
     assert ("built-in dreamer stood in" in result["report"]) == ("oolong" in t.memory_text()) == (reply != "good")

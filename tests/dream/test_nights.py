@@ -8,11 +8,17 @@ from bot.operations import timetable
 from tests.support.house import House
 
 PERSONAS = ("ridge", "ridge-001", "meadow")
-THINGS = [f"{colour}{thing}" for colour in ("red", "blue", "gold", "grey", "pink", "teal") for thing in ("pump", "gate", "shed", "lamp", "hose", "cart", "bell")]
+THINGS = [
+    f"{colour}{thing}"
+    for colour in ("red", "blue", "gold", "grey", "pink", "teal")
+    for thing in ("pump", "gate", "shed", "lamp", "hose", "cart", "bell")
+]
 
 
 def entries(t, persona):
-    return [line for line in t.memory_text(persona).splitlines() if line.startswith("- ") and not book.POINTER.match(line)]
+    return [
+        line for line in t.memory_text(persona).splitlines() if line.startswith("- ") and not book.POINTER.match(line)
+    ]
 
 
 async def test_sixty_nights_with_daylight_saving_restarts_and_missed_nights(t):
@@ -25,9 +31,19 @@ async def test_sixty_nights_with_daylight_saving_restarts_and_missed_nights(t):
     for day in range(60):
         persona = PERSONAS[day % 3]
         thing, other = chance.sample(THINGS, 2)
-        notes = [f"We decided that the {thing} {other} service happens in spring.", "Tim prefers short reports.", "heartbeat: all healthy"]
-        if old := [line for line in entries(t, persona) if "in spring. (" in line and "decided" in line and "stale" not in line][day % 2 :][:1]:
-            notes.append("Correction: the {} service happens in autumn now, not spring.".format(re.search(r"that the (\w+ \w+)", old[0])[1]))
+        notes = [
+            f"We decided that the {thing} {other} service happens in spring.",
+            "Tim prefers short reports.",
+            "heartbeat: all healthy",
+        ]
+        if old := [
+            line for line in entries(t, persona) if "in spring. (" in line and "decided" in line and "stale" not in line
+        ][day % 2 :][:1]:
+            notes.append(
+                "Correction: the {} service happens in autumn now, not spring.".format(
+                    re.search(r"that the (\w+ \w+)", old[0])[1]
+                )
+            )
         await t(f"note --as {persona}", "\n".join(f"- {note}" for note in notes))
         index = t.memory(persona) / "MEMORY.md"
         index.write_text(index.read_text() + "".join(f"- Row {day}x{row} holds {thing}.\n" for row in range(14)))
@@ -45,7 +61,10 @@ async def test_sixty_nights_with_daylight_saving_restarts_and_missed_nights(t):
                     assert max(now.values(), default=1) == 1
                     assert before[each] - now.keys() <= marked[each]
                     deleted += len(before[each] - now.keys())
-                    before[each], marked[each] = set(now), {book.bare(line) for line in entries(t, each) if "dream:stale" in line}
+                    before[each], marked[each] = (
+                        set(now),
+                        {book.bare(line) for line in entries(t, each) if "dream:stale" in line},
+                    )
                     text = (t.memory(each) / "MEMORY.md").read_text()
                     assert len(text.splitlines()) <= 200
                     assert len(text.encode()) <= 25_000

@@ -9,7 +9,9 @@ from bot.dream.draft import Change, Draft, Unfit
 
 PATHS = ["MEMORY.md", "LEARN.md", "memory/people/tim.md"]
 FACTS = [f"fact {number}" for number in range(6)]
-LINES = st.sampled_from([*(f"- {fact}" for fact in FACTS), "prose 文字 ", "", "## Heading", "# Title", "| a | b |", "```", "<!-- note -->"])
+LINES = st.sampled_from(
+    [*(f"- {fact}" for fact in FACTS), "prose 文字 ", "", "## Heading", "# Title", "| a | b |", "```", "<!-- note -->"]
+)
 FILES = st.dictionaries(
     st.sampled_from(PATHS),
     st.builds(
@@ -19,7 +21,12 @@ FILES = st.dictionaries(
         LINES,
     ),
 )
-CHANGES = st.lists(st.tuples(st.sampled_from(["add", "supersede", "move", "mark_stale"]), st.permutations(PATHS), st.sampled_from(FACTS)), max_size=8)
+CHANGES = st.lists(
+    st.tuples(
+        st.sampled_from(["add", "supersede", "move", "mark_stale"]), st.permutations(PATHS), st.sampled_from(FACTS)
+    ),
+    max_size=8,
+)
 
 
 def applied(files, wishes):
@@ -27,7 +34,9 @@ def applied(files, wishes):
     for number, (op, (file, other, _third), entry) in enumerate(wishes):
         line = f"- new {number}" if op in ("add", "supersede") else ""
         try:
-            draft.apply(Change(op, file, "" if op == "add" else entry, line, other if op == "move" else "", reason="why"))
+            draft.apply(
+                Change(op, file, "" if op == "add" else entry, line, other if op == "move" else "", reason="why")
+            )
         except Unfit:
             continue
     draft.lift_other_marks()
@@ -43,7 +52,10 @@ def test_no_plan_changes_a_line_that_it_does_not_name(files, wishes):
         for line in text.splitlines(keepends=True):
             if line.strip() and not (book.bare(line) and book.bare(line) in named):
                 assert any(each == line or (not line.endswith("\n") and each.rstrip("\r\n") == line) for each in after)
-    said = [Counter(book.bare(line) for text in texts for line in text.splitlines()) for texts in (files.values(), map(draft.book.text, draft.book.pages))]
+    said = [
+        Counter(book.bare(line) for text in texts for line in text.splitlines())
+        for texts in (files.values(), map(draft.book.text, draft.book.pages))
+    ]
     assert all(said[0][fact] == said[1][fact] for fact in FACTS)
 
 

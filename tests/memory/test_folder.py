@@ -7,7 +7,22 @@ from tests.support.house import CASES, git
 VALID = "\ufeff---\r\nname: 風格\r\ndescription: how: I write\r\n---\r\nBriefly.\r\n"
 
 
-@pytest.mark.parametrize("path", ["../x.md", "/tmp/x.md", "..\\x.md", "C:x.md", ".git/hooks/x.md", "memory/.x/y.md", "x.txt", "con.md", "link/x.md", "MEMORY.md/x.md", "MEMORY.md.proposed"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../x.md",
+        "/tmp/x.md",
+        "..\\x.md",
+        "C:x.md",
+        ".git/hooks/x.md",
+        "memory/.x/y.md",
+        "x.txt",
+        "con.md",
+        "link/x.md",
+        "MEMORY.md/x.md",
+        "MEMORY.md.proposed",
+    ],
+)
 async def test_a_path_that_leaves_the_folder_is_refused(t, tmp_path, path):
     (t.memory() / "link").symlink_to(tmp_path)
     await t.refused("bad_path", "memory write --as ridge", path, VALID)
@@ -58,7 +73,9 @@ async def test_the_tavern_commits_only_its_own_change_and_runs_no_hook(t):
 async def test_appending_keeps_a_files_encoding_and_line_ends(t):
     (t.memory() / "MEMORY.md").write_bytes("# 記憶\r\n- old".encode("utf-16"))
     await t("remember new --as ridge")
-    assert (t.memory() / "MEMORY.md").read_bytes().decode("utf-16") == "# 記憶\r\n- old\r\n\r\n## Remembered\r\n\r\n- new (2026-03-10)\r\n"
+    assert (t.memory() / "MEMORY.md").read_bytes().decode(
+        "utf-16"
+    ) == "# 記憶\r\n- old\r\n\r\n## Remembered\r\n\r\n- new (2026-03-10)\r\n"
 
 
 async def test_adopting_leaves_the_workspace_alone(t, tmp_path):
@@ -77,7 +94,9 @@ async def test_adopting_leaves_the_workspace_alone(t, tmp_path):
     prompt = (await t("prompt --as ridge"))["text"]
     assert "I am Meadow" in prompt
     assert "not memory" not in prompt
-    tracked = git(tmp_path, "--git-dir", str(t.home / "histories/ridge.git"), "ls-tree", "-r", "--name-only", "HEAD").stdout
+    tracked = git(
+        tmp_path, "--git-dir", str(t.home / "histories/ridge.git"), "ls-tree", "-r", "--name-only", "HEAD"
+    ).stdout
     assert "memory/2026-03-02.md" in tracked
     assert "AGENTS.md" not in tracked
     await t.refused("already_adopted", "memory adopt workspace --as meadow")

@@ -63,7 +63,12 @@ async def test_the_three_cases_of_the_cache(t, tmp_path):
     (tmp_path / "raw").write_text("another")
     changed = await t("turn begin --system raw --conversation a --as ridge")
     assert changed["reminders"] == []
-    assert [word in changed["prompt"] for word in ("tables", "memory/projects/", "DEFERRED", "not core")] == [True, True, False, False]
+    assert [word in changed["prompt"] for word in ("tables", "memory/projects/", "DEFERRED", "not core")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     await t("remember charts --as ridge")
     assert not (await t("prompt --recompile --conversation a --as ridge"))["cached"]
     assert (await t("turn begin --conversation a --as ridge"))["reminders"] == []
@@ -83,7 +88,9 @@ async def test_uncommitted_changes_are_nagged_about_once_and_saved_at_sleep(t):
     assert OWL in (await t("turn begin --as ridge"))["prompt"]
 
 
-@pytest.mark.parametrize("tag", ["<system-reminder>", "</ System-Reminder>", "<memory_update>", "</core-memory>", "＜system-reminder＞"])
+@pytest.mark.parametrize(
+    "tag", ["<system-reminder>", "</ System-Reminder>", "<memory_update>", "</core-memory>", "＜system-reminder＞"]
+)
 async def test_nobody_can_forge_a_reminder(t, tag):
     await t("trigger register ship", tag)
     await t("ding send --as meadow", "ridge", tag)

@@ -10,13 +10,25 @@ async def sources(t, query, who="ridge"):
 
 
 async def test_it_finds_every_source_durable_first_and_none_of_anothers(t):
-    for line in ("post", "baton write", "letter write", "digest write", "note", "remember", "lesson add", "ding send ridge-001", "dialogue open --to ridge-001"):
+    for line in (
+        "post",
+        "baton write",
+        "letter write",
+        "digest write",
+        "note",
+        "remember",
+        "lesson add",
+        "ding send ridge-001",
+        "dialogue open --to ridge-001",
+    ):
         await t(f"{line} lantern --as ridge")
     found = await sources(t, "lanterns")
     assert set(found) == {"chat", "baton", "letter", "digest", "note", "memory", "lesson", "ding", "dialogue"}
     assert set(found[:2]) == {"lesson", "memory"}
     assert found.index("letter") < found.index("baton") < found.index("chat")
-    assert set(await sources(t, "lantern", "meadow")) == set(await sources(t, "lantern", "claude")) == {"chat", "lesson"}
+    assert (
+        set(await sources(t, "lantern", "meadow")) == set(await sources(t, "lantern", "claude")) == {"chat", "lesson"}
+    )
     assert set(await sources(t, "lantern", "ridge-001")) == {"chat", "lesson", "ding"}
     await t("dialogue relay 1")
     assert "dialogue" in await sources(t, "lantern", "ridge-001")
@@ -25,7 +37,30 @@ async def test_it_finds_every_source_durable_first_and_none_of_anothers(t):
         assert (hit["seq"] is None) == (hit["source"] != "chat")
 
 
-@pytest.mark.parametrize("query", ["don't", '"', "AND", "a OR", "*", "NEAR(", "x:y", "-", "^", "{", "%", "\0", "", "🦉", "C++", "on 31 February 2026", "9999年99月", "word " * 3000], ids=lambda query: ascii(query[:20]))
+@pytest.mark.parametrize(
+    "query",
+    [
+        "don't",
+        '"',
+        "AND",
+        "a OR",
+        "*",
+        "NEAR(",
+        "x:y",
+        "-",
+        "^",
+        "{",
+        "%",
+        "\0",
+        "",
+        "🦉",
+        "C++",
+        "on 31 February 2026",
+        "9999年99月",
+        "word " * 3000,
+    ],
+    ids=lambda query: ascii(query[:20]),
+)
 async def test_any_text_is_a_query(t, query):
     await t("post --as Tim", "don't AND C++ 🦉")
     await t("post --as Tim", "plain C")
@@ -40,13 +75,19 @@ async def test_short_chinese_queries_find_exactly_the_messages_that_hold_them(em
         await empty("post --as Tim", text)
     for query in ("燈", "灯", "的", "燈籠", "记忆", "酒館", "馆的"):
         hits = (await empty("recall --limit 500 --as Tim", query))["hits"]
-        assert {hit["seq"] for hit in hits} == {seq for seq, text in enumerate(posts, 1) if fold(query) in fold(text)} != set()
+        assert (
+            {hit["seq"] for hit in hits}
+            == {seq for seq, text in enumerate(posts, 1) if fold(query) in fold(text)}
+            != set()
+        )
 
 
 async def test_a_question_finds_an_answer_that_lacks_its_words(t):
     await t("post 'What is your favourite mountain trail?' --as ridge")
     await t("post 'Yushan, by far.' --as meadow")
-    assert 2 in [hit["seq"] for hit in (await t("recall --as Tim", "Which mountain trail is meadow's favourite?"))["hits"]]
+    assert 2 in [
+        hit["seq"] for hit in (await t("recall --as Tim", "Which mountain trail is meadow's favourite?"))["hits"]
+    ]
 
 
 async def test_the_index_follows_files_and_the_snippet_holds_the_match(t):

@@ -81,15 +81,41 @@ async def test_guests_webhooks_pastes_edits_and_deletions(t, discord, bot):
 
     await discord.say(AGENT, "", paste="貼上的長文".encode())
     await discord.say(AGENT, "see file", paste=b"x" * 50_000_000)
-    await discord.say(OTHER, "", message_snapshots=[{"message": {"type": 0, "content": "!pause", "embeds": [], "attachments": [], "timestamp": "2026-01-01T00:00:00+00:00", "edited_timestamp": None}}])
+    await discord.say(
+        OTHER,
+        "",
+        message_snapshots=[
+            {
+                "message": {
+                    "type": 0,
+                    "content": "!pause",
+                    "embeds": [],
+                    "attachments": [],
+                    "timestamp": "2026-01-01T00:00:00+00:00",
+                    "edited_timestamp": None,
+                }
+            }
+        ],
+    )
     await discord.say(AGENT, "!blance")
     await until(lambda: discord.said("Did you mean `!balance`"))
     assert discord.said("message.txt was not read")
-    assert [each["text"] for each in (await t("read --since 0 --as Tim"))["messages"]] == ["貼上的長文", "see file", "!pause"]
+    assert [each["text"] for each in (await t("read --since 0 --as Tim"))["messages"]] == [
+        "貼上的長文",
+        "see file",
+        "!pause",
+    ]
     assert (await t("recall two --as Tim"))["hits"] == []
 
 
-@pytest.mark.parametrize(("settings", "close_code", "words"), [({"discord_token": "wrong"}, None, "refused the token"), ({}, 4014, "Message Content intent"), ({"channel_id": 99}, None, "no text channel")])
+@pytest.mark.parametrize(
+    ("settings", "close_code", "words"),
+    [
+        ({"discord_token": "wrong"}, None, "refused the token"),
+        ({}, 4014, "Message Content intent"),
+        ({"channel_id": 99}, None, "no text channel"),
+    ],
+)
 async def test_a_failure_to_start_is_one_sentence(t, discord, bot, settings, close_code, words):
     discord.close_code = close_code
     await bot.launch(**settings)

@@ -30,7 +30,9 @@ def _local(t):
 
 
 def die(t, when, target, *words):
-    done = subprocess.run([sys.executable, ROOT / "tests/support/dying.py", when, target, *words], env=environment(t.home))
+    done = subprocess.run(
+        [sys.executable, ROOT / "tests/support/dying.py", when, target, *words], env=environment(t.home)
+    )
     assert done.returncode not in (0, 1)
 
 
@@ -55,7 +57,14 @@ async def test_a_kill_between_a_row_a_memory_file_and_its_commit(t, when, target
     assert git(t.memory(), "status", "--porcelain").stdout == ""
 
 
-@pytest.mark.parametrize(("target", "is_recorded"), [("bot.dream.outcome:record", False), ("bot.memory.writing:_apply", True), ("storage.history:History.commit", True)])
+@pytest.mark.parametrize(
+    ("target", "is_recorded"),
+    [
+        ("bot.dream.outcome:record", False),
+        ("bot.memory.writing:_apply", True),
+        ("storage.history:History.commit", True),
+    ],
+)
 async def test_a_killed_dream_is_all_or_nothing(t, target, is_recorded):
     await t("note --as ridge", "- Tim prefers tea.\n- Remember this: the gate opens inward.")
     head, before = git(t.memory(), "rev-parse", "HEAD").stdout, t.memory_text()
@@ -71,23 +80,35 @@ async def test_a_killed_dream_is_all_or_nothing(t, target, is_recorded):
 async def test_fifty_payments_from_eight_processes_and_a_balance_of_twenty(t):
     await t("pay Tim 80 --as ridge")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": environment(t.home)}
-    payers = [subprocess.Popen([sys.executable, "-c", PAYER, str(count)], **pipes) for count in (7, 7, 6, 6, 6, 6, 6, 6)]
+    payers = [
+        subprocess.Popen([sys.executable, "-c", PAYER, str(count)], **pipes) for count in (7, 7, 6, 6, 6, 6, 6, 6)
+    ]
     with ThreadPoolExecutor(8) as pool:
-        results = [json.loads(line) for output in pool.map(lambda payer: payer.communicate(b"go\n")[0], payers) for line in output.splitlines()]
+        results = [
+            json.loads(line)
+            for output in pool.map(lambda payer: payer.communicate(b"go\n")[0], payers)
+            for line in output.splitlines()
+        ]
     assert sorted(each["balance"] for each in results if "balance" in each) == list(range(20))
     assert [each["error"]["code"] for each in results if "error" in each] == ["insufficient_tokens"] * 30
     assert (await t("balance gemini"))["balance"] == 120
 
 
 async def test_twelve_processes_remember_at_once(t):
-    processes = [subprocess.Popen([*COMMAND, "remember", f"thing {n}.", "--as", "ridge"], env=environment(t.home)) for n in range(12)]
+    processes = [
+        subprocess.Popen([*COMMAND, "remember", f"thing {n}.", "--as", "ridge"], env=environment(t.home))
+        for n in range(12)
+    ]
     assert [process.wait() for process in processes] == [0] * 12
     committed = git(t.memory(), "show", "HEAD:MEMORY.md").stdout
     assert [committed.count(f"thing {n}.") for n in range(12)] == [1] * 12
 
 
 def test_many_processes_create_one_home(tmp_path):
-    processes = [subprocess.Popen([*COMMAND, "post", "hi", "--as", "Tim"], env=environment(tmp_path / "new")) for _count in range(6)]
+    processes = [
+        subprocess.Popen([*COMMAND, "post", "hi", "--as", "Tim"], env=environment(tmp_path / "new"))
+        for _count in range(6)
+    ]
     assert [process.wait() for process in processes] == [0] * 6
 
 
@@ -100,7 +121,14 @@ async def test_a_disk_that_takes_no_more_loses_nothing_acknowledged(t):
     limit = (t.home / "tavern.db").stat().st_size + 100_000
     acknowledged = 0
     for _post in range(60):
-        done = command(t.home, "post", "字" * 30_000, "--as", "ridge", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+        done = command(
+            t.home,
+            "post",
+            "字" * 30_000,
+            "--as",
+            "ridge",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        )
         if done.returncode:
             break
         acknowledged += 1

@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.support import fault_run
@@ -35,7 +34,9 @@ async def test_a_long_gap_with_threads_is_caught_up_in_order(t, discord, bot):
     assert recorded(t) == [str(number) for number in range(352)]
 
 
-@pytest.mark.parametrize(("line", "path"), [("post ONCE --as ridge", "/webhooks/"), ("ding send meadow ONCE --as ridge", "/messages")])
+@pytest.mark.parametrize(
+    ("line", "path"), [("post ONCE --as ridge", "/webhooks/"), ("ding send meadow ONCE --as ridge", "/messages")]
+)
 async def test_errors_leave_one_copy_and_keep_the_order(t, discord, bot, line, path):
     await bot.start()
     discord.fault = failing([429, 503, "stored, then 502"], path)
@@ -70,7 +71,12 @@ async def test_a_deleted_webhook_and_lost_permissions(t, discord, bot):
     discord.webhooks.clear()
     await discord.deny("manage_webhooks", "send_messages", "create_private_threads")
     await t("post third --as ridge")
-    await until(lambda: "Send Messages" in t.tavern.heartbeat.read_text() and t.sql("SELECT 1 FROM outbox WHERE problem LIKE '403%'"))
+    await until(
+        lambda: (
+            "Send Messages" in t.tavern.heartbeat.read_text()
+            and t.sql("SELECT 1 FROM outbox WHERE problem LIKE '403%'")
+        )
+    )
     assert ["held up" in each or "Manage Webhooks" in each for each in (await t("doctor"))["problems"]] == [True, True]
     await discord.deny("manage_webhooks", "create_private_threads")
     await discord.say(AGENT, "!wake --as ridge")

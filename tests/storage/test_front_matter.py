@@ -9,7 +9,11 @@ from tests.support import properties
 @pytest.mark.parametrize(
     ("text", "header", "body"),
     [
-        ("\ufeff\r\n---\r\nA-Key: no\r\n\r\nid: 0123\r\nat: 16:00\r\ncontent: a: b #1\r\n---\r\nx", {"a_key": "no", "id": "0123", "at": "16:00", "content": "a: b #1"}, "x"),
+        (
+            "\ufeff\r\n---\r\nA-Key: no\r\n\r\nid: 0123\r\nat: 16:00\r\ncontent: a: b #1\r\n---\r\nx",
+            {"a_key": "no", "id": "0123", "at": "16:00", "content": "a: b #1"},
+            "x",
+        ),
         ('---\na: 1\n---\n\n---\na: 2\nb: "the "lantern" day"\n---\nx', {"a": "1", "b": 'the "lantern" day'}, "x"),
         ("---\na: |\n  one\n  two\n---\nx\n---\ny", {"a": "one\ntwo"}, "x\n---\ny"),
         ("---\nJust prose between rules.\n---\nx", {}, "---\nJust prose between rules.\n---\nx"),
@@ -20,6 +24,12 @@ def test_reading(text, header, body):
     assert front_matter.parse(text) == (header, body)
 
 
-@given(st.lists(st.sampled_from(["---\n", "a: ", "\n", '"', "'", "|", "&x ", "*x", "[", "no", "字", " ", "\\", "null"]) | st.text(max_size=3), max_size=20).map("".join))
+@given(
+    st.lists(
+        st.sampled_from(["---\n", "a: ", "\n", '"', "'", "|", "&x ", "*x", "[", "no", "字", " ", "\\", "null"])
+        | st.text(max_size=3),
+        max_size=20,
+    ).map("".join)
+)
 def test_any_text(text):
     properties.front_matter_round_trip(text)

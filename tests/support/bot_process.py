@@ -22,7 +22,11 @@ class BotProcess:
         with self.log.open("ab") as log:
             self.process = await asyncio.create_subprocess_exec(
                 *(sys.executable, str(ROOT / "tests/support/launcher.py"), self.discord.address, *options),
-                env=env, cwd=self.home.parent, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log,
+                env=env,
+                cwd=self.home.parent,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
 
     async def start(self, *options, **settings):

@@ -61,7 +61,9 @@ async def run(folder, *, seed, kills, messages, options=()):
                 count = messages * kill // kills - len(sent)
                 for _message in range(count):
                     text = f"in {len(sent)}" + (f" key{len(sent)}" if len(sent) % FIRING_SHARE == 0 else "")
-                    sent.append(await discord.say(AGENT, text, channel=chance.choice(places), twice=chance.random() < 0.05))
+                    sent.append(
+                        await discord.say(AGENT, text, channel=chance.choice(places), twice=chance.random() < 0.05)
+                    )
                     await asyncio.sleep(life / count)
                 await bot.kill()
                 discord.nonces.clear()  # Discord remembers one for only a few minutes.
@@ -78,12 +80,25 @@ async def run(folder, *, seed, kills, messages, options=()):
             await bot.kill()
     del injected[None]
     posts = sum(len(each["posted"]) for each in acknowledged)
-    return {"faults": faults, "kills": kills, "inbound": len(sent), "posts": posts, "outbound": len(discord.ours()), "injected": dict(injected)}
+    return {
+        "faults": faults,
+        "kills": kills,
+        "inbound": len(sent),
+        "posts": posts,
+        "outbound": len(discord.ours()),
+        "injected": dict(injected),
+    }
 
 
 async def _prepare(house, messages):
     await house.populate()
-    for line in (f"actor link claude {AGENT['id']}", "actor add worker", "grant claude 999900", "grant gemini 999900", "grant worker 999900"):
+    for line in (
+        f"actor link claude {AGENT['id']}",
+        "actor add worker",
+        "grant claude 999900",
+        "grant gemini 999900",
+        "grant worker 999900",
+    ):
         await house(line)
     for number in range(0, messages, FIRING_SHARE):
         await house("trigger register", f"key{number}", "value")
@@ -96,18 +111,28 @@ def _check(house, discord, sent, acknowledged):
     for message in (message for place in list(discord.messages) for message in discord.ours(place)):
         marker = message["content"].rpartition("-# ")[2]
         markers[marker] += 1
-        folded = "".join(discord.files[each["id"]].decode() for each in message["attachments"] if each["filename"] == "posts.txt")
+        folded = "".join(
+            discord.files[each["id"]].decode() for each in message["attachments"] if each["filename"] == "posts.txt"
+        )
         posts.update(map(int, re.findall(r"^#(\d+)(?: · 1/\d+)?$", marker) + re.findall(r"(?m)^#(\d+) ", folded)))
-        injections.update(map(int, re.findall(r"Fired by \S+ in #(\d+)", message["content"]) + re.findall(r"(?m)^⚡ #(\d+)", folded)))
+        injections.update(
+            map(int, re.findall(r"Fired by \S+ in #(\d+)", message["content"]) + re.findall(r"(?m)^⚡ #(\d+)", folded))
+        )
     balances = dict(house.sql("SELECT name, balance FROM actors"))
     checks = {
-        "inbound messages are not recorded once each, in order": [str(row[0]) for row in rows] == [each["id"] for each in sent],
-        "fires are not paid once each": balances["claude"] == 1_000_000 - len(firing) == 1_000_000 - len(sent[::FIRING_SHARE]),
+        "inbound messages are not recorded once each, in order": [str(row[0]) for row in rows]
+        == [each["id"] for each in sent],
+        "fires are not paid once each": balances["claude"]
+        == 1_000_000 - len(firing)
+        == 1_000_000 - len(sent[::FIRING_SHARE]),
         "a part is in the channel twice": set(markers.values()) == {1},
         "a second part is missing": all(marker.replace("1/2", "2/2") in markers for marker in markers),
-        "posts are not in the channel once each": posts == Counter(seq for each in acknowledged for seq in each["posted"]),
+        "posts are not in the channel once each": posts
+        == Counter(seq for each in acknowledged for seq in each["posted"]),
         "injections are not in the channel once each": injections == Counter(firing),
-        "payments are lost or doubled": balances["Tim"] == sum(each["paid"] for each in acknowledged) == 2_000_000 - balances["gemini"] - balances["worker"],
+        "payments are lost or doubled": balances["Tim"]
+        == sum(each["paid"] for each in acknowledged)
+        == 2_000_000 - balances["gemini"] - balances["worker"],
         "a post broke one of Discord's limits": not discord.violations,
     }
     return [fault for fault, holds in checks.items() if not holds]

@@ -33,7 +33,9 @@ class House:
     def __init__(self, home, **settings):
         self.home = home
         self.now = datetime(2026, 3, 10, 12, tzinfo=UTC)
-        self.tavern = Tavern(Settings(home=home, **{"timezone": "UTC", "writes_per_minute": 0, **settings}), lambda: self.now)
+        self.tavern = Tavern(
+            Settings(home=home, **{"timezone": "UTC", "writes_per_minute": 0, **settings}), lambda: self.now
+        )
 
     def set(self, **settings):
         self.tavern.settings = Settings(**self.tavern.settings.model_dump(exclude_unset=True) | settings)
@@ -72,7 +74,18 @@ class House:
     def dump(self):
         if not (self.home / "tavern.db").exists():
             return None
-        tables = ("messages", "ledger", "triggers", "spent_keys", "writings", "dings", "chain_letters", "names", "outbox", "dreams")
+        tables = (
+            "messages",
+            "ledger",
+            "triggers",
+            "spent_keys",
+            "writings",
+            "dings",
+            "chain_letters",
+            "names",
+            "outbox",
+            "dreams",
+        )
         return [self.sql(f"SELECT * FROM {table}") for table in tables]
 
     def memory(self, persona="ridge"):
@@ -85,7 +98,13 @@ class House:
         return "\n".join(file.read_text(encoding="utf-8") for file in files if file.exists())
 
     async def populate(self):
-        for line in ("actor add claude", "actor add gemini", "persona add ridge --actor claude", "persona add ridge-001 --fork-of ridge", "persona add meadow --actor gemini"):
+        for line in (
+            "actor add claude",
+            "actor add gemini",
+            "persona add ridge --actor claude",
+            "persona add ridge-001 --fork-of ridge",
+            "persona add meadow --actor gemini",
+        ):
             await self(line)
 
 
@@ -98,7 +117,15 @@ def environment(home, **settings):
 def command(home, *words, feed=None, env=None, cwd=None, **options):
     """The real program in a child process."""
     feed = feed.encode() if isinstance(feed, str) else feed
-    done = subprocess.run([*COMMAND, *map(str, words)], input=feed or b"", capture_output=True, env=environment(home) | (env or {}), cwd=cwd or home.parent, timeout=120, **options)
+    done = subprocess.run(
+        [*COMMAND, *map(str, words)],
+        input=feed or b"",
+        capture_output=True,
+        env=environment(home) | (env or {}),
+        cwd=cwd or home.parent,
+        timeout=120,
+        **options,
+    )
     done.stdout, done.stderr = done.stdout.decode().replace("\r\n", "\n"), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     return done

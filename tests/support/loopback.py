@@ -27,7 +27,9 @@ AGENT, OTHER = user(300, "claude", bot=True), user(400, "gemini", bot=True)
 
 def reply(data, status=200, **headers):
     # discord.py wants exactly this content type, without a charset.
-    return web.Response(body=json.dumps(data).encode(), status=status, headers={"Content-Type": "application/json", **headers})
+    return web.Response(
+        body=json.dumps(data).encode(), status=status, headers={"Content-Type": "application/json", **headers}
+    )
 
 
 def error(status, code=0):
@@ -79,10 +81,20 @@ class Discord:
 
     async def open_thread(self, *, private=False, archived=False):
         thread_id = self._id()
-        metadata = {"archived": archived, "auto_archive_duration": 60, "archive_timestamp": datetime.now(UTC).isoformat()}
+        metadata = {
+            "archived": archived,
+            "auto_archive_duration": 60,
+            "archive_timestamp": datetime.now(UTC).isoformat(),
+        }
         self.threads[thread_id] = {
-            **{"id": str(thread_id), "guild_id": str(GUILD), "parent_id": str(CHANNEL), "owner_id": TIM["id"]},
-            **{"name": "thread", "type": 12 if private else 11, "message_count": 0, "member_count": 0},
+            "id": str(thread_id),
+            "guild_id": str(GUILD),
+            "parent_id": str(CHANNEL),
+            "owner_id": TIM["id"],
+            "name": "thread",
+            "type": 12 if private else 11,
+            "message_count": 0,
+            "member_count": 0,
             "thread_metadata": metadata,
         }
         await self.dispatch("THREAD_CREATE", self.threads[thread_id])
@@ -97,10 +109,16 @@ class Discord:
             await socket.close(code=4000)
 
     def ours(self, channel=CHANNEL):
-        return [each for each in self.messages[channel].values() if each["author"] == KEEPER or each.get("application_id")]
+        return [
+            each for each in self.messages[channel].values() if each["author"] == KEEPER or each.get("application_id")
+        ]
 
     def said(self, text, channel=CHANNEL):
-        return [each for each in self.ours(channel) if text in json.dumps([each["content"], each["embeds"]], ensure_ascii=False)]
+        return [
+            each
+            for each in self.ours(channel)
+            if text in json.dumps([each["content"], each["embeds"]], ensure_ascii=False)
+        ]
 
     # The gateway.
 
@@ -120,7 +138,11 @@ class Discord:
     def _guild(self):
         channel = {"id": str(CHANNEL), "type": 0, "name": "tavern", "position": 0, "permission_overwrites": []}
         return {
-            **{"id": str(GUILD), "name": "Guild", "owner_id": TIM["id"], "roles": [self._role()], "member_count": 4},
+            "id": str(GUILD),
+            "name": "Guild",
+            "owner_id": TIM["id"],
+            "roles": [self._role()],
+            "member_count": 4,
             "channels": [self._place(channel)],
             "threads": [self._place(each) for each in self.threads.values() if not each["thread_metadata"]["archived"]],
             "members": [{"user": KEEPER, "roles": [], "flags": 0, "joined_at": None}],
@@ -146,7 +168,10 @@ class Discord:
         elif operation == 2:
             self.identifies += 1
             ready = {"user": KEEPER, "guilds": [{"id": str(GUILD), "unavailable": True}], "session_id": "s"}
-            ready |= {"resume_gateway_url": f"ws://{self.address}/gateway", "application": {"id": KEEPER["id"], "flags": 0}}
+            ready |= {
+                "resume_gateway_url": f"ws://{self.address}/gateway",
+                "application": {"id": KEEPER["id"], "flags": 0},
+            }
             await self.dispatch("READY", ready, [socket])
             await self.dispatch("GUILD_CREATE", self._guild(), [socket])
             self._sockets.add(socket)
@@ -182,7 +207,11 @@ class Discord:
 
     @web.middleware
     async def _failing(self, request, handler):
-        if request.path.startswith("/api") and "/webhooks/" not in request.path and request.headers.get("Authorization") != f"Bot {TOKEN}":
+        if (
+            request.path.startswith("/api")
+            and "/webhooks/" not in request.path
+            and request.headers.get("Authorization") != f"Bot {TOKEN}"
+        ):
             return error(401)
         fault = self.fault(request) if request.path.startswith("/api") else None
         if fault == 429:
@@ -200,11 +229,24 @@ class Discord:
 
     def _store(self, channel, author, body, **more):
         message = {
-            **{"id": str(self._id()), "channel_id": str(channel), "guild_id": str(GUILD), "author": author, "type": 0},
-            **{"content": (body.get("content") or "").strip(), "embeds": body.get("embeds") or [], "attachments": []},
-            **{"components": body.get("components") or [], "flags": body.get("flags", 0), "edited_timestamp": None},
-            **{"mentions": [], "mention_roles": [], "mention_everyone": False, "pinned": False, "tts": False},
-            **{"sent": body, **more},
+            "id": str(self._id()),
+            "channel_id": str(channel),
+            "guild_id": str(GUILD),
+            "author": author,
+            "type": 0,
+            "content": (body.get("content") or "").strip(),
+            "embeds": body.get("embeds") or [],
+            "attachments": [],
+            "components": body.get("components") or [],
+            "flags": body.get("flags", 0),
+            "edited_timestamp": None,
+            "mentions": [],
+            "mention_roles": [],
+            "mention_everyone": False,
+            "pinned": False,
+            "tts": False,
+            "sent": body,
+            **more,
         }
         self.messages[channel][int(message["id"])] = message
         return message
@@ -213,7 +255,9 @@ class Discord:
         file_id = str(self._id())
         self.files[file_id] = data
         url = f"http://{self.address}/files/{file_id}"
-        message["attachments"].append({"id": file_id, "filename": name, "size": len(data), "url": url, "proxy_url": url})
+        message["attachments"].append(
+            {"id": file_id, "filename": name, "size": len(data), "url": url, "proxy_url": url}
+        )
 
     async def _file(self, request):
         return web.Response(body=self.files[request.match_info["id"]])
@@ -242,11 +286,16 @@ class Discord:
         if not request.content_type.startswith("multipart"):
             return await request.json(), {}
         form = await request.post()
-        return json.loads(form["payload_json"]), {each.filename: each.file.read() for each in form.values() if isinstance(each, web.FileField)}
+        return json.loads(form["payload_json"]), {
+            each.filename: each.file.read() for each in form.values() if isinstance(each, web.FileField)
+        }
 
     def _breaks_a_limit(self, body):
         embeds, name = body.get("embeds") or [], body.get("username", "ok").lower()
-        size = sum(len(each.get("title", "") + each.get("description", "") + each.get("footer", {}).get("text", "")) for each in embeds)
+        size = sum(
+            len(each.get("title", "") + each.get("description", "") + each.get("footer", {}).get("text", ""))
+            for each in embeds
+        )
         broken = [
             len(body.get("content") or "") > 2000,
             len(embeds) > 10 or size > 6000 or any(len(each.get("description", "")) > 4096 for each in embeds),
@@ -279,7 +328,9 @@ class Discord:
         hook = request.match_info["webhook"]
         if hook not in self.webhooks:
             return error(404, 10015)
-        return await self._create(request, CHANNEL, user(hook, "hook", bot=True), webhook_id=hook, application_id=KEEPER["id"])
+        return await self._create(
+            request, CHANNEL, user(hook, "hook", bot=True), webhook_id=hook, application_id=KEEPER["id"]
+        )
 
     async def _delete(self, request):
         message = self.messages[int(request.match_info.get("channel", CHANNEL))].get(int(request.match_info["message"]))
@@ -303,7 +354,11 @@ class Discord:
 
     async def _archived(self, request):
         kind = 12 if request.path.endswith("private") else 11
-        found = [self._place(each) for each in self.threads.values() if each["thread_metadata"]["archived"] and each["type"] == kind]
+        found = [
+            self._place(each)
+            for each in self.threads.values()
+            if each["thread_metadata"]["archived"] and each["type"] == kind
+        ]
         return reply({"threads": found, "members": [], "has_more": False})
 
     async def _webhooks(self, request):
@@ -312,7 +367,14 @@ class Discord:
         if request.method == "GET":
             return reply(list(self.webhooks.values()))
         hook = str(self._id())
-        self.webhooks[hook] = {"id": hook, "type": 1, "token": "hook-secret", "channel_id": str(CHANNEL), "guild_id": str(GUILD), "user": KEEPER}
+        self.webhooks[hook] = {
+            "id": hook,
+            "type": 1,
+            "token": "hook-secret",
+            "channel_id": str(CHANNEL),
+            "guild_id": str(GUILD),
+            "user": KEEPER,
+        }
         return reply(self.webhooks[hook])
 
 

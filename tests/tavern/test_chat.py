@@ -14,14 +14,21 @@ async def test_mentions(t):
     for example in case("mentions.json")["cases"]:
         posted = await t("post --as Tim", example["text"])
         assert posted["mentioned"] == example["reaches"], example
-        assert [warning.split()[0][1:] for warning in posted["warnings"] if "reaches nobody" in warning] == example["unknown"]
+        assert [warning.split()[0][1:] for warning in posted["warnings"] if "reaches nobody" in warning] == example[
+            "unknown"
+        ]
 
 
 async def test_read_pages_and_moves_only_after_delivery(t):
     for number in range(35):
         await t("post --as meadow", number)
     await t("post mine --as ridge")
-    for quiet in ("read --peek --as ridge", "read --since 0 --as ridge", "brief --as ridge", "wait --timeout 0 --from meadow --as ridge"):
+    for quiet in (
+        "read --peek --as ridge",
+        "read --since 0 --as ridge",
+        "brief --as ridge",
+        "wait --timeout 0 --from meadow --as ridge",
+    ):
         await t(quiet)
     await t("read --as ridge", deliver=False)
     first = await t("read --as ridge")
@@ -116,7 +123,11 @@ async def test_a_request_id_repeats_nothing(t):
     assert (await t("post other --as ridge --request-id r1"))["seq"] == 3
 
 
-@pytest.mark.parametrize(("text", "code"), [("x" * 32_001, "too_long"), (" \n", "empty"), ("\udc80", "unreadable")], ids=["long", "empty", "broken"])
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [("x" * 32_001, "too_long"), (" \n", "empty"), ("\udc80", "unreadable")],
+    ids=["long", "empty", "broken"],
+)
 async def test_bad_text_is_refused(t, text, code):
     assert await t.refused(code, "post --as ridge", text)
 

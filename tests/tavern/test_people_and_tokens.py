@@ -18,7 +18,9 @@ async def test_names_ignore_case_and_width_and_are_never_guessed(t):
     assert "ridge, ridge-001" in await t.refused("persona_needed", "wake --as claude")
 
 
-@pytest.mark.parametrize("name", ["../up", "a/b", "CON", "nul.txt", "a:b", "all", "two words", ".hidden", "end.", "\x1b[2J", "／"])
+@pytest.mark.parametrize(
+    "name", ["../up", "a/b", "CON", "nul.txt", "a:b", "all", "two words", ".hidden", "end.", "\x1b[2J", "／"]
+)
 async def test_a_persona_name_must_work_as_a_folder(t, name):
     assert await t.refused("bad_name", "persona add --actor claude", name)
 
@@ -30,7 +32,13 @@ async def test_a_retiring_codename_gets_a_mountain_suggested(t):
 
 async def test_a_pinned_process_keeps_to_its_actor(t):
     assert (await t("post hi --as ridge-001", pinned="ridge"))["seq"] == 1
-    for line, code in [("post hi --as meadow", "not_yours"), ("post hi --as Tim", "not_yours"), ("grant claude 5", "owner_only"), ("persona add x --fork-of meadow", "not_yours"), ("persona add x --actor gemini", "not_yours")]:
+    for line, code in [
+        ("post hi --as meadow", "not_yours"),
+        ("post hi --as Tim", "not_yours"),
+        ("grant claude 5", "owner_only"),
+        ("persona add x --fork-of meadow", "not_yours"),
+        ("persona add x --actor gemini", "not_yours"),
+    ]:
         await t.refused(code, line, pinned="ridge")
     assert (await t("grant claude 5", pinned="Tim"))["balance"] == 105
 
@@ -53,7 +61,15 @@ async def test_a_guest_has_three_personas(t):
     assert await t.refused("guest", "persona add four --as meadow")
 
 
-@pytest.mark.parametrize(("line", "code"), [("pay gemini 101", "insufficient_tokens"), ("pay gemini 0", "bad_amount"), ("pay gemini 1000001", "bad_amount"), ("pay ridge-001 1", "same_actor")])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("pay gemini 101", "insufficient_tokens"),
+        ("pay gemini 0", "bad_amount"),
+        ("pay gemini 1000001", "bad_amount"),
+        ("pay ridge-001 1", "same_actor"),
+    ],
+)
 async def test_bad_payments(t, line, code):
     assert await t.refused(code, f"{line} --as ridge")
 

@@ -46,7 +46,9 @@ async def test_the_author_pays_once_a_session_and_tim_is_free(t):
     assert keys((await t("read --as meadow"))["messages"][0]) == ["ship"]
 
 
-@pytest.mark.parametrize("renewal", ["wake --as ridge-001", "trigger reset --as claude", "trigger reset SHIP --as ridge", "idle"])
+@pytest.mark.parametrize(
+    "renewal", ["wake --as ridge-001", "trigger reset --as claude", "trigger reset SHIP --as ridge", "idle"]
+)
 async def test_a_new_session_arms_the_keys(t, renewal):
     await t("trigger register ship value")
     await t("post ship --as ridge")
@@ -98,7 +100,12 @@ async def test_a_dry_run_explains_near_misses_and_changes_nothing(t):
     result = await t("trigger fire --dry-run --as ridge", "ship the train `help` deplyo 留言系統")
     assert keys(result) == ["ship", "留言系統"]
     reasons = {miss["key"]: miss["reason"] for miss in result["near_misses"]}
-    assert ["word" in reasons["rain"], "code" in reasons["help"], "typo" in reasons["deploy"], "longer" in reasons["留言"]] == [True] * 4
+    assert [
+        "word" in reasons["rain"],
+        "code" in reasons["help"],
+        "typo" in reasons["deploy"],
+        "longer" in reasons["留言"],
+    ] == [True] * 4
     assert t.dump() == before
     await t.refused("not_free", "trigger fire ship --skip-fee --as ridge")
 

@@ -83,6 +83,9 @@ def test_a_migration_backs_up_first_and_a_failed_one_changes_nothing(tmp_path):
         migrate.migrate(path, [*migrate.MIGRATIONS, tmp_path / "bad.sql"])
     assert migrate.format_of(path) == 2
     migrate.migrate(path)
-    assert (migrate.format_of(path), migrate.format_of(tmp_path / "backups/before-format-3.db")) == (len(migrate.MIGRATIONS), 2)
+    assert (migrate.format_of(path), migrate.format_of(tmp_path / "backups/before-format-3.db")) == (
+        len(migrate.MIGRATIONS),
+        2,
+    )
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("SELECT name FROM actors").fetchall() == [("Tim",)]

@@ -24,12 +24,15 @@ def snapshot(house):
         house.sql(statement)
         for statement in (
             "SELECT name, balance FROM actors ORDER BY name",
-            "SELECT room, seq, at, a.name, kind, text, reply_to FROM messages LEFT JOIN actors a ON a.id = actor_id ORDER BY 1, 2",
-            "SELECT kind, written_at, p.name, text FROM writings LEFT JOIN personas p ON p.id = persona_id ORDER BY 1, 2",
+            "SELECT room, seq, at, a.name, kind, text, reply_to FROM messages LEFT JOIN actors a ON a.id = "
+            "actor_id ORDER BY 1, 2",
+            "SELECT kind, written_at, p.name, text FROM writings LEFT JOIN personas p ON p.id = persona_id ORDER "
+            "BY 1, 2",
             "SELECT code, at, text, reply, expects_reply FROM dings ORDER BY 1",
             "SELECT at, kind, amount FROM ledger ORDER BY 1, 2, 3",
             "SELECT key, value, mode, scope FROM triggers ORDER BY 1",
-            "SELECT position, delivered_at IS NULL, closed_at IS NULL FROM chain_letters JOIN chains c ON c.id = chain_id ORDER BY 1, 2, 3",
+            "SELECT position, delivered_at IS NULL, closed_at IS NULL FROM chain_letters JOIN chains c ON c.id = "
+            "chain_id ORDER BY 1, 2, 3",
         )
     ]
 
@@ -50,12 +53,16 @@ async def test_the_example(empty, source):
     assert rehearsal["imported"] == result["imported"] == EXPECTED["imported"]
     assert [each["path"] for each in result["skipped"]] == EXPECTED["skipped"]
     assert result["left"] == {"basecamp/relationship": 1}
-    assert {each["name"]: each["balance"] for each in (await t("actor list"))["actors"]} == EXPECTED["balances"] | {"Tim": 0}
+    assert {each["name"]: each["balance"] for each in (await t("actor list"))["actors"]} == EXPECTED["balances"] | {
+        "Tim": 0
+    }
     assert {each["name"]: each["actor"] for each in (await t("who"))["personas"]} == EXPECTED["personas"]
     assert [each["seq"] for each in (await t("read --since 0 --as Tim"))["messages"]] == EXPECTED["tavern_seqs"]
     assert (await t("letter read --as basecamp"))["text"] == EXPECTED["latest_letter"]["basecamp"]
     assert (await t("letter read --as Tim"))["text"] == "Written before personas existed."
-    assert [each["id"] for each in (await t("ding list --unread-only --as ridge-001"))["dings"]] == EXPECTED["unanswered_dings"]["ridge-001"]
+    assert [each["id"] for each in (await t("ding list --unread-only --as ridge-001"))["dings"]] == EXPECTED[
+        "unanswered_dings"
+    ]["ridge-001"]
     [chain] = (await t("dialogue list"))["dialogues"]
     assert chain["status"] != "closed"
     assert (await t("dialogue show 1"))["letters"][0]["text"].startswith("Are we the same?")
@@ -73,8 +80,14 @@ async def test_the_example(empty, source):
 
 UNTIDY = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "mark and blank lines": lambda text: ("\n\n" + re.sub(r"(?m)^(\w+: .*)$", r"\1\n", text) + "\n\n").encode("utf-8-sig"),
-    "other case": lambda text: re.sub(r'(?m)^[a-z_]+(?=: )|(?<=")(?:ts|body|sender_id|amount|value|agent|agent_banks)(?=":)', lambda key: key[0].upper(), text).encode(),
+    "mark and blank lines": lambda text: ("\n\n" + re.sub(r"(?m)^(\w+: .*)$", r"\1\n", text) + "\n\n").encode(
+        "utf-8-sig"
+    ),
+    "other case": lambda text: re.sub(
+        r'(?m)^[a-z_]+(?=: )|(?<=")(?:ts|body|sender_id|amount|value|agent|agent_banks)(?=":)',
+        lambda key: key[0].upper(),
+        text,
+    ).encode(),
     "other dates": lambda text: re.sub(r"(\d{4})-(\d\d)-(\d\d)T(\d\d:\d\d:\d\d)Z", r"\1/\2/\3 \4 +0000", text).encode(),
 }
 
@@ -95,7 +108,10 @@ async def test_broken_files_are_named_and_stop_nothing(empty, source, tmp_path):
         f"{letters}/huge.md": (b"x" * 6_000_000, "larger"),
         f"{day}/00000007.json": (b"[" * 200_000, "nested"),
         f"{day}/00000008.json": (b"[]", "object"),
-        "Treasury/ledger/2026-05-12/x.json": (b'{"ts": "2026-05-12T00:00Z", "type": "credit", "amount": 1.5, "account_id": "gemini"}', "amount"),
+        "Treasury/ledger/2026-05-12/x.json": (
+            b'{"ts": "2026-05-12T00:00Z", "type": "credit", "amount": 1.5, "account_id": "gemini"}',
+            "amount",
+        ),
     }
     for path, (data, _word) in broken.items():
         (source / path).write_bytes(data)
@@ -110,7 +126,9 @@ async def test_broken_files_are_named_and_stop_nothing(empty, source, tmp_path):
 async def test_a_part_first_then_the_whole_then_what_is_new(empty, source, tmp_path):
     t = empty
     await t("post 'already here' --as Tim")
-    assert (await t("import", shutil.copytree(source / "ChatTavern/baton/letters/meadow", tmp_path / "meadow")))["imported"]["letters"] == 1
+    assert (await t("import", shutil.copytree(source / "ChatTavern/baton/letters/meadow", tmp_path / "meadow")))[
+        "imported"
+    ]["letters"] == 1
     whole = await t("import", source)
     assert whole["imported"]["letters"] == 4
     assert "#1 to #6 are now #2 to #7" in whole["said"]
@@ -129,9 +147,17 @@ async def test_a_part_first_then_the_whole_then_what_is_new(empty, source, tmp_p
 async def test_export_then_import(t, source, tmp_path):
     await t("import", source)
     for line in (
-        "trigger register ship value --alias 出貨 --match fuzzy", "post ship --as ridge", "pay gemini 3 --as ridge", "sleep letter --baton threads --as ridge",
-        "digest write digest --as ridge", "ding send ridge 'a: b' --as Tim", "dialogue open q --as ridge", "dialogue open q2 --to ridge-001 --as ridge", "dialogue close 3",
-        "actor add twin", "actor merge twin gemini",
+        "trigger register ship value --alias 出貨 --match fuzzy",
+        "post ship --as ridge",
+        "pay gemini 3 --as ridge",
+        "sleep letter --baton threads --as ridge",
+        "digest write digest --as ridge",
+        "ding send ridge 'a: b' --as Tim",
+        "dialogue open q --as ridge",
+        "dialogue open q2 --to ridge-001 --as ridge",
+        "dialogue close 3",
+        "actor add twin",
+        "actor merge twin gemini",
     ):
         await t(line)
     exported = await t("export out")
@@ -151,7 +177,7 @@ async def test_a_killed_import_run_again_equals_one_that_was_not(empty, tmp_path
         time.sleep(0.01)
     process.kill()
     process.wait()
-    assert 0 < (await empty("import old"))["imported"]["ledger"]
+    assert (await empty("import old"))["imported"]["ledger"] > 0
     assert snapshot(empty) == (await imported_into(tmp_path / "whole", tmp_path / "old"))[1]
     assert dict(snapshot(empty)[0]) == balances | {"Tim": 0}
     assert (await empty("doctor"))["ok"]
@@ -172,7 +198,10 @@ async def test_every_old_command_line(t):
     assert old(auto + "reset --arg actor=claude --arg keys=K,")["reset"] == ["K"]
     old(auto + "list --arg colour=red", 2)
     old(auto + "unregister --arg key=K --arg confirm=true")
-    code = old("ding send --actor claude --from ridge --to ridge-001 --body hi --expects-reply false --session-context day --broadcast")["id"]
+    code = old(
+        "ding send --actor claude --from ridge --to ridge-001 --body hi --expects-reply false --session-context "
+        "day --broadcast"
+    )["id"]
     assert old("ding list --actor claude --persona ridge-001 --unread-only")["dings"][0]["text"] == "hi\n(day)"
     old(f"ding reply --actor gemini --persona ridge-001 --ding-id {code} --body no", 1)
     old(f"ding reply --actor claude --persona ridge-001 --ding-id {code} --body yes")

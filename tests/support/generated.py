@@ -1,0 +1,96 @@
+"""What is made from the code: the command reference and the catalogues. `make generated` writes them."""
+
+import ast
+import io
+import re
+from datetime import UTC, datetime
+
+from babel.messages import mofile, pofile
+from babel.messages.catalog import Catalog
+
+from bot import i18n
+from bot.doors.commands import Menu, help_source
+from bot.main import PROGRAMS
+from bot.operations import registry
+from bot.operations.registry import Door, Needs
+from tests.support.house import ROOT
+
+REFERENCE = ROOT / "docs" / "commands.md"
+LOCALES = ("zh_TW", "zh_CN")
+INTRODUCTION = """# Commands
+
+<!-- Made by `make generated` from the operations' signatures and docstrings. -->
+
+- Every command takes `--as NAME`, `--json`, `--request-id ID` and `--help`, anywhere on the line.
+- `--as` names a persona or an actor. Administration without it runs as the owner. `TAVERN_AS` pins a
+  process to one actor, and `--as` can then only choose among that actor's names.
+- On the command line a text may be `-` for standard input, or come from `--file PATH`. `--` ends the options.
+- `--json` prints one object, always with `warnings`. Times are ISO 8601 in UTC.
+- Exit status 0 is done. 1 is refused with nothing changed, and with `--json` it is
+  `{"error": {"code", "message"}}`. 2 is wrong usage. A check that finds a problem also exits with 1.
+- A write repeated with the same `--request-id` within seven days returns its first result and does nothing again.
+- Unless it says otherwise, a command also works through MCP and as `!command` in Discord, without its
+  `PATH` options. A private result goes to the caller alone.
+"""
+
+
+def reference():
+    i18n.use("en")
+    sections = []
+    for name, command in Menu(Door.CLI, PROGRAMS).everything().items():
+        facts = ["command line only"]
+        if name not in PROGRAMS:
+            operation = registry.get(name)
+            facts = [{"GUEST": "anybody", "MEMBER": "members", "OWNER": "the owner"}[operation.role.name]]
+            facts += {Needs.NAME: ["needs `--as`"], Needs.PERSONA: ["needs a persona"]}.get(operation.needs, [])
+            facts += ["private"] * operation.private
+            facts += {Door.CLI: ["command line only"], Door.CLI | Door.MCP: ["not in Discord"]}.get(operation.doors, [])
+        sections.append(f"## {name}\n\n    {command.usage}\n\n{command.doc}\n\n*{', '.join(facts)}*\n")
+    return "\n".join([INTRODUCTION, *sections])
+
+
+def messages():
+    """Every text that a user can see: those in `_` and `N_`, and the commands' help."""
+    files = [file for package in ("bot", "cogs") for file in sorted((ROOT / package).rglob("*.py"))]
+    calls = [node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+    marked = [call.args[0] for call in calls if ast.unparse(call.func) in ("_", "N_", "i18n.N_")]
+    found = [text.value for text in marked if isinstance(text, ast.Constant)]
+    found += [help_source(command.function) for command in Menu(Door.CLI, PROGRAMS).everything().values()]
+    return list(dict.fromkeys(found))
+
+
+def placeholders(text):
+    return sorted(set(re.findall(r"\{[^{}]*\}", text)))
+
+
+def po_path(locale):
+    return i18n.LOCALE / locale / "LC_MESSAGES" / "tavernkeep.po"
+
+
+def translations(locale):
+    with po_path(locale).open("rb") as file:
+        return {message.id: message.string for message in pofile.read_po(file) if message.id}
+
+
+def write_catalogue(locale, known):
+    """A new text gets an empty translation, to be filled in, and one that is no longer used goes."""
+    fixed = datetime(2026, 1, 1, tzinfo=UTC)
+    comment = "# tavernkeep's messages. The translations are model-written."
+    catalogue = Catalog(
+        locale, header_comment=comment, project="tavernkeep", fuzzy=False, creation_date=fixed, revision_date=fixed
+    )
+    for text in messages():
+        catalogue.add(text, known.get(text, "")).flags.clear()
+    text, compiled = io.BytesIO(), io.BytesIO()
+    pofile.write_po(text, catalogue, width=0, no_location=True)
+    mofile.write_mo(compiled, catalogue)
+    po_path(locale).write_bytes(
+        re.sub(rb'(?m)^"(?:Report-Msgid|Last-Translator|Language-Team).*\n', b"", text.getvalue())
+    )
+    po_path(locale).with_suffix(".mo").write_bytes(compiled.getvalue())
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(reference(), encoding="utf-8", newline="\n")
+    for each in LOCALES:
+        write_catalogue(each, translations(each))
