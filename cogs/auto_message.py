@@ -38,7 +38,7 @@ class AutoMessage(TavernCog):
                 f"⚡ **{discord.utils.escape_markdown(fire['key'])}** · {credit}",
                 quote(neutralise(fire["value"])),
             ]
-        lines.append("-# " + _("Fired by {name} in #{seq}", name=data["name"], seq=item.ref) + f" · {cost}")
+        lines.append("\n-# " + _("Fired by {name} in #{seq}", name=data["name"], seq=item.ref) + f" · {cost}")
         return parts.from_text("\n".join(lines))
 
     async def held(self, item: Item) -> list[Part]:

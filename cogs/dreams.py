@@ -19,7 +19,7 @@ from storage import dreams, roster
 from storage.outbox import Item
 
 log = logging.getLogger(__name__)
-MOST_EMBEDS, MOST_CHARACTERS, MOST_BUTTONS = 10, 6000, 25
+MOST_EMBEDS, MOST_CHARACTERS, MOST_BUTTONS = 10, 5950, 25  # 50 characters are left for the marker
 Style = discord.ButtonStyle
 ACTIONS = {
     "diff": (N_("Diff"), Style.secondary),

@@ -9,7 +9,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import discord
 
@@ -71,17 +71,26 @@ class Inbound:
     async def _read_history(self, *, archived: bool) -> None:
         tavern = self.client.tavern
         main, *threads = await self._places(archived=archived)
+        # Each history is read at another moment. What is newer than this comes live, in its turn.
+        known = [place.last_message_id or 0 for place in (main, *threads)]
+        horizon = max(known + [message.id async for message in _history(main, limit=1)])
         async with tavern.write() as tx:
             if await channel.cursor(tx, main.id) is None:  # The first start replays nothing.
-                await channel.move_cursor(tx, main.id, max(place.last_message_id or 0 for place in (main, *threads)))
+                await channel.move_cursor(tx, main.id, horizon)
             first, last = await channel.cursor(tx, main.id) or (0, 0)
             cursors = {thread: (await channel.cursor(tx, thread.id) or (first, first))[1] for thread in threads}
         behind = {main: last} | {
-            thread: after for thread, after in cursors.items() if (thread.last_message_id or 0) > after
+            thread: after
+            for thread, after in cursors.items()
+            if not thread.archived or (thread.last_message_id or 0) > after
         }
         read: dict[int, int] = {}
         count = 0
-        async for message in _oldest_first([_history(place, after) for place, after in behind.items()]):
+        async for message in _oldest_first(
+            [_history(place, limit=None, after=discord.Object(after)) for place, after in behind.items()]
+        ):
+            if message.id > horizon:
+                break
             await listening.handle(self.client, message)
             read[message.channel.id] = message.id
             if (count := count + 1) % PAGE == 0:
@@ -96,9 +105,9 @@ class Inbound:
                 await channel.move_cursor(tx, place, message_id)
 
 
-async def _history(place: Place, after: int) -> AsyncIterator[discord.Message]:
+async def _history(place: Place, **which: Any) -> AsyncIterator[discord.Message]:
     with suppress(discord.Forbidden, discord.NotFound):  # The cursor stays, for when it can be read again.
-        async for message in place.history(limit=None, after=discord.Object(after), oldest_first=True):
+        async for message in place.history(**which):
             yield message
 
 

@@ -135,7 +135,8 @@ class Delivery:
 
     def _marker_of(self, message: discord.Message) -> str | None:
         is_outbox = self.client.is_own(message) and not message.interaction_metadata
-        return parts.marker_of(message.content) if is_outbox else None
+        footer = message.embeds[-1].footer.text if message.embeds else None
+        return parts.marker_of(message.content, footer) if is_outbox else None
 
     async def recognise(self, message: discord.Message) -> None:
         """One of our own messages has come back, live or from the history."""
@@ -157,7 +158,7 @@ class Delivery:
     async def _send(self, place: Place, part: Part, marker: str, item: Item, reply_to: int | None) -> discord.Message:
         async with self.client.tavern.read() as tx:
             users = [each for actor in part.ping for each in (await roster.discord_ids(tx, actor))[:2]]
-        content = "\n".join(filter(None, [part.text, " ".join(f"<@{user}>" for user in users), f"-# {marker}"]))
+        content = parts.signed(part, " ".join(f"<@{user}>" for user in users), marker)
         mentions = discord.AllowedMentions(
             everyone=False, roles=False, replied_user=False, users=[discord.Object(user) for user in users]
         )
@@ -175,7 +176,9 @@ class Delivery:
                 message_id=reply_to, channel_id=place.id, fail_if_not_exists=False
             )
         prefix = f"[persona: {part.name}]" + ("\n" if content[0] in "`#>-" else " ") if part.name else ""
-        return await place.send(prefix + content, nonce=textfiles.fingerprint(f"{marker} {item.at}")[:25], **options)
+        return await place.send(
+            prefix + content or None, nonce=textfiles.fingerprint(f"{marker} {item.at}")[:25], **options
+        )
 
     async def _send_as_persona(
         self, part: Part, content: str, mentions: discord.AllowedMentions

@@ -14,7 +14,7 @@ from storage.outbox import Item
 TEXT_ROOM = 1850
 ROOM_A_PING = 46
 MOST_PINGS = 10
-MARKER = re.compile(r"(?:^|\n)-# ((?:#|ref )\d+(?: · \d+/\d+)?)$")
+MARKER = re.compile(r"^-# (?:.* · )??((?:#|ref )\d+(?: · \d+/\d+)?)$")
 
 
 @dataclass
@@ -56,6 +56,17 @@ def marker(item: Item, number: int, count: int) -> str:
     return (f"#{item.ref}" if item.kind == "post" else f"ref {item.id}") + (f" · {number}/{count}" if count > 1 else "")
 
 
-def marker_of(content: str) -> str | None:
-    found = MARKER.search(content)
+def signed(part: Part, pings: str, small_print: str) -> str:
+    """The message's content. The marker joins small print that is there already: a card's footer, or a last line."""
+    text = "\n".join(filter(None, [part.text, pings]))
+    if part.embeds:
+        part.embeds[-1].set_footer(text=" · ".join(filter(None, [part.embeds[-1].footer.text, small_print])))
+        return text
+    if not part.name and text.rpartition("\n")[2].startswith("-# "):
+        return f"{text} · {small_print}"
+    return f"{text}\n-# {small_print}".lstrip("\n")
+
+
+def marker_of(content: str, footer: str | None) -> str | None:
+    found = MARKER.search(content.rpartition("\n")[2]) or MARKER.search(f"-# {footer}")
     return found[1] if found else None

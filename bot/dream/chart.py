@@ -52,7 +52,7 @@ def _font_for(text: str) -> str | None:
         font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name)
     )
     for font in fonts:
-        if font.style == "normal" and "last resort" not in font.name.lower().replace("lastresort", "last resort"):
+        if font.style == "normal" and not font.name.replace(" ", "").lower().startswith("lastresort"):
             face = ft2font.FT2Font(font.fname)
             if all(face.get_char_index(ord(character)) for character in text):
                 return font.name

@@ -28,7 +28,8 @@ REMEMBER = _cue(
 )
 LESSON = _cue(
     r"""lessons?|learn(?:ed|t)(?: that|:| the hard way)|til|takeaway|gotcha|pitfall|note to self|next time|never again
-    in hindsight|should have|(?:root|the) cause|turns out|the trick is|beware|watch out|moral|oops|silently""",
+    in hindsight|should have|(?:root|the) cause|turns out|the trick is|beware|watch out|moral|oops|silently
+    that again""",
     r"""教訓|踩坑|踩雷|踩到|踩了|[個的大]坑|坑:|學到|經驗|心得|下[次回][^,。]{0,12}[要先別得記不]|切忌|根因|根本原因
     原來|才知道|才發現|小心|吃[了過].{0,3}虧|檢討|可見|上[次回]""",
 )
@@ -41,8 +42,8 @@ CORRECTION = _cue(
 )
 CONFIRMATION = _cue(
     r"""confirm(?:ed|s)|keep (?:doing|it (?:that|this) way)|feedback|pointed out|exactly|liked that
-    (?:asked|told|reminded|wants?) (?:me|us) (?:not )?(?:to (?:stop|keep|always|never)|that)|stopped me""",
-    r"確認[了:過]|就這樣做|保持|照這樣|照這個|照辦|照此|比照|維持|指出|反饋|回饋|做法|提醒|交代|要求",
+    (?:asked|told|reminded|wants?) (?:me|us) (?:not to|to (?:stop|keep|always|never)|that)|stopped me""",
+    r"確認[了:過]|就這樣做|保持|照這樣|照這個|照辦|照此|比照|維持|指出|反饋|回饋|做法|提醒|交代|要求|強調",
 )
 PREFERENCE = _cue(
     r"""prefer(?:s|red|ence|ences)?|likes|(?:i|we|they|n't|not) (?:like|want|love|hate)|dislikes?|hates|loves|wants
@@ -62,9 +63,10 @@ RULE = _cue(
 )
 DECISION = _cue(
     r"""decided|decision|agreed|settled|going with|went with|chose|opted|deadline|ruled out|instead of|rather than
-    (?:we|i)(?:'re| are|'ll| will| am|'m) (?:use|using|keep|stick|sticking|staying|dropping)|due|for good
+    (?:we|i)(?:'re| are|'ll| will| am|'m) (?:use|using|keep|stick|sticking|staying|dropping|ship|launch)
+    due|for good|(?:switched|migrated) (?:from|to)
     (?:ships?|launch(?:es)?|freezes?|goes live|expires?|renews?) (?:is |on |in |by )|scheduled for|no later than""",
-    r"""決定|決議|決策|拍板|敲定|定案|定了|定下|定[在為於]|訂[在於]|確定[用採要在不]|採用|選用|選定|選了|結論|共識|截止|期限
+    r"""決定|決議|決策|拍板|敲定|定案|定了|定下|定[在為於]|訂[在於]|確定[用採要在不]|採用|選[用定了]|選擇了|結論|共識|截止|期限
     死線|到期|最[晚遲]|之?前[交完提上寄送]|說好|談妥|商定|商量好|同意|放棄|不做""",
 )
 ADDRESS = re.compile(r"https?://|www\.|[\w.-]@[\w-]+\.\w|[\w-]\.(?:com|org|net|io|dev|example|tw|cn)(?![a-z])")
@@ -92,7 +94,7 @@ HABITUAL = re.compile(
     r"|\b(?:is|are|gets?) (?:never |not |only )?\w+ed (?:as|in|by|with|together|after|at)"
     r"|\b(?:do(?:es)? not|(?:do|does|wo)n't)"
 )
-STATE = _cue(r"is|are|has|have|cannot|can|will|stays?|go", r"是|[住用叫為]|屬於|(?<![還沒])有")
+STATE = _cue(r"is|are|has|have|cannot|can|will|stays?|go", r"[住用叫為是]|屬於|(?<![還沒])有")
 OBLIGATION = _cue(
     r"^(?:use|keep|ask|send|put|write|store|treat|prefer|include)|needs?|should(?! be| have| \w+ (?:by|on its|now))",
     r"(?<![主重不需])要(?![了不])|(?<![覺記懂難使獲取])得[^到了很不]|需要?|會被|容易|不[放計算含收看用說驗支加排認]|[請先].{1,12}再",
@@ -119,25 +121,26 @@ PAST = _cue(
 # Past forms that only report a statement, or that stand in a clause below it.
 NOT_THE_DEED = _cue(
     r"""decided|agreed|settled|opted|confirmed|corrected|learned|said|called|named|based|required|allowed|preferred
+    switched|migrated|chose|went with|(?:asked|told|reminded) (?:me|us)
     (?:until|unless|if|whether|when|once|after) [^,;]*""",
-    r"[定選]了|定下來了",
+    r"[定選擇調]了|定下來了|已?確認[了:]",
 )
 ONGOING = _cue(
-    r"""(?:is|are|am|'m|'s|'re|kept) (?:\w+ly |still )?(?!\w*thing)\w{2,}ing|still|yet|in progress|pending|blocked
-    half(?:way)?|mid-\w+|so far|again|^(?!during|\w*thing|billing|staging|pricing|shipping|morning|going)\w{3,}ing
+    r"""(?:is|are|am|'m|'s|'re|kept) (?:\w+ly |still )?(?!\w*thing)\w{2,}ing(?!\.\w)|still|yet|in progress|pending|blocked
+    half(?:way)?|mid-\w+|so far|(?<!that )again|^(?!during|\w*thing|billing|staging|pricing|shipping|morning|going)\w{3,}ing
     (?:is|are|looks?|seems?) (?:back|down|up|green|red|fine|ok|slow|stuck|ready|fixed|open|out|empty|clean|at \d+)""",
     r"""正在|還[在沒缺差剩有]|尚未|仍在|等待|(?:^|,)等|在等|(?<![集命其台高選期途空心])中(?:[,。]|$)|一半|一直|剩|進度|到第
-    在[^,。]{0,2}[跑響轉忙查看改寫弄施放吵]|又|再[說看試]|[^,。]{1,3}不上|[沒未](?!有)[^,。]{0,3}(?:[,。]|$)""",
+    在[^,。]{0,2}[跑響轉忙查看改寫弄施放吵]|又(?![說提強])|再[說看試]|[^,。]{1,3}不上|[沒未](?!有)[^,。]{0,3}(?:[,。]|$)""",
 )
 MOMENT = _cue(
-    rf"""currently|now|at the moment|just|later|tonight|today|this (?:morning|afternoon|evening|time|run|one)|ago|soon
+    rf"""currently|(?:^|right |for )now|at the moment|just|later|tonight|today|this (?:morning|afternoon|evening|time|run|one)|ago|soon
     (?:in|next) {COUNT} (?:min(?:ute)?s?|hours?|bit|moment|sec)|since (?:noon|morning)|overall|once more|brb
     ^(?:will|i'll|need to|remember to|going to|next|status|todo|wip)""",
-    r"""目前|當前|眼下|暫時|臨時|等一?[下會等]|待會|一會|會兒|稍後|晚點|回頭|剛|今[天日晚早]|[今本這]次|本輪|現在|明早|接著|順手
-    ^這[個題]|^[早晚]上|^[上中下]午|先這樣|收工|下班|^狀態""",
+    r"""目前|當前|眼下|暫時|臨時|等一?[下會等]|待會|一會|會兒|稍後|晚點|回頭|剛|今[天日晚早]|[今本這]次|本輪|明早|接著|順手
+    (?<!從)現在(?![改起是用])|^這[個題]|^[早晚]上|^[上中下]午|先這樣|收工|下班|^狀態""",
 )
 GAUGE = _cue(
-    r"""\d ?(?:%|[gmk]b?|ms)|uptime|load avg|latency|queue|inbox|branch|commits?|rebase|merge|head|prs?|working tree
+    r"""\d ?(?:%|[gmk]b?|ms)|uptime|load avg|latency|queue|inbox|branch|commits?(?! messages?)|rebase|merge|head|prs?|working tree
     #\d+|ci|lint(?:er)?|context""",
     r"分支|[佔占]用|使用率|用量|版本|[埠端]口?[,被]|隊列|工作區|草稿|初稿",
 )

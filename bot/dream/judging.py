@@ -104,7 +104,7 @@ def signs(folded: str, block: Block) -> dict[str, bool]:
         "starts in the past": bool(cues.PAST.search(clauses[0])),
         "ends in the past": bool(cues.PAST.search(clauses[-1])),
         "check box": folded.startswith(("[ ]", "[x]")),
-        "short": len(folded.encode()) < 32,
+        "short": len(folded.encode()) < 28,
         "long": len(folded.encode()) > 70,
     }
 

@@ -53,11 +53,9 @@ def growth(before: int, after: int) -> str:
 
 def card(dreamt: Dreamt) -> Card:
     facts, name = dreamt.facts, dreamt.persona.name
-    lines = [
-        f"{growth(facts['lines_before'], facts['lines_after'])} (MEMORY.md {facts['index_before']} → "
-        f"{facts['index_after']})",
-        _tally(facts),
-    ]
+    lines = [growth(facts["lines_before"], facts["lines_after"]), _tally(facts)]
+    if facts["index_before"] != facts["index_after"]:
+        lines[0] += f" (MEMORY.md {facts['index_before']} → {facts['index_after']})"
     if facts["large"]:
         lines.append(f"⚠️ LARGE CHANGE ({facts['change']:.0%})")
     if dreamt.status == "held":
@@ -115,7 +113,7 @@ async def skip_line(tx: Tx, dreamt: Dreamt, night: str) -> str:
     nights = list(await dreams.sizes(tx, persona.id))
     quiet = (date.fromisoformat(night) - date.fromisoformat(nights[-1] if nights else persona.created_at[:10])).days
     if quiet >= SEVERAL_SKIPS:
-        return _("💤 {name} is waiting for a new session ({reason}).", name=persona.name, reason=dreamt.facts["reason"])
+        return _("💤 {name} is waiting for a new session.", name=persona.name)
     line = _(
         "💤 {name} skipped: {reason}. Streak: {count} 🌙",
         name=persona.name,

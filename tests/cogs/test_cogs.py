@@ -41,7 +41,7 @@ async def test_auto_messages(t, server):
     injection = await server.posted()
     assert injection.reference.message_id == message.id
     assert (
-        "**ship** · registered by claude\n> Run the tests.\n-# Fired by claude in #1 · fee 1, balance 99"
+        "**ship** · registered by claude\n> Run the tests.\n\n-# Fired by claude in #1 · fee 1, balance 99"
         in injection.content
     )
     assert "ship" in await server.slash(server.ann, "trigger status")

@@ -46,6 +46,20 @@ async def test_errors_leave_one_copy_and_keep_the_order(t, discord, bot, line, p
     assert discord.ours() == discord.said("ONCE") + discord.said("AFTER")
 
 
+async def test_messages_that_come_during_a_catch_up_keep_their_order(t, discord, bot):
+    await bot.start()
+    await bot.kill()
+    thread = await discord.open_thread()
+    for number in range(150):
+        await discord.say(AGENT, str(number))
+    await bot.launch()
+    await until(lambda: recorded(t))
+    await discord.say(AGENT, "150", channel=thread)
+    await discord.say(AGENT, "151")
+    await until(lambda: len(recorded(t)) == 152)
+    assert recorded(t) == [str(number) for number in range(152)]
+
+
 async def test_a_kill_between_sending_and_recording_is_found_in_the_history(t, discord, bot):
     await bot.start()
     discord.deaf, discord.fault = True, failing(["stored, then 502"], "/webhooks/")

@@ -13,6 +13,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
+from bot.channel.parts import marker_of
 from tests.support.bot_process import BotProcess
 from tests.support.house import ROOT, House
 from tests.support.loopback import AGENT, CHANNEL, Discord, until
@@ -41,7 +42,7 @@ async def run(folder, *, seed, kills, messages, options=()):
     chance, house, injected = random.Random(seed), house_at(folder / "home"), Counter()
 
     def fault(request):
-        kind = chance.choices([None, 429, 503, "stored, then 502"], [88, 4, 3, 5 * (request.method == "POST")])[0]
+        kind = chance.choices([None, 429, 503, "stored, then 502"], [85, 4, 3, 8 * (request.method == "POST")])[0]
         injected[kind] += 1
         return kind
 
@@ -55,17 +56,19 @@ async def run(folder, *, seed, kills, messages, options=()):
             for name in ("meadow", "worker"):
                 line = (sys.executable, "-m", "tests.support.fault_run", str(house.home), name, "0.6")
                 workers.append(await asyncio.create_subprocess_exec(*line, cwd=ROOT, stdout=asyncio.subprocess.PIPE))
-            discord.fault, sent = fault, []
+            discord.fault, sent, connections = fault, [], 0
             for kill in range(1, kills + 1):
-                life = chance.uniform(1, 4)
-                count = messages * kill // kills - len(sent)
-                for _message in range(count):
+                life, count = chance.uniform(0.3, 2.5), messages * kill // kills - len(sent)
+                for number in range(count):
+                    if number == count // 3 and chance.random() < 0.9:  # Most kills should find it at work.
+                        await until(lambda: bot.output.count("Connected as") > connections)  # noqa: B023
                     text = f"in {len(sent)}" + (f" key{len(sent)}" if len(sent) % FIRING_SHARE == 0 else "")
                     sent.append(
                         await discord.say(AGENT, text, channel=chance.choice(places), twice=chance.random() < 0.05)
                     )
                     await asyncio.sleep(life / count)
                 await bot.kill()
+                connections = bot.output.count("Connected as")
                 discord.nonces.clear()  # Discord remembers one for only a few minutes.
                 await bot.launch(*options)
             (house.home / "stop").touch()
@@ -109,7 +112,7 @@ def _check(house, discord, sent, acknowledged):
     firing = [seq for _id, seq, text in rows if "key" in text]
     posts, injections, markers = Counter(), Counter(), Counter()
     for message in (message for place in list(discord.messages) for message in discord.ours(place)):
-        marker = message["content"].rpartition("-# ")[2]
+        marker = marker_of(message["content"], None)
         markers[marker] += 1
         folded = "".join(
             discord.files[each["id"]].decode() for each in message["attachments"] if each["filename"] == "posts.txt"

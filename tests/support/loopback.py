@@ -173,8 +173,8 @@ class Discord:
                 "application": {"id": KEEPER["id"], "flags": 0},
             }
             await self.dispatch("READY", ready, [socket])
-            await self.dispatch("GUILD_CREATE", self._guild(), [socket])
             self._sockets.add(socket)
+            await self.dispatch("GUILD_CREATE", self._guild(), [socket])
 
     # REST.
 
@@ -280,7 +280,11 @@ class Discord:
     async def _history(self, request):
         after, limit = int(request.query.get("after", 0)), min(int(request.query.get("limit", 50)), 100)
         found = [each for key, each in self.messages[int(request.match_info["channel"])].items() if key > after]
-        return reply([] if "read_message_history" in self.denied else found[:limit][::-1])
+        return reply(
+            []
+            if "read_message_history" in self.denied
+            else (found[:limit] if "after" in request.query else found[-limit:])[::-1]
+        )
 
     async def _body(self, request):
         if not request.content_type.startswith("multipart"):
