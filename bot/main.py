@@ -44,7 +44,7 @@ async def _serve(found: settings.Settings, *, in_room: bool) -> None:
     from bot.operations import timetable
 
     async with Tavern(found) as tavern, AsyncExitStack() as stack:
-        await runner.open_house(tavern)
+        await runner.open_house(tavern, rename_owner=True)
         try:
             if not in_room:  # A room may be opened beside a running bot.
                 await stack.enter_async_context(locks.holding(tavern.bot_lock, 1))

@@ -11,6 +11,10 @@ from collections.abc import Mapping
 ENTRY = re.compile(r"""^["']?([^\W\d][\w .-]{0,60}?)["']?[ \t]*(?::(?!//)|：)(.*)$""")
 BOUNDARY = re.compile(r"^-{3,}[ \t]*$", re.MULTILINE)
 LONGEST_YAML = 20_000
+KNOWN_KEYS = {
+    *("type", "actor", "written_at", "written_by_persona", "session_context", "intended_reader", "persona"),
+    *("name", "description", "title", "date", "ts_utc", "ding_id", "from_persona", "in_reply_to", "span_wake"),
+}
 
 
 def parse(text: str) -> tuple[dict[str, str], str]:
@@ -39,18 +43,22 @@ def split(text: str) -> tuple[dict[str, str], str] | None:
 
 
 def _entries(block: str) -> dict[str, str] | None:
+    """None for prose, such as "Trap one: I trusted the cache", which must stay in the body."""
     raw: dict[str, list[str]] = {}
-    lines: list[str] | None = None
+    lines: list[str] = []
+    has_plain_key = has_odd_line = False
     for line in block.split("\n"):
         if entry := ENTRY.match(line):
             lines = [entry[2].strip()]
             raw.setdefault(re.sub(r"[ -]", "_", entry[1].lower()), lines)
-        elif not line.strip() or line.startswith("#"):
-            continue
-        elif lines is not None and line[0] in " \t-":
-            lines.append(line)
-        else:
+            has_plain_key |= bool(re.fullmatch(r"[a-z_][a-z\d_.-]*", entry[1]))
+        elif line.startswith("##"):
             return None
+        elif line.strip() and not line.startswith("#"):
+            has_odd_line |= not lines or line[0] not in " \t-]}"
+            lines.append(line)
+    if not raw.keys() & KNOWN_KEYS and (has_odd_line or not has_plain_key):
+        return None
     return {key: _value("\n".join(lines)) for key, lines in raw.items()}
 
 

@@ -93,6 +93,10 @@ async def add_name(db: Transaction, name: Name) -> None:
     await db.insert("names", **vars(name))
 
 
+async def remove_name(db: Transaction, folded: str) -> None:
+    await db.run("DELETE FROM names WHERE folded = ?", folded)
+
+
 async def actor(db: Transaction, actor_id: int) -> Actor:
     return (await db.all(Actor, "SELECT * FROM actors WHERE id = ?", actor_id))[0]
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import discord
 
 from bot.channel import listening, retrying
+from bot.errors import Refusal
 from storage import channel
 
 if TYPE_CHECKING:
@@ -48,8 +49,14 @@ class Inbound:
         """Read what is new in the history: Discord may drop an event even on a sound connection."""
         await self.in_order("Catching up", partial(self._read_history, archived=False))
 
+    @property
+    def can_close_gap(self) -> bool:
+        """Without the permission the history is empty, not an error, and the gap would look closed."""
+        with suppress(Refusal):  # The channel is not in the cache.
+            return self.has_gap and self.client.permissions.read_message_history
+        return False
+
     async def _close_gap(self) -> None:
-        # Without the permission the history is empty, not an error, and the gap would look closed.
         if self.has_gap and self.client.permissions.read_message_history:
             self.has_gap = False
             try:
@@ -58,7 +65,7 @@ class Inbound:
                 self.has_gap = True
                 raise
 
-    async def _places(self, *, archived: bool) -> list[Place]:
+    async def _threads(self, *, archived: bool) -> list[discord.Thread]:
         main = self.client.channel
         threads = {thread.id: thread for thread in main.threads}
         for private in (False, True) if archived else ():
@@ -66,20 +73,21 @@ class Inbound:
                 threads |= {
                     each.id: each async for each in main.archived_threads(limit=None, private=private, joined=private)
                 }
-        return [main, *threads.values()]
+        return list(threads.values())
 
     async def _read_history(self, *, archived: bool) -> None:
         tavern = self.client.tavern
-        main, *threads = await self._places(archived=archived)
+        main, threads = self.client.channel, await self._threads(archived=archived)
         # Each history is read at another moment. What is newer than this comes live, in its turn.
-        known = [place.last_message_id or 0 for place in (main, *threads)]
+        known = [main.last_message_id or 0, *(thread.last_message_id or 0 for thread in threads)]
         horizon = max(known + [message.id async for message in _history(main, limit=1)])
         async with tavern.write() as tx:
             if await channel.cursor(tx, main.id) is None:  # The first start replays nothing.
                 await channel.move_cursor(tx, main.id, horizon)
             first, last = await channel.cursor(tx, main.id) or (0, 0)
             cursors = {thread: (await channel.cursor(tx, thread.id) or (first, first))[1] for thread in threads}
-        behind = {main: last} | {
+        behind: dict[Place, int] = {main: last}
+        behind |= {
             thread: after
             for thread, after in cursors.items()
             if not thread.archived or (thread.last_message_id or 0) > after

@@ -88,17 +88,14 @@ async def _work(client: TavernClient) -> None:
         swept = time.monotonic()
         while True:
             await asyncio.sleep(0.5)
-            is_due = time.monotonic() - swept > SWEEP_SECONDS
-            if client.is_connected and (
-                is_due or (client.inbound.has_gap and not _problems(client, "Read Message History"))
-            ):
+            if client.is_connected and (client.inbound.can_close_gap or time.monotonic() - swept > SWEEP_SECONDS):
                 await client.inbound.sweep()
                 swept = time.monotonic()
 
 
-def _problems(client: TavernClient, about: str = "") -> list[str]:
+def _problems(client: TavernClient) -> list[str]:
     try:
-        return [problem for problem in client.missing_permissions() if about in problem]
+        return client.missing_permissions()
     except Refusal as refusal:
         return [refusal.message]
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from bot.doors.hook import EVENTS
+from bot.i18n import _
 
 NAME = "tavernkeep"
+OUR_HOOK = " -m bot.main hook "
 Edit = Callable[[Any], None]
 
 
@@ -72,12 +74,16 @@ def claude_code(connection: Connection) -> Client:
         put(settings, "mcpServers", NAME, {"type": "stdio", **connection.server}, remove=connection.remove)
 
     def hooks(settings: Any) -> None:
+        was_connected = OUR_HOOK in str(settings.get("hooks"))
         for event in EVENTS:
             groups = _without_our_hook(settings.get("hooks", {}).get(event, []))
             groups += [] if connection.remove else [{"hooks": [{"type": "command", "command": command, "timeout": 30}]}]
             put(settings, "hooks", event, groups, remove=not groups)
         for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
-            put(settings, "env", variable, value, remove=connection.remove)
+            if was_connected or not connection.remove:
+                if not was_connected and settings.get("env", {}).get(variable, value) != value:
+                    raise ValueError(_("it sets {name} itself", name=variable))
+                put(settings, "env", variable, value, remove=connection.remove)
 
     return Client({".mcp.json": servers, ".claude/settings.local.json": hooks}, f".claude/skills/{NAME}/SKILL.md")
 
@@ -85,7 +91,7 @@ def claude_code(connection: Connection) -> Client:
 def _without_our_hook(groups: list[Any]) -> list[Any]:
     kept = []
     for group in groups:
-        theirs = [hook for hook in group.get("hooks", []) if " -m bot.main hook " not in hook.get("command", "")]
+        theirs = [hook for hook in group.get("hooks", []) if OUR_HOOK not in hook.get("command", "")]
         if theirs == group.get("hooks", []):
             kept.append(group)
         elif theirs:

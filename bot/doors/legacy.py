@@ -41,8 +41,8 @@ def translate(words: list[str], pairs: list[str], options: dict[str, str]) -> Tr
     given = _Given(options)
     for pair in pairs:
         name, equals, value = pair.partition("=")
-        if not equals:
-            raise UsageError(_("--arg takes name=value."))
+        if not equals or name in given:
+            raise UsageError(_("--arg takes name=value, and each name once."))
         given[name] = value
     if words == ["run", "AutoMessage"]:
         found = _auto_message(given)

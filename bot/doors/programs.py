@@ -14,7 +14,7 @@ from typing import Literal
 from bot import settings
 from bot.doors import cli, output
 from bot.doors.commands import Line
-from bot.errors import Refusal
+from bot.errors import Refusal, UsageError
 from bot.i18n import _
 from bot.operations import runner
 from bot.operations.registry import Caller, Door, Needs, Result, Text
@@ -67,7 +67,12 @@ def init(line: Line, *, owner: str = "", language: str = "", timezone: str = "",
     now = as_owner(line)
     given = {"owner": owner, "language": language, "timezone": timezone, "channel_id": channel_id}
     answers = setup.interview(now, {name: value for name, value in given.items() if value})
-    who_is(now.model_copy(update={"owner": answers["owner"]}), Ticket(Door.CLI), Needs.NOBODY)
+
+    async def name_the_owner() -> None:
+        async with Tavern(now.model_copy(update={"owner": answers["owner"]})) as tavern:
+            await runner.open_house(tavern, rename_owner=True)
+
+    asyncio.run(name_the_owner())
     setup.write_env(now.home / ".env", answers)
     invite = setup.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
@@ -177,6 +182,8 @@ def legacy(
         if name not in ("words", "arg") and value is not False
     }
     old = legacy.translate(list(words), list(arg), given)
+    if line.name and old.speaker:
+        raise UsageError(_("Give --as and --request-id only once."))
     if old.actor:
         who_is(settings.load(), Ticket(Door.CLI, old.speaker, pinned_to=old.actor), Needs.NAME)
     return cli.run(replace(line, name=old.speaker or line.name), old.operation, old.arguments)

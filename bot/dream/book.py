@@ -11,7 +11,7 @@ from bot.dream.statements import BULLET, FENCE
 STALE = re.compile(r" ?<!-- dream:stale (\d{4}-\d\d-\d\d)(.*?)-->")
 COMMENT = re.compile(r"\s*<!--.*?-->")
 DATED = re.compile(r"\s*\((\d{4}-\d\d-\d\d)\)$")
-TYPE = re.compile(r"<!-- type: (\w+) -->")
+PRIVATE = "<!-- private -->"  # from a letter, a ding or a dialogue: never quoted in the channel
 POINTER = re.compile(r"- \[[^\]]*\]\([^)]*\.md\)")
 
 

@@ -5,6 +5,7 @@ import base64
 import io
 import json
 import sys
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
@@ -48,6 +49,10 @@ def _font_for(text: str) -> str | None:
     """The name of an installed font that has every character."""
     from matplotlib import font_manager, ft2font
 
+    listed = {font.fname for font in font_manager.fontManager.ttflist}
+    for path in () if text.isascii() else set(font_manager.findSystemFonts()) - listed:
+        with suppress(OSError, RuntimeError):  # matplotlib's list is cached, and misses a font installed since.
+            font_manager.fontManager.addfont(path)
     fonts = sorted(
         font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name)
     )

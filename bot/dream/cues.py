@@ -126,22 +126,24 @@ NOT_THE_DEED = _cue(
     r"[定選擇調]了|定下來了|已?確認[了:]",
 )
 ONGOING = _cue(
-    r"""(?:is|are|am|'m|'s|'re|kept) (?:\w+ly |still )?(?!\w*thing)\w{2,}ing(?!\.\w)|still|yet|in progress|pending|blocked
-    half(?:way)?|mid-\w+|so far|(?<!that )again|^(?!during|\w*thing|billing|staging|pricing|shipping|morning|going)\w{3,}ing
+    r"""(?:is|are|am|'m|'s|'re|kept) (?:\w+ly |still )?(?!\w*thing)\w{2,}ing(?!\.\w)
+    still|yet|in progress|pending|blocked|half(?:way)?|mid-\w+|so far|(?<!that )again
+    ^(?!during|\w*thing|billing|staging|pricing|shipping|morning|going)\w{3,}ing
     (?:is|are|looks?|seems?) (?:back|down|up|green|red|fine|ok|slow|stuck|ready|fixed|open|out|empty|clean|at \d+)""",
     r"""正在|還[在沒缺差剩有]|尚未|仍在|等待|(?:^|,)等|在等|(?<![集命其台高選期途空心])中(?:[,。]|$)|一半|一直|剩|進度|到第
     在[^,。]{0,2}[跑響轉忙查看改寫弄施放吵]|又(?![說提強])|再[說看試]|[^,。]{1,3}不上|[沒未](?!有)[^,。]{0,3}(?:[,。]|$)""",
 )
 MOMENT = _cue(
-    rf"""currently|(?:^|right |for )now|at the moment|just|later|tonight|today|this (?:morning|afternoon|evening|time|run|one)|ago|soon
+    rf"""currently|(?:^|right |for )now|at the moment|just|later|tonight|today
+    this (?:morning|afternoon|evening|time|run|one)|ago|soon
     (?:in|next) {COUNT} (?:min(?:ute)?s?|hours?|bit|moment|sec)|since (?:noon|morning)|overall|once more|brb
     ^(?:will|i'll|need to|remember to|going to|next|status|todo|wip)""",
     r"""目前|當前|眼下|暫時|臨時|等一?[下會等]|待會|一會|會兒|稍後|晚點|回頭|剛|今[天日晚早]|[今本這]次|本輪|明早|接著|順手
     (?<!從)現在(?![改起是用])|^這[個題]|^[早晚]上|^[上中下]午|先這樣|收工|下班|^狀態""",
 )
 GAUGE = _cue(
-    r"""\d ?(?:%|[gmk]b?|ms)|uptime|load avg|latency|queue|inbox|branch|commits?(?! messages?)|rebase|merge|head|prs?|working tree
-    #\d+|ci|lint(?:er)?|context""",
+    r"""\d ?(?:%|[gmk]b?|ms)|uptime|load avg|latency|queue|inbox|branch|commits?(?! messages?)
+    rebase|merge|head|prs?|working tree|#\d+|ci|lint(?:er)?|context""",
     r"分支|[佔占]用|使用率|用量|版本|[埠端]口?[,被]|隊列|工作區|草稿|初稿",
 )
 HEDGE = _cue(

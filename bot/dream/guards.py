@@ -147,8 +147,15 @@ class Guards:
         day = block.day or source.day
         text = entry_text(flat(edit.text).removeprefix("- ") or quote, heading, day)
         self._check_faithful(text, entry_text(quote, heading, day), day)
+        self._check_whole(quote, flat(block.text))
         self._check_worth(text, quote, block, replaces=book.bare(edit.entry) if edit.op == "supersede" else None)
-        return f"- {text} ({day}) <!-- type: {edit.type} -->"
+        return f"- {text} ({day}) <!-- type: {edit.type} -->" + (f" {book.PRIVATE}" if source.is_private else "")
+
+    def _check_whole(self, quote: str, around: str) -> None:
+        """A piece of "not allowed on Fridays" is word for word too, and says the opposite."""
+        lead = likeness.CLAUSE_END.split(fold(around[: max(around.find(quote), 0)]) + " ")[-1]
+        if likeness.NEGATOR.search(lead):
+            raise Unfit(_("Its quote leaves out a negation. Quote the whole statement."))
 
     def _check_faithful(self, text: str, quoted: str, day: date) -> None:
         if text == quoted:

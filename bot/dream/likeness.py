@@ -17,7 +17,7 @@ NEGATOR = re.compile(
         r"|而不是|而非|不再|不要|不是|不|別|勿|禁止|討厭|勝過"
     )
 )
-CLAUSE_END = re.compile(r"[,;:。!()]|\.(?:\s|$)|\bbut\b|而是")
+CLAUSE_END = re.compile(r"[,;:。!?()]|\.(?:\s|$)|\bbut\b|而是")
 SCOPE_END = re.compile(r"(?<=\w) (?=(?:in|for|when|on|at|because) )")
 # These frame a statement, and are no part of what it says.
 FRAME = re.compile(

@@ -94,6 +94,7 @@ def resurfaced(material: Material, turn: int) -> str | None:
         for entry in (copies[0] for copies in draft.old_entries() if len(copies) == 1)
         if (entry.day.isoformat() if entry.day else known_since)
         <= (material.today - OLD_ENOUGH_TO_RESURFACE).isoformat()
+        and book.PRIVATE not in entry.first
         and not (book.STALE.search(entry.first) or book.POINTER.match(entry.first) or "/archive/" in entry.path)
     ]
     for offset in range(min(len(old), 50)):
@@ -107,11 +108,18 @@ def resurfaced(material: Material, turn: int) -> str | None:
     return None
 
 
+def _fit_for_the_channel(warnings: list[str], draft: Draft) -> list[str]:
+    lines = (line.text for page in draft.book.pages.values() for line in page if book.PRIVATE in line.text)
+    private = [book.bare(line)[:100] for line in lines] if warnings else []
+    return [warning for warning in warnings[:20] if not any(text in warning for text in private)][:3]
+
+
 def facts(outcome: Outcome, number: int) -> dict[str, Any]:
     """What the report, the brief and the next dream need to know."""
     draft, pages = outcome.draft, outcome.draft.book.pages
     news = sorted(
-        (change for change in draft.changes if change.line), key=lambda change: (change.op == "add", "/" in change.file)
+        (change for change in draft.changes if change.line and book.PRIVATE not in change.line),
+        key=lambda change: (change.op == "add", "/" in change.file),
     )
     touched = {change.entry for change in draft.changes}
     old = resurfaced(outcome.material, number)
@@ -132,8 +140,8 @@ def facts(outcome: Outcome, number: int) -> dict[str, Any]:
         "deleted": len(draft.deleted),
         "highlights": [one_line(book.bare(change.line), 120) for change in news[:2]],
         "resurfaced": None if old in touched else old,
-        "going": going[:3],
-        "contradictions": unclear[:3],
+        "going": _fit_for_the_channel(going, draft),
+        "contradictions": _fit_for_the_channel(unclear, draft),
         "watch": (outcome.reflection.watch + unclear + going)[:8],
         "notes": outcome.notes,
         "skipped": outcome.material.skipped[:MOST_LISTED],

@@ -26,6 +26,10 @@ class Source:
     text: str
     author: str = ""  # when the words are not the persona's own
 
+    @property
+    def is_private(self) -> bool:
+        return self.kind in ("letter", "ding", "dialogue")
+
 
 @dataclass
 class Gathered:

@@ -13,17 +13,17 @@ from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
 REMEMBER = re.compile(
-    r"^\s*(?:[@＠]\S+?[\s,，、:：]*)+?"
-    r"(?:please\s+|請|请)?(?:remember this|[記记]住(?:[這这][個个])?)\s*[:：，,]\s*(\S.*)",
-    re.IGNORECASE | re.DOTALL,
+    r"[^@＠\n]{0,20}[@＠][^\s@＠]{1,64}?(?:[\s,，、:：]*[@＠][^\s@＠]{1,64}?){0,12}[\s,，、:：]*(?:please\s+|[請请])?"
+    r"(?:remember this\s*[:：，,\n–—-]"
+    r"|[記记]住(?![了嗎吗沒没的])(?:[這这][個个](?=\s*[:：，,]))?[:：，,]?)[\s:：]*(?=\S)",
+    re.IGNORECASE,
 )
 
 
 def asked_to_remember(text: str) -> tuple[str, str] | None:
     """The addressees and the rest of `@name remember this: ...`."""
-    head = text[:300]
-    found = REMEMBER.match(head) if head.count("@") + head.count("＠") <= 12 else None
-    return (text[: found.start(1)], text[found.start(1) :]) if found else None
+    found = REMEMBER.match(text)
+    return (found[0], text[found.end() :]) if found else None
 
 
 async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
@@ -118,7 +118,4 @@ def check_change(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
         if name not in before or (name == path and not folder.adopted):
             raise Refusal("invalid_memory", problem)
         tx.warn(problem)
-    if path == layout.INDEX and len(text.splitlines()) > layout.INDEX_LINES:
-        tx.warn(
-            _("MEMORY.md is over {lines} lines. The next dream moves entries to topic files.", lines=layout.INDEX_LINES)
-        )
+    tx.warnings += layout.index_advice(text) if path == layout.INDEX else []

@@ -93,6 +93,16 @@ def _examine_file(path: str, data: bytes | None) -> tuple[CoreFile | None, str |
     return file, None
 
 
+def index_advice(text: str) -> list[str]:
+    """What is amiss with MEMORY.md, short of making it invalid."""
+    advice = [_("MEMORY.md is the index, and takes no front matter.")] if front_matter.split(text) else []
+    if len(text.splitlines()) > INDEX_LINES:
+        advice.append(
+            _("MEMORY.md is over {lines} lines. The next dream moves entries to topic files.", lines=INDEX_LINES)
+        )
+    return advice
+
+
 def _position(path: str) -> tuple[int, str]:
     if path in IDENTITY_FIRST:
         return IDENTITY_FIRST.index(path), path

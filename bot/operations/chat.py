@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot import clock
 from bot.continuity import news
-from bot.errors import UsageError
+from bot.errors import Refusal, UsageError
 from bot.i18n import _
 from bot.operations import speaking
 from bot.operations.registry import Caller, Needs, Result, Text, operation
@@ -50,6 +50,8 @@ async def read(
     """
     if (limit is not None and limit < 1) or (catch_up and (since is not None or limit)):
         raise UsageError(_("--limit must be 1 or more, and --catch-up goes with neither --limit nor --since."))
+    if room != messages.LIVE_ROOM and not await messages.since(tx, 0, 1, room):
+        raise Refusal("unknown_room", _("No room called {name} has been imported.", name=room[:80]))
     since = 0 if since is None and room != messages.LIVE_ROOM else since
     skipped = None
     if catch_up:

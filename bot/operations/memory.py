@@ -163,6 +163,7 @@ async def memory_check(tavern: Tavern, caller: Caller) -> Result:
     )
     result = Result("\n".join(lines), path=str(folder.root), ok=not problems, problems=problems, uncommitted=changed)
     result.ok = not problems
+    result.warnings += [] if problems else layout.index_advice(entries.current_text(folder, layout.INDEX) or "")
     return result
 
 

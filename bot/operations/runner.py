@@ -34,15 +34,15 @@ class Ticket:
     at: datetime | None = None  # a Discord message's own time
 
 
-async def open_house(tavern: Tavern) -> None:
-    """Create the database and its owner on first use."""
+async def open_house(tavern: Tavern, *, rename_owner: bool = False) -> None:
+    """Create the database and its owner on first use. Only the owner's own `run` and `init` may rename."""
     if tavern.is_open:
         return
     async with tavern.read() as tx:
-        settled = await people.owner_is_settled(tx)
-    if not settled:
+        has_owner = await roster.owner(tx)
+    if rename_owner or not has_owner:
         async with tavern.write() as tx:
-            await people.settle_owner(tx)
+            await people.settle_owner(tx, rename=rename_owner)
     tavern.is_open = True
 
 

@@ -10,7 +10,7 @@ from bot.i18n import _
 from bot.tavern import firing, mentions, people
 from bot.tavern.firing import Firing
 from bot.tavern.house import Tx
-from storage import messages, roster, triggers
+from storage import messages, roster, triggers, wakes
 from storage.messages import Message
 from storage.roster import Speaker
 
@@ -166,10 +166,14 @@ async def _duet_partner(tx: Tx, speaker: Speaker) -> tuple[int, int] | None:
 
 
 async def _say_who_is_away(tx: Tx, audience: mentions.Audience, origin: Origin | None) -> None:
-    """An agent with a Discord account of its own listens there, where we cannot tell."""
+    """An awake agent with a Discord account of its own listens there, where we cannot tell."""
     lines = []
     for (actor_id, persona_id), direct in audience.readers.items():
-        if not direct or not persona_id or await roster.discord_ids(tx, actor_id):
+        if (
+            not direct
+            or not persona_id
+            or (await roster.discord_ids(tx, actor_id) and await wakes.current(tx, persona_id))
+        ):
             continue
         persona = await roster.persona(tx, persona_id)
         if (persona.listening_until or "") <= tx.stamp:

@@ -52,8 +52,8 @@ async def check_new(tx: Tx, name: str, *, spaces: bool) -> None:
             characters=FORBIDDEN,
         )
         raise Refusal("bad_name", message)
-    if taken := await lookup(tx, name):
-        raise Refusal("name_taken", _("The name {name} is taken. Choose another.", name=taken.name))
+    if await lookup(tx, name):
+        raise Refusal("name_taken", _("The name {name} is taken. Choose another.", name=name))
 
 
 async def unused(tx: Tx, wanted: str) -> str:

@@ -20,16 +20,11 @@ async def owner(tx: Tx) -> Actor:
     return found
 
 
-async def owner_is_settled(tx: Tx) -> bool:
-    found = await roster.owner(tx)
-    return bool(found and ("owner" not in tx.settings.model_fields_set or found.name == tx.settings.owner))
-
-
-async def settle_owner(tx: Tx) -> None:
-    """Create the owner, or follow a change of TAVERN_OWNER. The old name stays as an alias."""
-    if await owner_is_settled(tx):
-        return
+async def settle_owner(tx: Tx, *, rename: bool) -> None:
+    """Create the owner, or with `rename` follow a change of TAVERN_OWNER. The old name stays as an alias."""
     name, current = tx.settings.owner, await roster.owner(tx)
+    if current and not (rename and "owner" in tx.settings.model_fields_set and current.name != name):
+        return
     try:
         if current is None:
             await add_actor(tx, name, role="owner", opening=False, human=True, free_use=True, courier=True)

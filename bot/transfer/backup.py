@@ -31,8 +31,7 @@ async def create(tavern: Tavern, target: Path) -> None:
     settings = tavern.settings
     if target.exists():
         raise Refusal("exists", _("{path} exists already. Choose a new name.", path=target))
-    if any(target.resolve().is_relative_to(folder.resolve()) for folder in _folders(settings).values()):
-        raise Refusal("bad_path", _("A backup cannot go into a folder that it copies. Choose another."))
+    check_outside(settings, target)
     async with tavern.read() as tx:
         personas = await roster.personas(tx)
     async with AsyncExitStack() as stack:
@@ -43,6 +42,12 @@ async def create(tavern: Tavern, target: Path) -> None:
             if folder.adopted and folder.root.is_dir():  # Its history is what the home has of it.
                 await asyncio.to_thread(writing.commit_valid, folder, "Save the workspace for a backup")
         await asyncio.to_thread(_write_archive, settings, target)
+
+
+def check_outside(settings: Settings, target: Path) -> None:
+    """Inside one persona's folder, everybody's letters would become that persona's."""
+    if any(target.resolve().is_relative_to(folder.resolve()) for folder in _folders(settings).values()):
+        raise Refusal("bad_path", _("A copy cannot go into the letters or memory folders. Choose another place."))
 
 
 def _folders(settings: Settings) -> dict[str, Path]:

@@ -10,6 +10,7 @@ from bot.errors import Refusal
 from bot.i18n import _
 from bot.memory import writing
 from bot.tavern.house import Tx
+from bot.transfer import backup
 from storage import chains, dings, front_matter, imports, roster, textfiles, triggers, wakes, writings
 from storage.dings import Ding
 from storage.messages import Message
@@ -36,6 +37,7 @@ class Export:
         """All from one transaction, so that it is of one moment."""
         if self.root.exists() and (not self.root.is_dir() or any(self.root.iterdir())):
             raise Refusal("not_empty", _("{path} is not an empty folder. Choose a new one.", path=self.root))
+        backup.check_outside(self.tx.settings, self.root)
         for part in (self._roster, self._messages, self._ledger, self._writings, self._triggers):
             await part()
         return self.counts
@@ -191,5 +193,8 @@ def _inbox_entry(ding: Ding) -> str:
         "replied": ding.answered_at is not None,
         "private": bool(ding.private),
     }
-    answer = f"\n\n### reply by {ding.recipient} @ {ding.answered_at}\n\n{inert(ding.reply)}" if ding.reply else ""
-    return front_matter.render(header, inert(ding.text) + answer)
+    text = f"{inert(ding.text)}\n\n— {ding.sender} @ {ding.at}"
+    if ding.reply:
+        signature = f"{ding.recipient} @ {ding.answered_at}"
+        text += f"\n\n### reply by {signature}\n\n{inert(ding.reply)}\n\n— {signature}"
+    return front_matter.render(header, text)

@@ -18,7 +18,7 @@ DING_HEADER = re.compile(
     r"^---[ \t]*\n(?:[ \t]*\n)*(?:[^\W\d][\w -]*[:：].*\n(?:[ \t]*\n)*){2,40}---[ \t]*$", re.MULTILINE
 )
 ANSWER = re.compile(r"^#{2,4} *reply by +(.+?) *@ *(.*)$", re.MULTILINE | re.IGNORECASE)
-DING_TRAILER = re.compile(r"---+|<!--.*-->|[—–] .+ @ .+|")
+DING_TRAILERS = ("<!--.*-->", "---+", "[—–] .+ @ .+")
 
 
 @dataclass
@@ -66,15 +66,19 @@ def _writing(tree: Tree, file: OldFile, kind: str) -> OldWriting:
         tree.guess(file.path, _("Its front matter is not closed, or cannot be read, and was kept as text."))
     stated = next((header[name] for name in TIME_FIELDS if header.get(name)), "")
     moment = dates.best_moment(stated, file.name)
-    at = clock.stamp(moment or datetime.fromtimestamp((tree.root / file.path).stat().st_mtime, UTC))
-    if not dates.find_moment(stated):
+    # A date in the future would hide every letter that is written until then.
+    now, modified = clock.utc_now(), datetime.fromtimestamp((tree.root / file.path).stat().st_mtime, UTC)
+    possible = (moment, dates.best_moment(file.name), modified)
+    written = next((each for each in possible if each and each <= now), now)
+    at = clock.stamp(written)
+    if written != dates.find_moment(stated):
         tree.guess(file.path, _("It has no usable time, so {time} was taken.", time=at))
     folder = _name(file.parts.get("folder") or file.parts.get("own", ""))
     is_unassigned = kind == "letter" and file.parts.get("folder", "").lower() == "_unassigned"
     persona = _name(header.get("written_by_persona") or header.get("persona", "")) or ("" if is_unassigned else folder)
     is_forest = kind == "digest" and ("shelf" in file.parts or header.get("type") == "forest_digest")
     numbered = re.match(r"(\d{1,7})_", file.name) if file.parts.get("shelf", "").lower() == "wakes" else None
-    key = f"{kind} " + fingerprint(f"{fold_name(persona)}\0{at if moment else ''}\0{text}")
+    key = f"{kind} " + fingerprint(f"{fold_name(persona)}\0{moment or ''}\0{text}")
     wake = int(numbered[1]) if numbered else whole_number(header.get("wake"))
     return OldWriting(
         file,
@@ -161,10 +165,11 @@ def _apart(first: OldWriting, second: OldWriting) -> float:
 
 def _trimmed(text: str) -> str:
     """Without the signature, rule and comment that frame an inbox entry."""
-    lines = text.strip().split("\n")
-    while lines and DING_TRAILER.fullmatch(lines[-1].strip()):
-        lines.pop()
-    return "\n".join(lines)
+    text = text.strip()
+    for trailer in DING_TRAILERS:
+        rest, _newline, last = text.rpartition("\n")
+        text = rest.rstrip() if re.fullmatch(trailer, last.strip()) else text
+    return text
 
 
 def dings(tree: Tree) -> list[OldDing]:

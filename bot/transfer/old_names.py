@@ -13,7 +13,7 @@ from bot.transfer.old_records import whole_number
 from bot.transfer.old_tavern import OldTavern
 from bot.transfer.old_tree import text_of
 from storage import imports, roster, wakes
-from storage.roster import Actor, Persona
+from storage.roster import Actor, Persona, Speaker
 from storage.textfiles import fingerprint
 
 
@@ -115,26 +115,47 @@ class Names:
             known = await names.lookup(tx, legal)
         role = "guest" if self.old.roles.get(legal) == "guest" else "member"
         actor = known.actor if known else await people.add_actor(tx, legal, role=role, opening=False)
+        if not known:
+            await imports.mark(tx, {f"actor {actor.id}": actor.id})
         if name != actor.name:
-            self.merged[name] = actor.name
-            if (
-                fold_name(name) not in self._holders
-                and names.is_legal(name, spaces=True)
-                and not await names.lookup(tx, name)
-            ):
-                await people.add_alias(tx, actor, name)
+            await self._join(tx, name, actor)
         self._actors[fold_name(name)] = actor
         return actor
+
+    async def _join(self, tx: Tx, name: str, actor: Actor) -> None:
+        """Make another spelling mean this actor. An import of a part of the tree may have made it one of its own."""
+        other = await names.lookup(tx, name)
+        if other and other.actor.id != actor.id and not other.persona:
+            if not await imports.known(tx, [f"actor {other.actor.id}"]):
+                self.notes.append(_twins(actor.name, other.actor.name))
+                return
+            await people.merge(tx, other.actor, actor)
+            if fold_name(name) in self._holders:
+                await roster.remove_name(tx, fold_name(name))
+        elif other and other.actor.id != actor.id:
+            return
+        elif not other and fold_name(name) not in self._holders and names.is_legal(name, spaces=True):
+            await people.add_alias(tx, actor, name)
+        self.merged[name] = actor.name
+
+    async def _is_the_same(self, tx: Tx, key: str, known: Speaker) -> bool:
+        """Whether a name in this tavern is the old persona, and not someone else who would get its letters."""
+        if known.persona is None or await imports.known(tx, [f"persona {known.persona.id}"]):
+            return known.persona is not None
+        holder = self._holders[key]
+        return (
+            not holder
+            or known.actor.id == self.actor(holder).id
+            or self._account(known.actor.name) == self._account(holder)
+        )
 
     async def _settle_persona(self, tx: Tx, key: str, on_the_way: set[str]) -> Persona:
         if key in self._personas:
             return self._personas[key]
         record = next((record for name, record in self.old.personas.items() if fold_name(name) == key), {})
         name = names.legal_form(self._spelling[key], f"persona-{fingerprint(key)[:6]}")
-        known = await names.lookup(tx, name)
-        if known and not known.persona:
-            name = f"{name}-self"  # Actors and personas share one namespace.
-            known = await names.lookup(tx, name)
+        while (known := await names.lookup(tx, name)) and not await self._is_the_same(tx, key, known):
+            name += "-2"
         if name != self._spelling[key]:
             self.notes.append(_("The persona {old} is called {name} here.", old=self._spelling[key], name=name))
         if known and known.persona:
@@ -142,6 +163,7 @@ class Names:
             await self._find_its_actor(tx, key, known.actor)
         else:
             persona = await self._add_persona(tx, key, name, fold_name(text_of(record, "forked_from")), on_the_way)
+        await imports.mark(tx, {f"persona {persona.id}": persona.id})
         await wakes.raise_to(tx, persona.id, whole_number(record.get("wake_count")) or 0, tx.stamp)
         await self._keep_identity(tx, key, persona, is_new=not known)
         self._personas[key] = persona
@@ -192,10 +214,10 @@ class Names:
             same_words = set(re.split(r"[-_ .]+", short)) == set(re.split(r"[-_ .]+", long))
             one_typo = len(short) > 5 and OSA.distance(short, long) == 1 and not long[-1].isdigit()
             if same_words or one_typo or re.match(rf"{re.escape(short)}[-_ ]", long):
-                self.notes.append(
-                    _(
-                        "{first} and {second} may be one actor. If so: `actor merge {second} {first}`.",
-                        first=first,
-                        second=second,
-                    )
-                )
+                self.notes.append(_twins(first, second))
+
+
+def _twins(first: str, second: str) -> str:
+    return _(
+        "{first} and {second} may be one actor. If so: `actor merge {second} {first}`.", first=first, second=second
+    )

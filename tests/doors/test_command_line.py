@@ -124,6 +124,11 @@ def test_init_keeps_the_token_private(tmp_path):
     assert "TAVERN_TIMEZONE" in command(home, "init", feed="\n\nMars/Olympus\n").stderr
 
 
+async def test_another_projects_env_does_not_rename_the_owner(t, tmp_path):
+    (tmp_path / ".env").write_text("TAVERN_OWNER=Bob")
+    assert data(t.home, "actor", "list")["actors"][0]["name"] == "Tim"
+
+
 async def test_the_daily_commands_load_nothing_heavy(t):
     loaded = command(t.home, "post", "hi", "--as", "Tim", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     names = {line.rpartition("|")[2].strip() for line in loaded.splitlines()}

@@ -190,7 +190,10 @@ async def test_the_connected_hook_runs_from_any_folder(t, tmp_path):
     assert t.sql("SELECT path FROM transcripts") == [("log.jsonl",)]
 
 
-@pytest.mark.parametrize("text", ["{broken", '// a comment\n{"a": 1}', '{"a": 1, "a": 2}', '{"hooks": []}', "[]"])
+@pytest.mark.parametrize(
+    "text",
+    ["{broken", '// a comment\n{"a": 1}', '{"a": 1, "a": 2}', '{"hooks": []}', "[]", '{"env": {"TAVERN_AS": "x"}}'],
+)
 async def test_a_file_that_cannot_be_merged_is_left_alone(t, tmp_path, text):
     (tmp_path / "project/.claude").mkdir(parents=True)
     (tmp_path / "project/.claude/settings.local.json").write_text(text)

@@ -173,6 +173,16 @@ async def test_private_dreams_show_only_figures(t):
     assert "lines, +" in report
 
 
+async def test_the_report_never_quotes_a_letter_or_a_ding(t):
+    await t("ding send ridge 'Tim prefers the WALRUS plan for the shed.' --private --as meadow")
+    await t("letter write 'Never mention the WALRUS.' --as ridge")
+    await night(t)
+    t.later(days=8)
+    await night(t, "Tim prefers the otter plan for the shed.")
+    assert t.memory_text().count("WALRUS") == 2
+    assert "WALRUS" not in (await t("read --as meadow"))["said"]
+
+
 async def test_session_logs(t, tmp_path):
     def claude(text, **more):
         return {
@@ -222,6 +232,7 @@ async def test_session_logs(t, tmp_path):
     [
         ("Yesterday it broke", "2026-03-04 it broke"),
         ("due next Monday", "due next Monday (2026-03-09)"),
+        ('the song "Yesterday"', 'the song "Yesterday"'),
         ("決定後天上線", "決定 2026-03-07 上線"),
         ("下週三交", "下週三 (2026-03-11)交"),
         ("以後天天說明天氣", "以後天天說明天氣"),

@@ -59,6 +59,20 @@ async def test_only_the_owner_can_say_remember_this(t):
     assert "tables" not in t.memory_text("meadow")
 
 
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("@ridge 記住 不要熬夜", "不要熬夜"),
+        ("@ridge記住這個規則很重要", "這個規則很重要"),
+        ("hey @ridge remember this - tea", "tea"),
+        ("@ridge 記住了嗎", None),
+    ],
+)
+async def test_ways_to_say_remember_this(t, text, kept):
+    await t("post --as Tim", text)
+    assert t.memory_text().splitlines()[-1] == (f"- {kept} (2026-03-10)" if kept else "# Memory")
+
+
 async def test_the_tavern_commits_only_its_own_change_and_runs_no_hook(t):
     (t.memory() / ".git/hooks/post-commit").write_text("#!/bin/sh\ntouch ran\n")
     (t.memory() / ".git/hooks/post-commit").chmod(0o755)

@@ -17,6 +17,9 @@ from tests.support import properties
         ('---\na: 1\n---\n\n---\na: 2\nb: "the "lantern" day"\n---\nx', {"a": "1", "b": 'the "lantern" day'}, "x"),
         ("---\na: |\n  one\n  two\n---\nx\n---\ny", {"a": "one\ntwo"}, "x\n---\ny"),
         ("---\nJust prose between rules.\n---\nx", {}, "---\nJust prose between rules.\n---\nx"),
+        ("---\nRule: never on Friday\n---\nx", {}, "---\nRule: never on Friday\n---\nx"),
+        ("---\ntype: x\n---\n---\n## Traps\ntrap: one\n---\ny", {"type": "x"}, "---\n## Traps\ntrap: one\n---\ny"),
+        ("---\nname: z\ntags: [\n  a,\n]\n---\nx", {"name": "z", "tags": "[\n  a,\n]"}, "x"),
         ("---\na: never closed", {}, "---\na: never closed"),
     ],
 )

@@ -144,6 +144,28 @@ async def test_a_part_first_then_the_whole_then_what_is_new(empty, source, tmp_p
     assert t.sql("SELECT seq, reply_to FROM messages WHERE text = 'later'") == [(9, 7)]
 
 
+async def test_accounts_of_a_partial_import_are_joined_by_the_whole(empty, source):
+    await empty("import", source / "Treasury")
+    await empty("import", source)
+    assert dict(empty.sql("SELECT lower(name), balance FROM actors WHERE balance")) == EXPECTED["balances"]
+    assert {each["name"]: each["actor"].lower() for each in (await empty("who"))["personas"]} == EXPECTED["personas"]
+
+
+async def test_a_namesake_under_another_actor_gets_no_letters(t, source):
+    await t("persona add basecamp --actor gemini")
+    for _again in range(2):
+        assert "basecamp is called basecamp-2" in (await t("import", source))["said"]
+    assert [len((await t(f"letter list --as {name}"))["letters"]) for name in ("basecamp", "basecamp-2")] == [0, 3]
+
+
+async def test_a_date_in_the_future_hides_no_letter(empty, source):
+    (source / "ChatTavern/baton/letters/basecamp/20260501T000000Z.md").write_text(
+        "---\nwritten_at: 2962-05-01T00:00Z\n---\nx"
+    )
+    assert "20260501T000000Z.md" in str((await empty("import", source))["guessed"])
+    assert (await empty("letter read --as basecamp"))["text"] == EXPECTED["latest_letter"]["basecamp"]
+
+
 async def test_export_then_import(t, source, tmp_path):
     await t("import", source)
     for line in (
@@ -152,7 +174,7 @@ async def test_export_then_import(t, source, tmp_path):
         "pay gemini 3 --as ridge",
         "sleep letter --baton threads --as ridge",
         "digest write digest --as ridge",
-        "ding send ridge 'a: b' --as Tim",
+        "ding send ridge 'a: b\n— me @ home' --as Tim",
         "dialogue open q --as ridge",
         "dialogue open q2 --to ridge-001 --as ridge",
         "dialogue close 3",
@@ -161,6 +183,7 @@ async def test_export_then_import(t, source, tmp_path):
     ):
         await t(line)
     exported = await t("export out")
+    await t.refused("bad_path", "export home/memory/ridge/out")
     await t.refused("not_empty", "export out")
     await t.refused("own_export", "import out")
     result, copy = await imported_into(tmp_path / "copy", tmp_path / "out")
