@@ -20,7 +20,7 @@ KNOWN_KEYS = {
 def parse(text: str) -> tuple[dict[str, str], str]:
     """The header and the body. Of several blocks the first decides, and later ones add the rest."""
     header: dict[str, str] = {}
-    body = text.lstrip("\ufeff").replace("\r\n", "\n")
+    body = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
     while block := split(body):
         header = header | {key: value for key, value in block[0].items() if not header.get(key)}
         body = block[1]

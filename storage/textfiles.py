@@ -36,7 +36,7 @@ def decode(data: bytes) -> str:
         text = data.decode(encoding_of(data))
     except UnicodeDecodeError:
         raise Unreadable("encoding") from None
-    if "\0" in text:
+    if text.count("\0") > 1 + len(text) // 50:  # A stray one is damage; many are another encoding.
         raise Unreadable("encoding")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -41,24 +41,29 @@ class Names:
         self.notes: list[str] = []
         self._banks = {fold_name(agent): account for agent, account in old.banks.items()}
         self._aliases = {fold_name(alias): agent for alias, agent in old.aliases.items()}
-        self._accounts = {fold_name(account) for account in old.banks.values()}
+        self._accounts = {fold_name(account): account for account in old.banks.values()}
         self._holders: dict[str, str] = {}  # folded persona to the name of its actor
         self._spelling: dict[str, str] = {}
         self._actors: dict[str, Actor] = {}
         self._personas: dict[str, Persona] = {}
         self._senders: dict[str, Actor | None] = {}
+        own_actors = {}
         for persona, actor in _claims(old):
             if key := fold_name(persona):
                 self._spelling.setdefault(key, persona)
                 is_own_name = fold_name(actor) == key
                 self._holders[key] = (not is_own_name and actor) or self._holders.get(key, "")
+                own_actors |= {key: actor} if is_own_name else {}
+        # An agent that wrote under its own name, and under nobody else's, is an account.
+        unheld = {key: name for key, name in own_actors.items() if not self._holders[key] and key not in self._aliases}
+        self._accounts = unheld | self._accounts
 
     def _account(self, name: str) -> str:
         """Follow aliases, the registry, and personas' actors to the one account."""
         for _step in range(8):
             key = fold_name(name)
             if key in self._accounts and key not in self._banks:
-                return next(account for account in self.old.banks.values() if fold_name(account) == key)
+                return self._accounts[key]
             following = self._banks.get(key) or self._aliases.get(key) or self._holders.get(key)
             if not following or fold_name(following) == key:
                 return following or name
@@ -76,7 +81,8 @@ class Names:
 
     async def settle(self, tx: Tx) -> None:
         """Create whoever is missing. Nobody gets an opening balance."""
-        old = self.old
+        old, owner = self.old, await people.owner(tx)
+        self._accounts.setdefault(fold_name(owner.name), owner.name)
         senders = dict.fromkeys(each.sender for each in old.messages if each.kind != "notice")
         wanted = [
             *old.banks.values(),
@@ -95,9 +101,7 @@ class Names:
         for name in senders:
             if account := re.fullmatch(r"discord:(\d{1,18}|[1-8]\d{18})", name):
                 is_owner = int(account[1]) == tx.settings.owner_discord_id
-                self._senders[name] = (
-                    await people.owner(tx) if is_owner else await roster.by_discord_id(tx, int(account[1]))
-                )
+                self._senders[name] = owner if is_owner else await roster.by_discord_id(tx, int(account[1]))
         for key in self._spelling:
             await self._settle_persona(tx, key, set())
         self._suggest_twins()

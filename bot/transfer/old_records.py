@@ -78,7 +78,7 @@ def _time(tree: Tree, file: OldFile, value: Any) -> str:
 
 
 def _message(tree: Tree, file: OldFile, record: dict[str, Any], seq: int | None) -> OldMessage:
-    if not isinstance(record.get("body"), str | int):
+    if not isinstance(record.get("body") or "", str | int) or not record.keys() & {"body", "sender_id", "kind"}:
         raise Skip(_("It has no {field}.", field="body"))
     kind = text_of(record, "kind").lower()
     room = file.parts["room"]

@@ -20,6 +20,7 @@ from tests.support import properties
         ("---\nRule: never on Friday\n---\nx", {}, "---\nRule: never on Friday\n---\nx"),
         ("---\ntype: x\n---\n---\n## Traps\ntrap: one\n---\ny", {"type": "x"}, "---\n## Traps\ntrap: one\n---\ny"),
         ("---\nname: z\ntags: [\n  a,\n]\n---\nx", {"name": "z", "tags": "[\n  a,\n]"}, "x"),
+        ("x\r\r\ny\rz", {}, "x\n\ny\nz"),
         ("---\na: never closed", {}, "---\na: never closed"),
     ],
 )
