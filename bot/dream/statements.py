@@ -35,7 +35,6 @@ class Block:
     heading: str = ""
     lead_in: str = ""  # the item above, when this one is nested under it
     timed: bool = False  # it began with a time of day
-    is_row: bool = False
     day: date | None = None  # from a dated heading
 
     def sentences(self) -> list[tuple[int, int]]:
@@ -109,7 +108,7 @@ def blocks(text: str) -> Iterator[Block]:
         if body.rstrip("*").endswith((":", "：")):
             lead_in, lead_depth = body.strip("*:： "), depth
         elif body.strip("-=*_|: "):
-            yield Block(body, heading, lead_in, bool(clock), body.startswith("|"), day)
+            yield Block(body, heading, lead_in, bool(clock), day)
 
 
 def _heading_day(heading: str) -> date | None:

@@ -47,7 +47,7 @@ class Names:
         self._actors: dict[str, Actor] = {}
         self._personas: dict[str, Persona] = {}
         self._senders: dict[str, Actor | None] = {}
-        own_actors = {}
+        own_actors: dict[str, str] = {}
         for persona, actor in _claims(old):
             if key := fold_name(persona):
                 self._spelling.setdefault(key, persona)
