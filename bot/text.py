@@ -45,7 +45,15 @@ class _Simplified(dict[int, str]):
         return character
 
 
-_SIMPLIFIED = _Simplified()
+class _Folded(dict[int, str]):
+    """Width, case and script in one pass, since every message goes through it."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = simplify(unicodedata.normalize("NFKC", chr(code)).casefold())
+        return self[code]
+
+
+_SIMPLIFIED, _FOLDED = _Simplified(), _Folded()
 
 
 def fold_name(name: str) -> str:
@@ -55,7 +63,8 @@ def fold_name(name: str) -> str:
 
 def fold(text: str) -> str:
     """Without case, width, runs of white space, or Traditional against Simplified Chinese."""
-    return simplify(" ".join(fold_name(text).split()))
+    folded = text.lower() if text.isascii() else unicodedata.normalize("NFC", text.translate(_FOLDED))
+    return " ".join(folded.split())
 
 
 def simplify(text: str) -> str:

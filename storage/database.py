@@ -98,6 +98,7 @@ class Database:
         self._connection: aiosqlite.Connection | None = None
         self._plain: sqlite3.Connection | None = None  # the same connection, without its thread
         self._watcher: sqlite3.Connection | None = None
+        self._patience = BUSY_SECONDS
         # Coroutines on one connection would share one transaction, so they take turns.
         self._turn = asyncio.Lock()
 
@@ -113,6 +114,7 @@ class Database:
                 connection = self._connection or await self._open()
                 try:
                     if not (write and self._begin_if_free()):
+                        self._wait_for_locks(BUSY_SECONDS)
                         await connection.execute_fetchall("BEGIN IMMEDIATE" if write else "BEGIN")
                     yield Link(connection, self._execute_here if write else connection.execute_fetchall)
                     if write:
@@ -128,11 +130,15 @@ class Database:
 
     def _begin_if_free(self) -> bool:
         assert self._plain
-        self._plain.execute("PRAGMA busy_timeout = 0")
+        self._wait_for_locks(0)
         with suppress(sqlite3.OperationalError):
             self._plain.execute("BEGIN IMMEDIATE")
-        self._plain.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
         return self._plain.in_transaction
+
+    def _wait_for_locks(self, seconds: int) -> None:
+        if self._plain and seconds != self._patience:
+            self._plain.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
+            self._patience = seconds
 
     async def _execute_here(self, sql: str, values: Sequence[object]) -> list[sqlite3.Row]:
         assert self._plain
@@ -141,6 +147,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         migrate(self.path)
         self._plain = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        self._patience = BUSY_SECONDS
         self._plain.row_factory = sqlite3.Row
         self._plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
         return self._plain

@@ -165,13 +165,19 @@ def _lasting_spans(block: Block, least: int) -> Iterator[tuple[int, int, str]]:
     yield from [kept] if kept else []
 
 
+@lru_cache(maxsize=2000)
+def _spans_once(block: Block, least: int) -> list[tuple[int, int, str]]:
+    """Most lines of real notes are repeats."""
+    return list(_lasting_spans(block, least))
+
+
 def lasting(source: Source) -> Iterator[Statement]:
     """Talk is held to more than notes are: there, only a clear cue counts."""
     least = LIKELY if source.kind in ("note", "letter") else SURE
     for block in statements.blocks(source.text):
         if source.kind not in ("note", "letter"):
             block = replace(block, heading="")
-        for start, end, kind in _lasting_spans(block, least):
+        for start, end, kind in _spans_once(block, least):
             quote = block.text[start:end].strip()
             folded = fold(quote)
             # In a session log the agent thinks aloud, and only its lessons outlast the task.
