@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import aiosqlite
 
+from storage.doorbell import Doorbell
 from storage.errors import Busy, StorageError
 from storage.migrate import BUSY_SECONDS, migrate
 
 Record = TypeVar("Record")
-POLL_SECONDS = 0.06
 FEW_ROWS = 20
 
 
@@ -99,6 +99,7 @@ class Database:
         self._plain: sqlite3.Connection | None = None  # the same connection, without its thread
         self._watcher: sqlite3.Connection | None = None
         self._patience = BUSY_SECONDS
+        self._doorbell = Doorbell(path.parent / "locks" / "doorbell")
         # Coroutines on one connection would share one transaction, so they take turns.
         self._turn = asyncio.Lock()
 
@@ -112,6 +113,7 @@ class Database:
         async with self._turn:
             try:
                 connection = self._connection or await self._open()
+                changes = connection.total_changes
                 try:
                     if not (write and self._begin_if_free()):
                         self._wait_for_locks(BUSY_SECONDS)
@@ -119,6 +121,8 @@ class Database:
                     yield Link(connection, self._execute_here if write else connection.execute_fetchall)
                     if write:
                         await self._execute_here("COMMIT", ())
+                        if connection.total_changes != changes:
+                            self._doorbell.ring()
                     else:
                         await connection.commit()
                 except BaseException:
@@ -157,11 +161,7 @@ class Database:
         return self._connection
 
     def version(self) -> int:
-        """A number that changes at every commit, by any process.
-
-        Waiters ask many times a second, so this has a plain connection of its own: under WAL
-        the question does not block, and it spares the trip to another thread.
-        """
+        """A number that changes at every commit. SQLite counts only others' commits, hence a second connection."""
         if self._watcher is None:
             self._watcher = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
         return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
@@ -170,15 +170,17 @@ class Database:
         """Wait for a commit after version `since`. False if none came in time."""
         now = asyncio.get_running_loop().time
         deadline = now() + timeout
-        while self.version() == since:
-            left = deadline - now()
-            if left <= 0:
+        while True:
+            ring = self._doorbell.next_ring()
+            if self.version() != since:
+                return True
+            if (left := deadline - now()) <= 0:
                 return False
-            await asyncio.sleep(min(POLL_SECONDS, left))
-        return True
+            await self._doorbell.wait(ring, left)
 
     async def close(self) -> None:
         async with self._turn:
+            self._doorbell.close()
             if self._watcher:
                 self._watcher.close()
             if self._connection:

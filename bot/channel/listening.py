@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import discord
@@ -93,10 +94,10 @@ async def _handle_new(client: "TavernClient", message: discord.Message, heard: H
         if command and heard.warnings:
             raise Refusal("unreadable", heard.warnings[0])
     except Refusal as refusal:
-        await _answer(client, heard.origin, f"✗ {neutralise(refusal.message)}")
+        await _explain(client, heard, f"✗ {neutralise(refusal.message)}")
         return
     if isinstance(command, Help):
-        await _answer(client, heard.origin, f"```\n{command.text}\n```")
+        await _explain(client, heard, f"```\n{command.text}\n```")
     elif command:
         await _command(client, heard, command)
     elif not is_private and (heard.text or heard.attachments):
@@ -108,6 +109,16 @@ async def _answer(client: "TavernClient", origin: Origin, text: str) -> None:
     async with client.tavern.write() as tx:
         if await channel.mark_handled(tx, origin.message_id):
             await tx.publish("notice", text=text, **origin.place)
+
+
+async def _explain(client: "TavernClient", heard: Heard, text: str) -> None:
+    """Help and usage errors count against the rate limit too, or a confused bot and we could loop for ever."""
+    async with client.tavern.write(heard.at) as tx:
+        if await channel.mark_handled(tx, heard.origin.message_id):
+            actor = await hearing.account(tx, heard.author)
+            with suppress(Refusal):
+                await firing.note_activity(tx, Speaker(actor), counted=True)
+                await tx.publish("notice", text=text, **heard.origin.place)
 
 
 async def _command(client: "TavernClient", heard: Heard, command: TextCommand) -> None:

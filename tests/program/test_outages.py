@@ -140,7 +140,7 @@ async def test_it_backs_off_while_discord_is_down_at_start(t, discord, bot):
 async def test_a_flood_is_recorded_but_fires_and_commands_nothing(t, discord, bot):
     await t("trigger register ship value")
     await bot.start(writes_per_minute=3)
-    for text in ("a", "b", "c", "ship", "!pay gemini 5", "!who", "d"):
+    for text in ("a", "b", "c", "ship", "!pay gemini 5", "!who", "!help", "!blance", "d"):
         await discord.say(AGENT, text)
     await until(lambda: len(recorded(t)) == 5 and outbox_is_empty(t))
     assert (await t("balance claude"))["balance"] == 100
