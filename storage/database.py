@@ -150,14 +150,16 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         migrate(self.path)
-        self._plain = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        self._patience = BUSY_SECONDS
-        self._plain.row_factory = sqlite3.Row
-        self._plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
-        return self._plain
+        plain = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        plain.row_factory = sqlite3.Row
+        plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
+        return plain
 
     async def _open(self) -> aiosqlite.Connection:
-        self._connection = await aiosqlite.Connection(self._connect, iter_chunk_size=64)
+        # Not inside aiosqlite: after a failure there, its thread can outlive the loop and print a traceback.
+        plain = await asyncio.to_thread(self._connect)
+        self._plain, self._patience = plain, BUSY_SECONDS
+        self._connection = await aiosqlite.Connection(lambda: plain, iter_chunk_size=64)
         return self._connection
 
     def version(self) -> int:

@@ -124,7 +124,8 @@ def _distinct(*forms: list[OldMessage]) -> list[OldMessage]:
         for message in form:
             identity = fingerprint(f"{message.room}\0{message.at}\0{message.text}")
             repeats[identity] += 1
-            message.key = f"message {identity} {repeats[identity]}"
+            # The time comes first, so that a batch's keys lie together in their index.
+            message.key = f"message {message.at} {identity} {repeats[identity]}"
             first = found.setdefault(message.key, message)
             first.seq = first.seq or message.seq
     return sorted(found.values(), key=lambda message: (message.room, message.at, message.seq or 0, message.path))
@@ -150,7 +151,7 @@ def _entry(tree: Tree, file: OldFile, record: dict[str, Any]) -> OldEntry:
     if not account:
         raise Skip(_("It has no {field}.", field="account_id"))
     at, signed = _time(tree, file, record.get("ts")), SIGNS[kind] * amount
-    key = "entry " + fingerprint(f"{file.name}\0{at}\0{signed}\0{account.casefold()}")
+    key = f"entry {at} " + fingerprint(f"{file.name}\0{at}\0{signed}\0{account.casefold()}")
     return OldEntry(
         key, at, account, text_of(record, "source_kind") or kind, signed, text_of(record, "source_ref") or file.name
     )

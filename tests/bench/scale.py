@@ -108,7 +108,8 @@ def imports(folder):
         real < 20 and size < 300,
     )
     row("Ten times that", f"{ten:.0f} s: {ten / real:.1f}×", "at most 12×", ten <= 12 * real)
-    row("The slowest post during each", f"{slowest:.2f} and {slowest_of_ten:.2f} s", "none fails", True)
+    slowest = max(slowest, slowest_of_ten)
+    row("The slowest post during either", f"{slowest:.2f} s", "under 2 s", slowest < 2)
 
 
 if __name__ == "__main__":
