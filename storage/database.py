@@ -150,7 +150,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         migrate(self.path)
-        plain = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        plain = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         plain.row_factory = sqlite3.Row
         plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
         return plain
