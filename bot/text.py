@@ -101,6 +101,11 @@ def quote(text: str) -> str:
     return "\n".join(f"> {line}" for line in text.splitlines() or [""])
 
 
+def width(text: str) -> int:
+    """In UTF-16 units, as Claude Code counts, and never less than Discord does."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
 def one_line(text: str, width: int = 80) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -13,7 +13,7 @@ from bot.channel.parts import Part
 from bot.dream import chart
 from bot.errors import Refusal
 from bot.i18n import N_, _
-from bot.text import neutralise, one_line
+from bot.text import neutralise, one_line, width
 from cogs.base import AMBER, GREY, RED, VIOLET, TavernCog, described
 from storage import dreams, roster
 from storage.outbox import Item
@@ -45,9 +45,7 @@ def _packed(pieces: list[Part]) -> list[Part]:
     packed = [Part(silent=True)]
     for piece in pieces:
         embeds, buttons = packed[-1].embeds + piece.embeds, packed[-1].buttons + piece.buttons
-        size = sum(
-            splitting.width(f"{each.title or ''}{each.description or ''}{each.footer.text or ''}") for each in embeds
-        )
+        size = sum(width(f"{each.title or ''}{each.description or ''}{each.footer.text or ''}") for each in embeds)
         if len(embeds) > MOST_EMBEDS or size > MOST_CHARACTERS or len(buttons) > MOST_BUTTONS:
             packed.append(Part(silent=True))
         packed[-1].embeds += piece.embeds

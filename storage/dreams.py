@@ -10,6 +10,7 @@ from storage.messages import Message
 from storage.roster import Persona
 
 LIGHT = "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
+HAPPENED = ("dreamed", "held", "rejected", "rolled_back", "expired")
 # A dream that the owner undid has still used up its material, so that it does not come back.
 SETTLED = "status IN ('dreamed', 'rejected', 'rolled_back')"
 

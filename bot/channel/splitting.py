@@ -2,15 +2,12 @@
 
 import regex
 
+from bot.text import width
+
 FENCE = regex.compile(r"```([\w+#-]{1,20}(?=\n))?")
 GRAPHEME = regex.compile(r"\X")
 BREAKS = ("\n\n", "\n", "。", " ", "，")
 FENCE_ROOM = 4  # for closing a code block
-
-
-def width(text: str) -> int:
-    """In UTF-16 units, which is never less than Discord's own count."""
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def clip(text: str, limit: int) -> str:

@@ -8,12 +8,10 @@ from bot.tavern.house import Tx
 from storage import dreams, wakes
 from storage.roster import Persona
 
-HAPPENED = ("dreamed", "held", "rejected", "rolled_back", "expired")
-
 
 async def too_soon(tx: Tx, persona: Persona, night: str, *, by_hand: bool) -> str | None:
     """The schedule counts nights, not hours: by the clock, a late start would skip the next night."""
-    last = await dreams.latest(tx, persona.id, HAPPENED)
+    last = await dreams.latest(tx, persona.id, dreams.HAPPENED)
     if last and last.night >= night:
         return _("it has already dreamed tonight")
     if last and by_hand and tx.now - datetime.fromisoformat(last.at) < timedelta(hours=24):

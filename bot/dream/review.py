@@ -15,8 +15,6 @@ from storage import dreams
 from storage.dreams import Dream
 from storage.roster import Persona
 
-SHOWABLE = ("dreamed", "held", "rejected", "rolled_back", "expired")
-
 
 async def find(tx: Tx, persona: Persona, statuses: tuple[str, ...], number: int | None) -> Dream:
     """The dream of that number, or the latest, if it is in one of these states."""

@@ -119,7 +119,7 @@ async def status(tx: Tx, caller: Caller) -> Result:
     )
     lines, data = [], []
     for persona in own:
-        last = await dreams.latest(tx, persona.id, review.SHOWABLE)
+        last = await dreams.latest(tx, persona.id, dreams.HAPPENED)
         streak = report.streak(list(await dreams.sizes(tx, persona.id)))
         data.append(
             {
@@ -156,7 +156,7 @@ async def status(tx: Tx, caller: Caller) -> Result:
 @operation("dream show", needs=Needs.PERSONA, private=True)
 async def show(tx: Tx, caller: Caller, number: int | None = None, *, diff: bool = False) -> Result:
     """Read a dream's record, the latest by default, or with --diff its changes."""
-    dream = await review.find(tx, caller.me, review.SHOWABLE, number)
+    dream = await review.find(tx, caller.me, dreams.HAPPENED, number)
     details = await dreams.details(tx, dream)
     text = (details.diff or _("Nothing new was worth keeping.")) if diff else details.record
     return Result(text, number=dream.number, status=dream.status, text=details.record, diff=details.diff)

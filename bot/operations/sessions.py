@@ -12,6 +12,7 @@ from bot.operations import turns, waking
 from bot.operations.registry import Caller, Door, Needs, Result, operation
 from bot.tavern import firing
 from bot.tavern.house import Tavern, Tx
+from bot.text import width
 from storage import conversations, messages, wakes
 
 CORE_CHARACTERS = 3000
@@ -23,14 +24,10 @@ WORK_WORTH_A_LETTER = timedelta(hours=1)
 HOOK = {"needs": Needs.PERSONA, "doors": Door.HOOK, "writes": True, "counted": False, "private": True, "trusted": True}
 
 
-def _width(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
-
-
 def _clipped(text: str, room: int, pointer: str) -> str:
-    if _width(text) <= room:
+    if width(text) <= room:
         return text
-    kept = text.encode("utf-16-le")[: 2 * (room - _width(pointer) - 1)].decode("utf-16-le", "ignore")
+    kept = text.encode("utf-16-le")[: 2 * (room - width(pointer) - 1)].decode("utf-16-le", "ignore")
     return f"{kept}\n{pointer}"
 
 
@@ -38,9 +35,9 @@ def _answer(
     tx: Tx, caller: Caller, reminders: list[str], sections: list[Section], marks: list[Mark] | None = None
 ) -> Result:
     sections = sections + [Section(warning) for warning in tx.warnings]
-    budget = ANSWER_CHARACTERS - _width("\n\n".join(reminders))
+    budget = ANSWER_CHARACTERS - width("\n\n".join(reminders))
     text = "\n\n".join(reminders + fit(sections, budget))
-    if _width(text) > ANSWER_CHARACTERS:
+    if width(text) > ANSWER_CHARACTERS:
         text = "\n\n".join(reminders + fit(sections, budget // 2))
     result = Result(_clipped(text, ANSWER_CHARACTERS, "… " + _("(the rest: `{command}`)", command="brief")))
     if shown := (marks or []) + [section.mark for section in sections if section.mark]:
@@ -91,9 +88,9 @@ async def start(tx: Tx, caller: Caller, conversation: str, *, resumed: bool, tra
     core = prompts.excerpt(
         (await turns.audited(tx, caller.me)).core, CORE_CHARACTERS, writing.folder_of(tx.settings, caller.me).root
     )
-    room = min(BRIEF_CHARACTERS, ANSWER_CHARACTERS - _width("\n\n".join([core, *reminders, *tx.warnings])) - 10)
+    room = min(BRIEF_CHARACTERS, ANSWER_CHARACTERS - width("\n\n".join([core, *reminders, *tx.warnings])) - 10)
     told = await brief.compose(tx, caller, caller.me, room, guests=False)
-    if _width(told.text) > room:
+    if width(told.text) > room:
         told = await brief.compose(tx, caller, caller.me, room // 2, guests=False)
     return _answer(tx, caller, [*reminders, core], [Section(told.text)], told.shown)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from bot.channel import splitting
 from bot.doors import text_commands
 from bot.errors import Refusal
+from bot.text import width
 from storage import front_matter
 
 
@@ -19,7 +20,7 @@ def text_command(text):
 
 def splitter(text, limit=60):
     parts = splitting.split(text, limit)
-    assert all(part.strip() and splitting.width(part) <= limit for part in parts)
+    assert all(part.strip() and width(part) <= limit for part in parts)
     assert all(part.count("```") % 2 == 0 for part in parts)
     letters = re.sub(r"[\s`]", "", text)
     joined = re.sub(r"[\s`]", "", "".join(parts))
