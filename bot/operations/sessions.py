@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from bot.continuity import brief, checkin, letters, news, windows
 from bot.continuity.budget import FIRST_CALL, Section, fit
-from bot.continuity.news import Mark
 from bot.i18n import _
 from bot.memory import prompts, writing
 from bot.operations import turns, waking
@@ -19,6 +18,7 @@ CORE_CHARACTERS = 3000
 BRIEF_CHARACTERS = 6000
 # Claude Code passes on 10,000 characters whole, and counts an emoji as two.
 ANSWER_CHARACTERS = 9700
+NEWS_CHARACTERS = 8000  # leaves room for the usual reminders
 MOST_ITEMS = 12
 WORK_WORTH_A_LETTER = timedelta(hours=1)
 HOOK = {"needs": Needs.PERSONA, "doors": Door.HOOK, "writes": True, "counted": False, "private": True, "trusted": True}
@@ -32,7 +32,7 @@ def _clipped(text: str, room: int, pointer: str) -> str:
 
 
 def _answer(
-    tx: Tx, caller: Caller, reminders: list[str], sections: list[Section], marks: list[Mark] | None = None
+    tx: Tx, caller: Caller, reminders: list[str], sections: list[Section], told: brief.Brief | None = None
 ) -> Result:
     sections = sections + [Section(warning) for warning in tx.warnings]
     budget = ANSWER_CHARACTERS - width("\n\n".join(reminders))
@@ -40,16 +40,27 @@ def _answer(
     if width(text) > ANSWER_CHARACTERS:
         text = "\n\n".join(reminders + fit(sections, budget // 2))
     result = Result(_clipped(text, ANSWER_CHARACTERS, "… " + _("(the rest: `{command}`)", command="brief")))
-    if shown := (marks or []) + [section.mark for section in sections if section.mark]:
+    shown = [section.mark for section in sections if section.mark and _was_shown(section, result.text)]
+    shown += told.shown if told and told.text in result.text else []
+    if shown:
         result.receipt = lambda later: messages.announce(later, caller, shown)
     return result
 
 
+def _was_shown(section: Section, answer: str) -> bool:
+    """What was only crowded out comes again, whole. Of what no answer could hold, an excerpt has to do."""
+    is_too_long = width(section.text) > NEWS_CHARACTERS
+    return (section.text.partition("\n")[0] if is_too_long else section.text) in answer
+
+
 async def _news(tx: Tx, caller: Caller, keep: Callable[[news.News], news.News] = lambda found: found) -> list[Section]:
+    """As many items as fit whole, and always the first. The rest wait for the next event, or for `wait`."""
     items = keep(await news.unannounced(tx, caller, guests=False)).items(tx)
     sections = [Section(item.text, item.command, mark=item.mark) for item in items[:MOST_ITEMS]]
-    if len(items) > MOST_ITEMS:
-        sections.append(Section(_("And {count} more: {commands}", count=len(items) - MOST_ITEMS, commands="`wait`")))
+    while len(sections) > 1 and sum(width(section.text) for section in sections) > NEWS_CHARACTERS:
+        sections.pop()
+    if rest := len(items) - len(sections):
+        sections.append(Section(_("And {count} more: {commands}", count=rest, commands="`wait`")))
     return sections
 
 
@@ -92,7 +103,7 @@ async def start(tx: Tx, caller: Caller, conversation: str, *, resumed: bool, tra
     told = await brief.compose(tx, caller, caller.me, room, guests=False)
     if width(told.text) > room:
         told = await brief.compose(tx, caller, caller.me, room // 2, guests=False)
-    return _answer(tx, caller, [*reminders, core], [Section(told.text)], told.shown)
+    return _answer(tx, caller, [*reminders, core], [Section(told.text)], told)
 
 
 @operation("session prompt", prepare=turns.audit_memory, **HOOK)

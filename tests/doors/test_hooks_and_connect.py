@@ -94,6 +94,29 @@ async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
     assert answer.count("trigger list --json") == 4
 
 
+async def test_news_that_does_not_fit_is_not_marked_as_announced(t, hook):
+    hook("SessionStart", source="startup")
+    texts = [letter * 5000 for letter in "xyz"]
+    for text in texts:
+        await t("ding send --as meadow ridge", text)
+    first = hook("UserPromptSubmit", prompt="go on")
+    assert ([text in first for text in texts], "And 2 more" in first) == ([True, False, False], True)
+
+    await t("trigger register long", "k" * 4000)
+    await t("trigger register longer", "l" * 4000)
+    crowded = hook("UserPromptSubmit", prompt="long longer")
+    assert ("yyy" in crowded, texts[1] in crowded) == (True, False)
+    assert [ding["text"] for ding in (await t("wait --timeout 0 --as ridge"))["dings"]] == texts[1:]
+
+
+async def test_news_that_can_never_fit_is_excerpted_once(t, hook):
+    hook("SessionStart", source="startup")
+    await t("checkin --reframe a --trap b --as ridge")
+    await t("ding send --as meadow ridge", "x" * 20_000)
+    assert "the rest: `ding list --unread-only`" in hook("Stop")
+    assert hook("Stop") == ""
+
+
 @pytest.mark.parametrize(
     "event",
     [
