@@ -45,6 +45,12 @@ def explain(error: BaseException) -> Refusal:
     return Refusal("internal", _("tavernkeep has a fault: {error}", error=repr(error)))
 
 
+def not_read(path: object, cause: BaseException | str) -> str:
+    return _(
+        "{path} was not read. {cause}", path=path, cause=cause if isinstance(cause, str) else explain(cause).message
+    )
+
+
 def _is_full_disk(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

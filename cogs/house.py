@@ -3,11 +3,11 @@
 import discord
 from discord import app_commands
 
+from bot import refusals
 from bot.channel.interactions import Button, act, whisper
 from bot.channel.parts import Part
 from bot.doors import text_commands
 from bot.doors.commands import Help
-from bot.errors import UsageError
 from bot.i18n import N_, _
 from bot.operations.registry import Door
 from cogs.base import TavernCog, described
@@ -57,9 +57,7 @@ class House(TavernCog):
     async def any_command(self, interaction: discord.Interaction, command: str = "help") -> None:
         parsed = text_commands.parse("!" + command.strip().lstrip("!"))
         if parsed is None:
-            raise UsageError(
-                _("There is no command `{command}`.", command=command[:80]) + " " + _("`help` lists them.")
-            )
+            raise refusals.no_command(command)
         if isinstance(parsed, Help):
             await whisper(interaction, f"```\n{parsed.text}\n```")
         else:

@@ -12,7 +12,7 @@ from storage.roster import Persona
 LIGHT = "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
 HAPPENED = ("dreamed", "held", "rejected", "rolled_back", "expired")
 # A dream that the owner undid has still used up its material, so that it does not come back.
-SETTLED = "status IN ('dreamed', 'rejected', 'rolled_back')"
+SETTLED = ("dreamed", "rejected", "rolled_back")
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,9 @@ async def unreported(db: Transaction, persona_id: int) -> list[Dream]:
 
 
 async def progress(db: Transaction, persona_id: int, without: int = 0) -> dict[str, str]:
-    sql = f"""SELECT source, marker FROM dreams d JOIN dream_progress ON dream_id = d.id
-        WHERE persona_id = ? AND {SETTLED} AND d.id != ? ORDER BY d.id"""
-    return {row[0]: row[1] for row in await db.run(sql, persona_id, without)}
+    sql = """SELECT source, marker FROM dreams d JOIN dream_progress ON dream_id = d.id
+        WHERE persona_id = ? AND status IN (SELECT value FROM json_each(?)) AND d.id != ? ORDER BY d.id"""
+    return {row[0]: row[1] for row in await db.run(sql, persona_id, json.dumps(SETTLED), without)}
 
 
 async def occasions(db: Transaction, persona_id: int) -> set[tuple[str, str]]:

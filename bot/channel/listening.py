@@ -11,8 +11,7 @@ from bot.channel import retrying
 from bot.doors import output, text_commands
 from bot.doors.commands import Help
 from bot.doors.text_commands import TextCommand
-from bot.errors import Refusal, explain
-from bot.i18n import _
+from bot.errors import Refusal, explain, not_read
 from bot.operations import hearing, registry, runner
 from bot.operations.hearing import Author, Heard
 from bot.operations.registry import Door, Result
@@ -62,8 +61,7 @@ async def _paste(file: discord.Attachment, heard: Heard) -> str:
             raise Unreadable("size", LARGEST_PASTE)
         return textfiles.decode(await file.read())
     except (Unreadable, discord.NotFound, discord.Forbidden) as error:
-        cause = explain(error).message if isinstance(error, Unreadable) else str(error)
-        heard.warnings.append(_("{path} was not read. {cause}", path=file.filename, cause=cause))
+        heard.warnings.append(not_read(file.filename, error if isinstance(error, Unreadable) else str(error)))
         return ""
 
 

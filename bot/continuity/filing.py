@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bot import clock, dates
-from bot.errors import explain
+from bot.errors import not_read
 from bot.i18n import _
 from bot.tavern.house import Tavern, Tx
 from storage import front_matter, letter_files, locks, textfiles, wakes, writings
@@ -77,10 +77,10 @@ async def _read_in(tx: Tx, persona: Persona, path: str, row: Writing | None) -> 
         data = textfiles.read_bytes(file, textfiles.MEGABYTE)
         header, body = front_matter.parse(textfiles.decode(data))
     except (OSError, Unreadable) as error:
-        tx.warn(_("{path} was not read. {cause}", path=file, cause=explain(error).message))
+        tx.warn(not_read(file, error))
         return
     if not body:
-        tx.warn(_("{path} was not read. {cause}", path=file, cause=_("It is empty.")))
+        tx.warn(not_read(file, _("It is empty.")))
     elif row:
         changed = json.dumps(row.fields | header, ensure_ascii=False)
         await writings.change(tx, row.id, text=body, header=changed, file_hash=textfiles.fingerprint(data))

@@ -10,7 +10,7 @@ from typing import Any
 from bot import settings
 from bot.doors import output
 from bot.doors.commands import Help, Line, Menu, take_name, usage_error
-from bot.errors import EXPECTED, Refusal, UsageError, explain
+from bot.errors import EXPECTED, Refusal, UsageError, explain, not_read
 from bot.i18n import _
 from bot.operations import runner
 from bot.operations.registry import Door, Result
@@ -71,8 +71,7 @@ def _read_texts(line: Line) -> None:
         for name in dashes:
             line.arguments[name] = _read_whole(read_stdin())
     except (Unreadable, OSError) as error:
-        refusal = explain(error)
-        raise Refusal(refusal.code, _("{path} was not read. {cause}", path=source, cause=refusal.message)) from None
+        raise Refusal(explain(error).code, not_read(source, error)) from None
 
 
 def _read_whole(text: str) -> str:

@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal
 
 import click
 
-from bot.errors import Refusal, UsageError
+from bot import refusals
+from bot.errors import UsageError
 from bot.i18n import _
 from bot.operations import registry
 from bot.operations.registry import Door
@@ -211,14 +212,8 @@ class Menu:
             return Help("\n".join(f"{each.usage}\n    {each.summary}" for each in found.values()))
         wanted = " ".join(words[:2]) if found else words[0]
         if any(name in registry.family(words[0]) for name in (wanted, " ".join(words[:2]))):
-            raise Refusal(
-                "wrong_door",
-                _("`{command}` does not work here. Use the command line on the tavern's machine.", command=wanted),
-            )
-        message = _("There is no command `{command}`.", command=one_line(wanted))
-        if suggestion := nearest(wanted, found or (*self.programs, *registry.FIRST_WORDS)):
-            message += " " + _("Did you mean {name}?", name=f"`{suggestion}`")
-        raise UsageError(message + " " + _("`help` lists them."))
+            raise refusals.wrong_door(wanted)
+        raise refusals.no_command(wanted, nearest(wanted, found or (*self.programs, *registry.FIRST_WORDS)))
 
     def parse(self, words: Sequence[str]) -> Line | Help:
         rest = list(words)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bot import refusals
 from bot.errors import UsageError
 from bot.i18n import _
 
@@ -51,7 +52,7 @@ def translate(words: list[str], pairs: list[str], options: dict[str, str]) -> Tr
     else:
         raise UsageError(_("The old commands are `run AutoMessage`, `ding send`, `ding reply` and `ding list`."))
     if given:
-        raise UsageError(_("The argument {name} is unknown, or of the wrong type.", name=next(iter(given))))
+        raise refusals.bad_argument(next(iter(given)))
     return found
 
 

@@ -14,15 +14,16 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from bot import refusals
 from bot.doors import output
 from bot.doors.commands import Help, Line, Menu, Parameter
-from bot.errors import EXPECTED, Refusal, UsageError, explain
+from bot.errors import EXPECTED, Refusal, explain
 from bot.i18n import _
 from bot.operations import registry, runner
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.tavern.house import Tavern
-from bot.text import neutralise, one_line, printable
+from bot.text import neutralise, printable
 from storage import roster, textfiles
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
     if tool == "tavern":
         return _general_line(arguments)
     if tool not in DAILY:
-        raise UsageError(_("There is no command `{command}`.", command=one_line(tool)))
+        raise refusals.no_command(tool)
     own = _own_parameters(tool)
     options, values = [], []
     for key, value in arguments.items():
@@ -83,7 +84,7 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
             or isinstance(value, list | dict)
             or isinstance(value, bool) != (kind is bool)
         ):
-            raise UsageError(_("The argument {name} is unknown, or of the wrong type.", name=one_line(key)))
+            raise refusals.bad_argument(key)
         flag = "--" + key.replace("_", "-")
         if key in own and own[key].positional:
             values.append(str(value))
@@ -95,9 +96,7 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
 def _general_line(arguments: dict[str, Any]) -> Line | Help:
     words, text = arguments.pop("args", None), arguments.pop("text", None)
     if arguments or not isinstance(words, list) or not all(isinstance(word, str) for word in [*words, text or ""]):
-        raise UsageError(
-            _("The argument {name} is unknown, or of the wrong type.", name=one_line(next(iter(arguments), "args")))
-        )
+        raise refusals.bad_argument(next(iter(arguments), "args"))
     line = MENU.parse(words or ["help"])
     if isinstance(line, Help) or not text:
         return line

@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from bot import settings
+from bot import refusals, settings
 from bot.doors import cli, output
 from bot.doors.commands import Line
-from bot.errors import Refusal, UsageError
+from bot.errors import UsageError
 from bot.i18n import _
 from bot.operations import runner
 from bot.operations.registry import Caller, Door, Needs, Result, Text
@@ -40,7 +40,7 @@ def as_owner(line: Line) -> settings.Settings:
     """The settings, if the process is not pinned to someone other than the owner."""
     found = settings.load()
     if (line.name or found.pinned_to) and not who_is(found, cli.ticket_of(line, found), Needs.NOBODY).actor.is_owner:
-        raise Refusal("owner_only", _("Only the owner can run `{command}`.", command=line.command.name))
+        raise refusals.owner_only(line.command.name)
     return found
 
 
@@ -95,7 +95,7 @@ def restore(line: Line, file: Path) -> int:
 
     found = settings.load()
     if found.pinned_to:
-        raise Refusal("owner_only", _("Only the owner can run `{command}`.", command="restore"))
+        raise refusals.owner_only(line.command.name)
     backup.restore(found, file)
     output.show(
         Result(

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+from bot import refusals
 from bot.continuity import checkin
 from bot.doors.commands import EVERYWHERE, Command, Help, Line, Menu
-from bot.errors import Refusal, UsageError
 from bot.i18n import _
 from bot.operations import registry
 from bot.operations.registry import Door
@@ -40,17 +40,10 @@ def parse(message: str) -> TextCommand | Help | None:
         return None
     first, rest = start[1].lower(), text[start.end() :]
     if first in LOCAL_PROGRAMS:
-        raise Refusal(
-            "wrong_door",
-            _("`{command}` does not work here. Use the command line on the tavern's machine.", command=first),
-        )
+        raise refusals.wrong_door(first)
     if first != "help" and not any(each.doors != Door.HOOK for each in registry.family(first).values()):
         if typo := _typo_of(first):
-            raise UsageError(
-                _("There is no command `{command}`.", command=f"!{first}")
-                + " "
-                + _("Did you mean {name}?", name=f"`!{typo}`")
-            )
+            raise refusals.no_command(f"!{first}", f"!{typo}")
         return None
     words, last_text = _split(first, rest)
     line = MENU.parse(words)

@@ -21,7 +21,7 @@ async def too_soon(tx: Tx, persona: Persona, night: str, *, by_hand: bool) -> st
 
 async def too_quiet(tx: Tx, material: Material) -> str | None:
     """A wake is a session. So is a session log, and any other day with new posts, notes or letters."""
-    last = await dreams.latest(tx, material.persona.id, ("dreamed", "rejected", "rolled_back"))
+    last = await dreams.latest(tx, material.persona.id, dreams.SETTLED)
     starts = await wakes.starts_since(tx, material.persona.id, last.at if last else "")
     logs = [source for source in material.sources if source.kind == "log"]
     days = {source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")}

@@ -4,8 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from bot import clock, dates
-from bot.errors import explain
-from bot.i18n import _
+from bot.errors import not_read
 from bot.memory import layout, terms, writing
 from bot.tavern.house import Tavern
 from storage import search, textfiles
@@ -45,7 +44,7 @@ async def index_files(tavern: Tavern, persona: Persona) -> list[str]:
         try:
             documents.append(_document(folder, persona, origin, path, now[path]))
         except (OSError, Unreadable, OutsideFolder) as error:
-            warnings.append(_("{path} was not read. {cause}", path=path, cause=explain(error).message))
+            warnings.append(not_read(path, error))
     if stale:
         async with tavern.write() as tx:
             await search.replace(tx, [(origin, path) for path in stale], documents)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from bot.continuity import dings
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.errors import Refusal, not_read
 from bot.operations import speaking
 from bot.tavern import chat, firing, limits, people
 from bot.tavern.chat import Origin
@@ -149,4 +148,4 @@ def check_length(heard: Heard, typed: str) -> None:
     except Refusal as refusal:
         if refusal.code == "too_long":
             heard.text = typed
-            heard.warnings.append(_("{path} was not read. {cause}", path="message.txt", cause=refusal.message))
+            heard.warnings.append(not_read("message.txt", refusal))

@@ -3,7 +3,7 @@
 import secrets
 from typing import Any, Literal
 
-from bot import clock
+from bot import clock, refusals
 from bot.errors import Refusal, UsageError
 from bot.i18n import N_, _
 from bot.memory import entries
@@ -118,14 +118,7 @@ async def actor_list(tx: Tx, caller: Caller) -> Result:
 
 def _require_own(caller: Caller, actor_id: int, name: str) -> None:
     if actor_id != caller.actor.id and not caller.actor.is_owner:
-        raise Refusal(
-            "not_yours",
-            _(
-                "{name} is not one of {actor}'s names. You can speak only as your own.",
-                name=name,
-                actor=caller.actor.name,
-            ),
-        )
+        raise refusals.not_your_name(name, caller.actor.name)
 
 
 @operation("persona add", writes=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot import clock
+from bot import clock, refusals
 from bot.continuity import checkin
 from bot.errors import Refusal
 from bot.i18n import _
@@ -57,17 +57,10 @@ async def identify(tx: Tx, ticket: Ticket, needs: Needs) -> Caller:
     named = speaker is not None
     if speaker is None:
         if account is None and needs is not Needs.NOBODY:
-            raise Refusal("name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names."))
+            raise refusals.name_needed()
         speaker = await _default_speaker(tx, account or await people.owner(tx), needs)
     if account and speaker.actor.id != account.id and not account.is_owner:
-        raise Refusal(
-            "not_yours",
-            _(
-                "{name} is not one of {actor}'s names. You can speak only as your own.",
-                name=speaker.name,
-                actor=account.name,
-            ),
-        )
+        raise refusals.not_your_name(speaker.name, account.name)
     if needs is Needs.PERSONA:
         await names.require_persona(tx, speaker)
     return Caller(speaker.actor, speaker.persona, ticket.door, account, named)
@@ -85,15 +78,12 @@ async def _default_speaker(tx: Tx, actor: Actor, needs: Needs) -> Speaker:
 
 def authorise(operation: Operation, caller: Caller) -> None:
     if caller.door not in operation.doors:
-        raise Refusal(
-            "wrong_door",
-            _("`{command}` does not work here. Use the command line on the tavern's machine.", command=operation.name),
-        )
+        raise refusals.wrong_door(operation.name)
     has_role = Role[caller.actor.role.upper()] >= operation.role
     if caller.has_owners_rights if operation.owners_say else has_role:
         return
     if operation.role is Role.OWNER:
-        raise Refusal("owner_only", _("Only the owner can run `{command}`.", command=operation.name))
+        raise refusals.owner_only(operation.name)
     raise Refusal(
         "guest",
         _(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bot import refusals
 from bot.continuity import checkin
 from bot.errors import Refusal
 from bot.i18n import _
@@ -32,14 +33,7 @@ async def resolve_tag(tx: Tx, speaker: Speaker, text: str, *, may_create: bool) 
             return Speaker(speaker.actor, persona), True
         known = known or await names.find(tx, name)
         if known.actor.id != speaker.actor.id:
-            raise Refusal(
-                "not_yours",
-                _(
-                    "{name} is not one of {actor}'s names. You can speak only as your own.",
-                    name=known.name,
-                    actor=speaker.actor.name,
-                ),
-            )
+            raise refusals.not_your_name(known.name, speaker.actor.name)
     except Refusal as refusal:
         tx.warn(refusal.message + " " + _("The message counts as {name}'s own.", name=speaker.actor.name))
         return Speaker(speaker.actor), False

@@ -1,6 +1,7 @@
 """Balances, the ledger, grants and payments."""
 
-from bot.errors import Refusal, UsageError
+from bot import refusals
+from bot.errors import UsageError
 from bot.i18n import _
 from bot.operations.registry import Caller, Needs, Result, Role, operation
 from bot.tavern import limits, names, treasury
@@ -13,7 +14,7 @@ LINES_SHOWN = 30
 
 async def _whose(tx: Tx, caller: Caller, name: str | None) -> Actor:
     if name is None and not caller.named and caller.account is None:
-        raise Refusal("name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names."))
+        raise refusals.name_needed()
     return await names.find_actor(tx, name) if name else caller.actor
 
 
