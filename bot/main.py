@@ -90,7 +90,7 @@ async def _until_signal() -> None:
     await stop.wait()
 
 
-def completion(line: Line, shell: Literal["bash", "zsh", "fish"]) -> int:
+def completion(line: Line, shell: Literal["bash", "zsh", "fish", "powershell"]) -> int:
     """Print the script for shell completion. In bash: eval "$(tavernkeep completion bash)"."""
     return _complete(f"{shell}_source")
 

@@ -1,17 +1,15 @@
-"""Command lines, bound from functions' signatures. The command line, MCP and `!` commands all parse here."""
+"""Finding the command that some words name, and parsing them. The command line, MCP and `!` commands all come here."""
 
-import inspect
-import types
-import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import click
 
 from bot import refusals
+from bot.doors.signatures import Command
 from bot.errors import UsageError
 from bot.i18n import _
 from bot.operations import registry
@@ -19,113 +17,6 @@ from bot.operations.registry import Door
 from bot.text import nearest, one_line
 
 EVERYWHERE = {"--as": True, "--json": False, "--request-id": True}  # with whether each takes a value
-WHOLE_NUMBER = click.IntRange(-(2**63) + 1, 2**63 - 1)
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    kind: Any  # str, int, float, bool, Path, or a tuple of choices
-    default: Any
-    positional: bool
-    is_text: bool
-    repeats: bool
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.name.strip("_").replace("_", "-")
-
-    @property
-    def usage(self) -> str:
-        value = "|".join(self.kind) if isinstance(self.kind, tuple) else self.name.strip("_").upper()
-        if self.positional:
-            word = value
-        elif self.kind is bool:
-            word = f"--[no-]{self.flag[2:]}" if self.default is None else self.flag
-        else:
-            word = f"{self.flag} " + (
-                "TEXT" if self.is_text else {int: "N", float: "N", Path: "PATH"}.get(self.kind, value)
-            )
-        return (word if self.required else f"[{word}]") + ("..." if self.repeats else "")
-
-    def to_click(self) -> click.Parameter:
-        kinds = {int: WHOLE_NUMBER, Path: click.Path(path_type=Path, readable=False)}
-        kind = click.Choice(self.kind) if isinstance(self.kind, tuple) else kinds.get(self.kind, self.kind)
-        if self.positional:
-            return click.Argument([self.name], type=kind, required=False, nargs=-1 if self.repeats else 1)
-        if self.kind is bool:
-            both = f"{self.flag}/--no-{self.flag[2:]}" if self.default is None else self.flag
-            return click.Option([both, self.name], is_flag=True, default=self.default)
-        return click.Option([self.flag, self.name], type=kind, multiple=self.repeats)
-
-
-def _parameter(declared: inspect.Parameter) -> Parameter:
-    kind = declared.annotation
-    if typing.get_origin(kind) in (typing.Union, types.UnionType):
-        kind = typing.get_args(kind)[0]
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    kind = arguments if origin is Literal else arguments[0] if origin else kind
-    return Parameter(
-        declared.name,
-        kind,
-        declared.default,
-        declared.kind is not declared.KEYWORD_ONLY,
-        origin is Annotated,
-        origin is Sequence,
-    )
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    function: Callable[..., Any]
-    given: int  # leading parameters that the door supplies
-    local: bool  # whether it may use the caller's files
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        found = map(_parameter, list(inspect.signature(self.function).parameters.values())[self.given :])
-        return [each for each in found if self.local or each.kind is not Path]
-
-    @property
-    def doc(self) -> str:
-        return _(help_source(self.function))
-
-    @property
-    def summary(self) -> str:
-        return self.doc.partition("\n\n")[0]
-
-    @property
-    def usage(self) -> str:
-        return " ".join([self.name, *(each.usage for each in self.parameters)])
-
-    @cached_property
-    def parser(self) -> click.Command:
-        shared = [
-            click.Option(["--as", "as_"], multiple=True),
-            click.Option(["--json", "json_"], is_flag=True),
-            click.Option(["--request-id", "request_id_"], multiple=True),
-            click.Option(["--help", "-h", "help_"], is_flag=True),
-        ]
-        if self.local and any(each.is_text for each in self.parameters):
-            shared.append(click.Option(["--file", "file_"], type=click.Path(path_type=Path, readable=False)))
-        own = [each.to_click() for each in self.parameters]
-        return click.Command(
-            self.name.split()[-1],
-            params=own + shared,
-            add_help_option=False,
-            short_help=self.summary,
-            context_settings={"allow_extra_args": True},
-        )
-
-
-def help_source(function: Callable[..., Any]) -> str:
-    """A docstring as the catalogues have it: each paragraph on one line."""
-    return "\n\n".join(" ".join(paragraph.split()) for paragraph in (inspect.getdoc(function) or "").split("\n\n"))
 
 
 @dataclass
@@ -248,14 +139,8 @@ def describe(command: Command) -> Help:
 def _bind(command: Command, words: list[str]) -> Line | Help:
     try:
         context = command.parser.make_context(command.name, words)
-    except click.NoSuchOption as error:
-        problem = _(
-            "There is no option {option}. If it is text that starts with a dash, put `--` before it.",
-            option=one_line(error.option_name),
-        )
-        raise usage_error(command, problem) from None
-    except click.ClickException as error:
-        raise usage_error(command, one_line(error.format_message(), 200)) from None
+    except click.UsageError as error:
+        raise usage_error(command, _what_is_wrong(command, error)) from None
     values = {name: value for name, value in context.params.items() if value not in (None, ())}
     if values.pop("help_"):
         return describe(command)
@@ -272,3 +157,19 @@ def _bind(command: Command, words: list[str]) -> Line | Help:
         raise usage_error(command, _("Give --as and --request-id only once."))
     as_json, file = values.pop("json_"), values.pop("file_", None)
     return Line(command, values, name[0], request_id[0], as_json, file)
+
+
+def _what_is_wrong(command: Command, error: click.UsageError) -> str:
+    """click's own wording is only in English, and speaks of Python's types."""
+    option = one_line(getattr(error, "option_name", ""))
+    if isinstance(error, click.NoSuchOption):
+        guess = [_("Did you mean {name}?", name=name) for name in (error.possibilities or [])[:1]]
+        dashed = _("If it is text that starts with a dash, put `--` before it.")
+        return " ".join([_("There is no option {option}.", option=option), *guess, dashed])
+    if isinstance(error, click.BadOptionUsage):
+        if EVERYWHERE.get(option) or option == "--file" or command.takes_value(option):
+            return _("{option} needs a value.", option=option)
+        return _("{option} takes no value.", option=option)
+    wrong = error.param.name if isinstance(error, click.BadParameter) and error.param else None
+    parameter = next((each for each in command.parameters if each.name == wrong), None)
+    return parameter.expectation if parameter else one_line(error.format_message(), 200)

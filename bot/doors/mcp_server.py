@@ -16,7 +16,8 @@ from mcp.server.stdio import stdio_server
 
 from bot import refusals
 from bot.doors import output
-from bot.doors.commands import Help, Line, Menu, Parameter
+from bot.doors.commands import Help, Line, Menu
+from bot.doors.signatures import Parameter
 from bot.errors import EXPECTED, Refusal, explain
 from bot.i18n import _
 from bot.operations import registry, runner

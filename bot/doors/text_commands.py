@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from bot import refusals
 from bot.continuity import checkin
-from bot.doors.commands import EVERYWHERE, Command, Help, Line, Menu
+from bot.doors.commands import EVERYWHERE, Help, Line, Menu
+from bot.doors.signatures import Command
 from bot.i18n import _
 from bot.operations import registry
 from bot.operations.registry import Door
@@ -76,7 +77,8 @@ def _split(first: str, text: str) -> tuple[list[str], str]:
         if word == "--" and not options_ended:
             options_ended = True
         elif is_option and not options_ended:
-            if _takes_value(command, word) and (value := _next_word(text, end)):
+            takes_value = EVERYWHERE.get(word) or (command and command.takes_value(word))
+            if takes_value and (value := _next_word(text, end)):
                 word, end = f"{word}={value[0]}", value[2]
             options.append(word)
         elif command is None:
@@ -89,13 +91,6 @@ def _split(first: str, text: str) -> tuple[list[str], str]:
             values.append(word)
         position = end
     return [*name, *options, *(["--", *values] if values else [])], ""
-
-
-def _takes_value(command: Command | None, option: str) -> bool:
-    parameters = command.parameters if command else []
-    return EVERYWHERE.get(option) or any(
-        each.flag == option and each.kind is not bool and not each.positional for each in parameters
-    )
 
 
 def _takes_the_rest(command: Command, given: int) -> bool:

@@ -27,7 +27,11 @@ async def test_shared_options_go_anywhere_and_json_is_one_object(t):
         ("post two words --as ridge", 2, "Too many"),
         ("post hi --as ridge --as meadow", 2, "only once"),
         ("post --as ridge", 2, "TEXT is missing"),
-        ("pay gemini 1.5 --as ridge", 2, "1.5"),
+        ("pay gemini 1.5 --as ridge", 2, "AMOUNT must be a whole number"),
+        ("wait --timeout soon --as ridge", 2, "--timeout must be a number"),
+        ("trigger list --scope wide", 2, "--scope is one of: session, global"),
+        ("read --peek=yes --as ridge", 2, "--peek takes no value"),
+        ("read --peak --as ridge", 2, "Did you mean --peek?"),
         ("read --since 99999999999999999999 --as ridge", 2, "since"),
         ("ding sned x", 2, "ding send"),
         ("ding", 2, "ding reply"),
@@ -38,6 +42,12 @@ async def test_errors(t, words, status, says):
     assert done.returncode == status
     assert says in json.loads(done.stdout)["error"]["message"]
     assert t.sql("SELECT * FROM messages") == []
+
+
+@pytest.mark.parametrize("option", ["--as", "--file", "--reply-to"])
+def test_an_option_without_its_value(tmp_path, option):
+    done = command(tmp_path / "new", "post", "hi", option, env={"TAVERN_LANGUAGE": "zh-TW"})
+    assert (done.returncode, done.stderr.splitlines()[0]) == (2, f"{option} 後面需要一個值。")
 
 
 async def test_text_from_a_pipe_a_file_or_after_two_dashes(t, tmp_path):
@@ -137,6 +147,7 @@ async def test_the_daily_commands_load_nothing_heavy(t):
 
 
 def test_shell_completion(tmp_path):
-    assert "complete " in command(tmp_path / "new", "completion", "bash").stdout
+    for shell, word in (("bash", "complete "), ("powershell", "Register-ArgumentCompleter")):
+        assert word in command(tmp_path / "new", "completion", shell).stdout
     env = {"_TAVERNKEEP_COMPLETE": "bash_complete", "COMP_WORDS": "tavernkeep ding re", "COMP_CWORD": "2"}
     assert command(tmp_path / "new", env=env).stdout.strip() == "plain,reply"

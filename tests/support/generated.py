@@ -9,7 +9,8 @@ from babel.messages import mofile, pofile
 from babel.messages.catalog import Catalog
 
 from bot import i18n
-from bot.doors.commands import Menu, help_source
+from bot.doors.commands import Menu
+from bot.doors.signatures import help_source
 from bot.main import PROGRAMS
 from bot.operations import registry
 from bot.operations.registry import Door, Needs
