@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from bot import dates
 from bot.dream.statements import BULLET, FENCE
@@ -20,6 +21,10 @@ def bare(line: str) -> str:
     line = COMMENT.sub("", line).strip("\ufeff \t\r\n")
     bullet = BULLET.match(line)
     return DATED.sub("", line[bullet.end() if bullet else 0 :])
+
+
+def bare_lines(lines: list[str]) -> str:
+    return " ".join(filter(None, map(bare, lines)))
 
 
 @dataclass(eq=False)
@@ -48,12 +53,17 @@ class Entry:
         return self.lines[0].body
 
     @property
-    def says(self) -> str:
-        return bare(self.first)
+    def text(self) -> str:
+        return "".join(line.text for line in self.lines)
 
     @property
-    def whole(self) -> str:
-        return " ".join(bare(line.text) for line in self.lines)
+    def says(self) -> str:
+        return bare_lines([line.text for line in self.lines])
+
+    @cached_property
+    def section(self) -> str:
+        """The same words under two headings are two entries. A dated heading says only when they were written."""
+        return "" if dates.find_day(self.heading) else self.heading
 
     @property
     def day(self) -> date | None:
@@ -70,6 +80,10 @@ class Step:
     old: str | None
     new: str | None
     above: str | None = None  # the line above a removed one
+
+
+def _level(line: Line) -> int:
+    return len(line.text) - len(line.text.lstrip("#"))
 
 
 class Book:
@@ -152,6 +166,16 @@ class Book:
         spaced = index > 0 and after < len(page) and not page[index - 1].body and not page[after].body
         for _each in range(len(entry.lines) + spaced):
             self._step(Step(entry.path, index, page.pop(index).text, None, page[index - 1].text if index else None))
+
+    def remove_heading_if_empty(self, path: str, index: int) -> None:
+        """The section heading above this place, if nothing but blank lines is left under it."""
+        page = self.pages[path]
+        above = next((i for i in range(min(index, len(page)) - 1, -1, -1) if page[i].body.strip()), None)
+        if above is None or not page[above].text.startswith("##"):
+            return
+        below = next((i for i in range(above + 1, len(page)) if page[i].body.strip()), len(page))
+        if below == len(page) or 0 < _level(page[below]) <= _level(page[above]):
+            self.remove(Entry(path, "", page[above:below]))
 
     def append(self, path: str, title: str, heading: str, bodies: list[str]) -> Entry:
         """Put an entry at the end of the section `heading`, or of the file. `title` starts a new file."""

@@ -49,6 +49,26 @@ class Belief:
     occasions: set[str] = field(default_factory=set)
     overruled: bool = False
 
+    @property
+    def words(self) -> set[str]:
+        place = f"{PurePosixPath(self.entry.path).stem} {self.entry.heading}" if self.entry else ""
+        return set(terms.for_index(f"{place} {self.says}").split())
+
+    @property
+    def subject(self) -> set[str]:
+        """The terms of a heading such as a project's name, which an earlier dream put in front of the words."""
+        if self.statement:
+            title = "" if self.statement.source.author else self.statement.heading
+        elif self.entry and self.entry.heading not in ("", _("Remembered"), _("From dreams")):
+            title = judging.subject(self.entry.heading)
+        else:
+            title = judging.subject(self.says.partition(": ")[0]) if ": " in self.says[:40] else ""
+        return set(terms.for_query(title))
+
+
+def _about_something_else(new: Belief, old: Belief) -> bool:
+    return bool(new.subject and old.subject and not (new.subject & old.words or old.subject & new.words))
+
 
 class Reading:
     """What the sources say, set against what memory holds, in the order in which it was said."""
@@ -62,7 +82,7 @@ class Reading:
             if not book.POINTER.match(copies[0].first):
                 entry = copies[0]
                 self._hold(
-                    guards.gist(entry.whole),
+                    guards.gist(entry.says),
                     Belief(entry.says, entry.day, entry, overruled=bool(book.STALE.search(entry.first))),
                 )
         for statement in sorted(
@@ -113,13 +133,22 @@ class Reading:
 
     @staticmethod
     def _overrule(new: Belief, gist: Gist, near: list[tuple[Likeness, Gist, Belief]]) -> bool:
+        """Only when it is clear which entry is meant. Otherwise both stay, and the report asks."""
+        near = [each for each in near if not _about_something_else(new, each[2])]
         if any(how is Likeness.SAME for how, _old, _belief in near):
             return False
-        for _how, old, belief in near:
-            if likeness.overrules(gist, old) and (belief.day or date.min) <= (new.day or date.max):
-                belief.overruled, new.replaces = True, belief.entry or belief.replaces
-                return True
-        return False
+        fitting = [
+            belief
+            for _how, old, belief in near
+            if likeness.overrules(gist, old) and (belief.day or date.min) <= (new.day or date.max)
+        ]
+        fitting = [belief for belief in fitting if belief.subject & new.words] or fitting
+        if not fitting or (
+            fitting[0].subject and any(each.subject not in (set(), fitting[0].subject) for each in fitting)
+        ):
+            return False
+        fitting[0].overruled, new.replaces = True, fitting[0].entry or fitting[0].replaces
+        return True
 
     def occasions(self) -> set[tuple[str, str]]:
         return {(belief.says, day) for belief in self.beliefs for day in belief.occasions}
@@ -142,7 +171,8 @@ def propose(guards: Guards, reading: Reading) -> None:
                 Edit(
                     op="move",
                     file=belief.entry.path,
-                    entry=belief.entry.first,
+                    entry=belief.entry.text,
+                    under=belief.entry.section,
                     to=layout.INDEX,
                     reason=_("met on three occasions"),
                 )
@@ -157,14 +187,19 @@ def confirm_marks(guards: Guards, *, only_todays: bool = False) -> None:
     """Mark again what the last dream marked, if the entry that replaced it, or that it repeats, still stands."""
     held = {copies[0].says for copies in guards.draft.old_entries() if not book.STALE.search(copies[0].first)}
     for mark in guards.material.last_marks:
-        still_marked = any(book.STALE.search(entry.first) for entry in guards.draft.find(mark.file, mark.entry))
-        if (
-            still_marked
-            and (mark.replacement or mark.entry) in held
-            and (mark.day == guards.draft.today or not only_todays)
-        ):
+        if (mark.replacement or mark.entry) not in held or (only_todays and mark.day != guards.draft.today):
+            continue
+        marked = [entry for entry in guards.draft.find(mark.file, mark.entry) if book.STALE.search(entry.first)]
+        for section, entry in {entry.section: entry for entry in marked}.items():
             guards.attempt(
-                Edit(op="mark_stale", file=mark.file, entry=mark.entry, repeats=mark.repeats, reason=mark.reason)
+                Edit(
+                    op="mark_stale",
+                    file=mark.file,
+                    entry=entry.text,
+                    under=section,
+                    repeats=mark.repeats,
+                    reason=mark.reason,
+                )
             )
 
 
@@ -197,7 +232,12 @@ class _Placer:
         if self.guards.draft.share_changed(old.path, added=1, rewritten=len(old.lines)) > HOLD_ABOVE:
             return False
         edit = self._edit(
-            statement, old.path, op="supersede", entry=old.first, reason=_("corrected on {day}", day=statement.day)
+            statement,
+            old.path,
+            op="supersede",
+            entry=old.text,
+            under=old.section,
+            reason=_("corrected on {day}", day=statement.day),
         )
         return self.guards.attempt(edit) is None
 

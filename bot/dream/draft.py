@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from bot.dream import book
@@ -27,6 +27,7 @@ class Change:
     repeats: bool = False
     reason: str = ""
     source: str = ""
+    under: str | None = None  # the old entry's section, where that is needed to tell it from another
 
     @property
     def keys(self) -> list[str]:
@@ -58,7 +59,8 @@ class Draft:
         self.deleted: list[str] = []
         self.lifted: list[str] = []
         self._last_marks = {(mark.file, mark.entry): mark for mark in last_marks}
-        self._entries: dict[tuple[str, str], list[Entry]] = {}
+        self._entries: dict[tuple[str, str], dict[str, list[Entry]]] = {}  # by file and words, then by section
+        self._openings: dict[tuple[str, str], set[str]] = {}  # what entries of several lines say, by their first
         self._touched: set[Entry] = set()
         self._old_lines = {path: len(page) for path, page in self.book.pages.items()}
         self._rewritten: Counter[str] = Counter()
@@ -66,26 +68,49 @@ class Draft:
         self._pointed_to = set(re.findall(r"\]\(([^)\n]+\.md)\)", files.get(layout.INDEX, "")))
         for path in files:
             for entry in self.book.entries(path):
-                self._entries.setdefault((path, entry.says), []).append(entry)
+                self._index(entry)
+
+    def _index(self, entry: Entry) -> None:
+        says = entry.says
+        self._entries.setdefault((entry.path, says), {}).setdefault(entry.section, []).append(entry)
+        if len(entry.lines) > 1:
+            self._openings.setdefault((entry.path, book.bare(entry.first)), set()).add(says)
 
     def old_entries(self) -> list[list[Entry]]:
         """Each entry that the files began with, together with its copies."""
-        return list(self._entries.values())
+        return [copies for sections in self._entries.values() for copies in sections.values()]
 
-    def find(self, path: str, says: str) -> list[Entry]:
-        return [entry for entry in self._entries.get((path, says), []) if entry not in self._touched]
+    def find(self, path: str, says: str, under: str | None = None) -> list[Entry]:
+        """The entries with these words, or else with this first line, that no edit has touched."""
+        wordings = [says] if (path, says) in self._entries else sorted(self._openings.get((path, says), ()))
+        found: list[Entry] = []
+        for sections in (self._entries[path, wording] for wording in wordings):
+            for copies in sections.values() if under is None else [sections.get(under, [])]:
+                found += [entry for entry in copies if entry not in self._touched]
+        return found
 
     def apply(self, change: Change) -> None:
         if change.op == "add":
             self._append(change.file, "", [change.line])
         else:
-            entries = self.find(change.file, change.entry)
-            if not entries:
-                raise Unfit(_("{file} has no such entry, or another edit has changed it.", file=change.file))
-            {"move": self._move, "supersede": self._supersede, "mark_stale": self._mark_stale}[change.op](
-                change, entries
-            )
+            entries = self._one_with_its_copies(change)
+            change = replace(change, entry=entries[0].says)
+            edit = {"move": self._move, "supersede": self._supersede, "mark_stale": self._mark_stale}[change.op]
+            edit(change, entries)
         self.changes.append(change)
+
+    def _one_with_its_copies(self, change: Change) -> list[Entry]:
+        entries = self.find(change.file, change.entry, change.under)
+        if not entries:
+            raise Unfit(_("{file} has no such entry, or another edit has changed it.", file=change.file))
+        if len({(entry.says, entry.section) for entry in entries}) > 1:
+            raise Unfit(
+                _(
+                    "That fits several entries of {file}. Give all its lines, and its heading as `under`.",
+                    file=change.file,
+                )
+            )
+        return entries
 
     def _append(self, path: str, heading: str, bodies: list[str]) -> Entry:
         is_new = path not in self.book.pages
@@ -102,7 +127,10 @@ class Draft:
     def _relocate(self, entry: Entry, to: str, bodies: list[str]) -> None:
         self._touched.add(entry)
         lengths = {path: len(self.book.pages.get(path, [])) for path in (entry.path, to)}
+        place = self.book.position(entry.path, entry.lines[0])
         self.book.remove(entry)
+        if "/archive/" in to:  # Pruning is there to free lines, and the heading goes along with the entry.
+            self.book.remove_heading_if_empty(entry.path, place)
         self._append(to, "" if to == layout.INDEX else entry.heading, [body.lstrip("\ufeff") for body in bodies])
         if entry.path == layout.INDEX and to not in self._pointed_to:
             self._pointed_to.add(to)
@@ -118,7 +146,7 @@ class Draft:
         """Delete only what the last dream marked, on an earlier day. Anything else is marked."""
         last = self._last_marks.get((change.file, change.entry))
         if change.repeats:
-            entries = [entry for entry in entries[1:] if entry.whole == entries[0].whole]
+            entries = entries[1:]
             if not entries:
                 raise Unfit(_("That entry is there only once."))
         marked = False
@@ -155,7 +183,7 @@ class Draft:
             self.book.rewrite(entry.path, entry.lines[0], body)
 
     def lift_other_marks(self) -> None:
-        for entry in (entry for copies in self._entries.values() for entry in copies):
+        for entry in (entry for copies in self.old_entries() for entry in copies):
             if entry not in self._touched and book.STALE.search(entry.first):
                 self.book.rewrite(entry.path, entry.lines[0], book.STALE.sub("", entry.first))
                 self.lifted.append(entry.says)

@@ -16,6 +16,14 @@ from bot.text import fold, neutralise, one_line, printable
 from storage.memory_folder import is_memory_path
 
 NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:[.:]\d+)*")
+# Numbers and dates that are spelt out, in folded text. A lone 一 is mostly part of another word.
+SPELT_OUT = re.compile(
+    r"\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|once|twice|half"
+    r"|first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|january|february|march|april|(?<=in )may|june|july|august|september|october|november|december)(?=s?\b)"
+    r"|(?:周|星期|礼拜)[一二三四五六日天]|[一零〇二两三四五六七八九十百千万]{2,}|[二两三四五六七八九十]|一(?=[月日号点份次])"
+)
 LONGEST_ENTRY = 1200
 SHORTEST_QUOTE = 6  # bytes
 MARGIN = 600  # bytes left free in a core file, for marks and for `remember`
@@ -29,6 +37,11 @@ def entry_text(words: str, heading: str, day: date) -> str:
     """One line that cannot pass for a mark, a tag or an escape code."""
     text = flat(relative_dates.absolute(f"{heading}: {words}" if heading else words, day))
     return printable(neutralise(text)).replace("<!--", "<!‐‐").replace("-->", "‐‐>")
+
+
+def _figures(text: str) -> set[str]:
+    folded = fold(text)
+    return {*NUMBER.findall(folded), *SPELT_OUT.findall(folded)}
 
 
 class _Quotable:
@@ -56,7 +69,7 @@ class Guards:
         self._quotable: _Quotable | None = None
         self._known: Index[str] = Index()
         for copies in self.draft.old_entries():
-            self._known.add(self.gist(copies[0].whole), copies[0].says)
+            self._known.add(self.gist(copies[0].says), copies[0].says)
 
     def gist(self, text: str) -> Gist:
         return likeness.gist(text, self.material.owner)
@@ -82,17 +95,24 @@ class Guards:
         change = Change(
             edit.op,
             edit.file,
-            entry="" if edit.op == "add" else book.bare(edit.entry.strip().partition("\n")[0]),
+            entry="" if edit.op == "add" else self._old_words(edit),
             line=self._new_line(edit) if edit.op in ("add", "supersede") else "",
             to=edit.to if moves else "",
             repeats=edit.repeats and edit.op == "mark_stale",
             reason=self._reason(edit),
             source=edit.source if edit.op in ("add", "supersede") else "",
+            under=edit.under and edit.under.strip("# "),
         )
         if self.material.turned_down.intersection(change.keys):
             raise Unfit(_("The owner has turned this down before."))
         self._check_room(change)
         return change
+
+    def _old_words(self, edit: Edit) -> str:
+        """All that the entry says, though the edit may name it by its first line."""
+        named = book.bare_lines(edit.entry.splitlines())
+        wordings = {entry.says for entry in self.draft.find(edit.file, named, edit.under)}
+        return wordings.pop() if len(wordings) == 1 else named
 
     def _check_file(self, path: str) -> None:
         is_topic = path.startswith("memory/") or path in self.material.files
@@ -148,7 +168,7 @@ class Guards:
         text = entry_text(flat(edit.text).removeprefix("- ") or quote, heading, day)
         self._check_faithful(text, entry_text(quote, heading, day), day)
         self._check_whole(quote, flat(block.text))
-        self._check_worth(text, quote, block, replaces=book.bare(edit.entry) if edit.op == "supersede" else None)
+        self._check_worth(text, quote, block, replaces=self._old_words(edit) if edit.op == "supersede" else None)
         return f"- {text} ({day}) <!-- type: {edit.type} -->" + (f" {book.PRIVATE}" if source.is_private else "")
 
     def _check_whole(self, quote: str, around: str) -> None:
@@ -160,7 +180,7 @@ class Guards:
     def _check_faithful(self, text: str, quoted: str, day: date) -> None:
         if text == quoted:
             return
-        if invented := set(NUMBER.findall(fold(text))) - {*NUMBER.findall(fold(quoted)), day.isoformat()}:
+        if invented := _figures(text) - _figures(quoted) - {day.isoformat()}:
             raise Unfit(_("{numbers} is not in the quote.", numbers=", ".join(sorted(invented))))
         own, original = self.gist(text), self.gist(quoted)
         unquoted = own.terms - original.terms - {terms.stem(word) for word in NUMBER.findall(text)}

@@ -126,9 +126,8 @@ def judge(sentence: str, block: Block) -> tuple[int, str]:
     )
 
 
-def _context(block: Block) -> str:
-    """The heading, if the statement needs it to make sense."""
-    title = block.lead_in or block.heading
+def subject(title: str) -> str:
+    """The heading, if what stands under it needs it to make sense."""
     folded = fold(title)
     is_label = len(folded.encode()) < 20 and (_section_kind(folded) or cues.LOG_SECTION.search(folded))
     if is_label or cues.PLAIN_SECTION.search(folded) or dates.find_day(title) or statements.CLOCK.match(title):
@@ -187,7 +186,7 @@ def lasting(source: Source) -> Iterator[Statement]:
             yield Statement(
                 quote,
                 kind,
-                source.author or _context(block),
+                source.author or subject(block.lead_in or block.heading),
                 source,
                 block.day or source.day,
                 corrects=bool(cues.CORRECTION.search(folded)),

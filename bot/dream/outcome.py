@@ -63,6 +63,10 @@ def work_out(
         outcome.notes.append(
             _("Sources that did not fit were read by the built-in dreamer: {count}.", count=len(unseen))
         )
+    if pruning.is_over(guards.draft):
+        outcome.notes.append(
+            _("MEMORY.md is still too long. A dream does not move tables or code: move them to a topic file.")
+        )
     return outcome
 
 

@@ -12,7 +12,8 @@ class Edit(BaseModel):
 
     op: Literal["add", "supersede", "move", "mark_stale"]
     file: str = Field(description="MEMORY.md, LEARN.md or a topic file such as memory/projects/garden.md")
-    entry: str = Field(default="", description="supersede, move, mark_stale: the entry's line as it is in the file")
+    entry: str = Field(default="", description="supersede, move, mark_stale: the entry's lines as they are in the file")
+    under: str | None = Field(default=None, description="the entry's heading, if the same words stand under another")
     source: str = Field(default="", description="add, supersede: the id of a source")
     quote: str = Field(default="", description="add, supersede: one whole statement, word for word from that source")
     type: Type = Field(

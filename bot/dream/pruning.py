@@ -29,7 +29,8 @@ def edits(draft: Draft) -> Iterator[Edit]:
             yield Edit(
                 op="mark_stale",
                 file=layout.INDEX,
-                entry=copies[0].first,
+                entry=copies[0].text,
+                under=copies[0].section,
                 repeats=True,
                 to=REPEATS,
                 reason=_("repeated"),
@@ -37,11 +38,18 @@ def edits(draft: Draft) -> Iterator[Edit]:
     movable = [
         entry
         for copies in groups
-        for entry in draft.find(layout.INDEX, copies[0].says)
+        for entry in draft.find(layout.INDEX, copies[0].says, copies[0].section)
         if not book.POINTER.match(entry.first)
     ]
     for entry in sorted(movable, key=lambda entry: -sum(len(line.text.encode()) for line in entry.lines)):
         if not is_over(draft, ROOMY_LINES, ROOMY_BYTES):
             return
         if not book.STALE.search(entry.first):
-            yield Edit(op="move", file=layout.INDEX, entry=entry.first, to=ARCHIVE, reason=_("the index is full"))
+            yield Edit(
+                op="move",
+                file=layout.INDEX,
+                entry=entry.text,
+                under=entry.section,
+                to=ARCHIVE,
+                reason=_("the index is full"),
+            )

@@ -29,7 +29,8 @@ OFFSETS = {
     "今晚": 0,
     "今早": 0,
 }
-TITLE_MARKS = ('""', "''", "“”", "「」", "《》", "〈〉")  # the song "Yesterday"
+TITLE_MARKS = ('""', "''", "“”", "「」")  # the song "Yesterday"
+TITLE = re.compile("《[^《》]{1,60}》|〈[^〈〉]{1,60}〉")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 NUMBERS = {word: n for n, word in enumerate(("one", "two", "three", "four", "five", "six", "seven"), 1)}
 NUMBERS |= {word: n for n, word in enumerate("一二三四五六七八九十", 1)} | {"两": 2, "a": 1}
@@ -50,7 +51,7 @@ RELATIVE = re.compile(
 
 def absolute(text: str, day: date) -> str:
     pieces, position = [], 0
-    for found in RELATIVE.finditer(simplify(mask_code_and_urls(text))):
+    for found in RELATIVE.finditer(simplify(TITLE.sub(lambda title: "\0" * len(title[0]), mask_code_and_urls(text)))):
         if found["shift"] and text[: found.start()].lower().endswith("the "):  # "the last Friday of a month"
             continue
         if text[max(found.start() - 1, 0) : found.start()] + text[found.end() : found.end() + 1] in TITLE_MARKS:

@@ -109,6 +109,34 @@ async def test_a_correction_takes_two_nights_to_delete(t):
     assert "hill office" in t.memory_text()
 
 
+async def test_a_correction_leaves_an_entry_that_only_starts_alike(t):
+    await t("remember --as ridge", "Planner project:\nThe planner is deployed on Fridays.")
+    await t("remember --as ridge", "Planner project:\nThe pump vendor is Mei, extension 42.")
+    t.later(days=1)
+    await night(t, "Correction: the planner project is deployed on Tuesdays now, not Fridays.")
+    await night(t)
+    assert [text in t.memory_text() for text in ("deployed on Fridays", "Mei", "Tuesdays")] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("sections", "heading", "left"),
+    [
+        (["Planner", "Pump"], "## Planner\n", ["Pump"]),
+        (["Planner", "Pump"], "## Pump\n", ["Planner"]),
+        (["Planner", "Pump"], "", ["Planner", "Pump"]),
+        (["Pump"], "## Planner\n", ["Pump"]),
+        (["Pump"], "", []),
+    ],
+)
+async def test_a_correction_reaches_only_its_own_heading(t, sections, heading, left):
+    old = "- The service is deployed on Fridays.\n"
+    write(t, "MEMORY.md", "# Memory\n" + "".join(f"\n## {section}\n{old}" for section in sections))
+    await night(t, f"{heading}- Correction: the service is deployed on Tuesdays now, not Fridays.")
+    await night(t)
+    assert [section for section in sections if f"## {section}\n{old}" in t.memory_text()] == left
+    assert "Tuesdays" in t.memory_text()
+
+
 async def test_an_unclear_contradiction_keeps_both_and_old_state_is_listed(t):
     write(t, "memory/projects/garden.md", "# Garden\n- The pump is running on the spare battery. (2026-01-01)\n")
     await night(t, "Tim prefers dark mode in the editor.", "We decided that the garden gets drip lines.")
@@ -149,6 +177,19 @@ async def test_a_long_index_is_pruned_behind_a_pointer(t):
     assert len(index.splitlines()) <= 200
     assert "memory/archive/from-index.md" in index
     assert all(t.memory_text().count(line) == 1 for line in lines)
+
+
+async def test_pruning_takes_emptied_headings_along_and_says_what_it_cannot_move(t):
+    before = "# Memory\n" + "".join(f"\n## Bed {number}\n- It grows crop {number}.\n" for number in range(110))
+    write(t, "MEMORY.md", before)
+    await night(t)
+    assert 150 < len((t.memory() / "MEMORY.md").read_text().splitlines()) <= 200
+    assert all(t.memory_text().count(f"## Bed {n}\n- It grows crop {n}.") == 1 for n in range(110))
+    await t("dream rollback --as ridge")
+    assert (t.memory() / "MEMORY.md").read_text() == before
+
+    write(t, "MEMORY.md", "# Memory\n" + "| bed | crop |\n" * 250)
+    assert "still too long" in (await night(t))["report"]
 
 
 async def test_a_bloated_index_gets_a_proposal(t, tmp_path):
@@ -235,6 +276,7 @@ async def test_session_logs(t, tmp_path):
         ('the song "Yesterday"', 'the song "Yesterday"'),
         ("決定後天上線", "決定 2026-03-07 上線"),
         ("下週三交", "下週三 (2026-03-11)交"),
+        ("聽《明天會更好》", "聽《明天會更好》"),
         ("以後天天說明天氣", "以後天天說明天氣"),
         ("the last Friday of `today`", "the last Friday of `today`"),
     ],
