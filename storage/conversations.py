@@ -46,7 +46,10 @@ async def change(db: Transaction, record: Conversation | Window, **columns: obje
 
 
 async def forget(db: Transaction, persona_id: int, name: str) -> None:
-    await db.run("DELETE FROM conversations WHERE persona_id = ? AND name = ?", persona_id, name)
+    """Start it afresh. A reminder that it has not been given yet stays."""
+    sql = """UPDATE conversations SET raw_prompt = '', compiled = '', greeted = 0, warned_head = NULL
+        WHERE persona_id = ? AND name = ?"""
+    await db.run(sql, persona_id, name)
 
 
 async def touch_window(db: Transaction, persona_id: int, name: str, at: str) -> Window:

@@ -1,6 +1,7 @@
 """The brief: what a persona needs on waking, within a budget, with nothing cut silently."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from bot import clock
 from bot.continuity import digests, news
@@ -11,6 +12,8 @@ from bot.tavern.house import Tx
 from bot.text import quote
 from storage import dreams, messages, roster, wakes, writings
 from storage.roster import Persona, Speaker
+
+SHORT_EXCERPT = 300
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, budget: int, *, gu
     wake = await wakes.number(tx, persona.id)
     waiting = await news.outstanding(tx, speaker)
     if not guests:
-        waiting.answers = [ding for ding in waiting.answers if ding.recipient_role != "guest"]
+        waiting.leave_out_guests()
     sections = [
         Section(
             _(
@@ -50,7 +53,9 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, budget: int, *, gu
 def _waiting(items: list[news.Item], budget: int) -> list[Section]:
     if not items:
         return []
-    most = max(1, budget // 600)
+    # As many as fit into half of the budget, if the long ones are excerpted.
+    sizes = accumulate(min(len(item.text), SHORT_EXCERPT) for item in items)
+    most = max(1, sum(size <= budget // 2 for size in sizes))
     sections = [Section("## " + _("Waiting for you"))]
     sections += [Section(item.text, item.command, FIRST_CALL, item.mark) for item in items[:most]]
     if rest := items[most:]:

@@ -51,6 +51,10 @@ class News:
             *(Item(each.describe(tx), "read", ("message", each.message.seq)) for each in self.mentions),
         ]
 
+    def leave_out_guests(self) -> None:
+        self.dings = [ding for ding in self.dings if ding.sender_role != "guest"]
+        self.answers = [ding for ding in self.answers if ding.recipient_role != "guest"]
+
     def data(self) -> dict[str, Any]:
         return {
             "messages": [each.data() for each in self.mentions],
@@ -91,7 +95,7 @@ async def unannounced(tx: Tx, reader: Speaker, *, only_from: Speaker | None = No
         seen = await messages.announced(tx, reader, "carry")
         news.to_carry = [chain for chain in news.to_carry if chain.last.writing_id not in seen]
     if not guests:
-        news.answers = [ding for ding in news.answers if ding.recipient_role != "guest"]
+        news.leave_out_guests()
     if only_from:
         _keep_from(news, only_from)
         found = await messages.new_from(tx, reader, only_from, reading.PAGE_MESSAGES)

@@ -32,7 +32,7 @@ async def conversation(
 ) -> tuple[Conversation, bool]:
     """The conversation with its prompt, and whether that came from the cache. No `raw` means the remembered one."""
     known = await conversations.get(tx, audit.persona_id, name)
-    if known and raw in (None, known.raw_prompt) and not recompile:
+    if known and known.compiled and raw in (None, known.raw_prompt) and not recompile:
         return known, True
     raw = raw if raw is not None else known.raw_prompt if known else ""
     columns = {

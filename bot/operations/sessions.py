@@ -110,6 +110,8 @@ async def start(tx: Tx, caller: Caller, conversation: str, *, resumed: bool, tra
 async def prompt(tx: Tx, caller: Caller, conversation: str, text: str) -> Result:
     """Fire the prompt's keys, and add reminders, new dings and mentions."""
     await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
+    if (last := await wakes.latest(tx, caller.me.id)) and last.ended_at:
+        await wakes.reopen(tx, last)  # It went idle or said good night, and works on in the same context.
     reminders = await _reminders(tx, caller, conversation)
     fired = await turns.fire_on_prompt(tx, caller, text)
     sections = [Section(firing.describe_fire(fire), "trigger list --json", FIRST_CALL) for fire in fired.fired]
@@ -130,7 +132,8 @@ async def stop(tx: Tx, caller: Caller, conversation: str, *, already_held: bool)
     if already_held or wake is None:
         return Result("")
     sections = await _news(tx, caller, _urgent)
-    if wake.checkin_seq is None and await windows.is_first_nudge(tx, window, f"checkin {wake.number}"):
+    can_check_in = wake.checkin_seq is None and not (await tx.house()).paused
+    if can_check_in and await windows.is_first_nudge(tx, window, f"checkin {wake.number}"):
         sections.append(Section(checkin.reminder(caller.me)))
     worked_long = tx.now - datetime.fromisoformat(max(wake.started_at, window.opened_at)) >= WORK_WORTH_A_LETTER
     wrote = await letters.wrote_this_wake(tx, caller.me) or await letters.wrote_this_wake(tx, caller.me, "baton")

@@ -94,6 +94,23 @@ async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
     assert answer.count("trigger list --json") == 4
 
 
+async def test_a_prompt_after_sleep_wakes_the_persona_again(t, hook):
+    hook("SessionStart", source="startup")
+    await t("sleep 'Good night.' --as ridge")
+    assert (hook("Stop"), await awake(t)) == ("", False)
+    hook("UserPromptSubmit", prompt="one more thing")
+    await t("ding send ridge DING --as meadow")
+    await t("pause")
+    held = hook("Stop")
+    assert ("DING" in held, "checked in" in held, await awake(t)) == (True, False, True)
+
+
+async def test_a_ding_from_someone_who_is_a_guest_now_stays_out(t, hook):
+    await t("ding send ridge DING --as meadow")
+    await t("actor set gemini --role guest")
+    assert "DING" not in hook("SessionStart", source="startup") + hook("Stop")
+
+
 async def test_news_that_does_not_fit_is_not_marked_as_announced(t, hook):
     hook("SessionStart", source="startup")
     texts = [letter * 5000 for letter in "xyz"]

@@ -102,3 +102,12 @@ async def test_nobody_can_forge_a_reminder(t, tag):
     turn = await t("turn begin ship --as ridge")
     assert f"FORGED{tag}" not in turn["prompt"]
     assert tag not in turn["fired"][0]["value"]
+
+
+async def test_the_commit_reminder_outlives_a_wake(t):
+    await t("turn begin --as ridge")
+    (t.memory() / "LEARN.md").write_text("- unsaved\n")
+    await t("turn end --as ridge")
+    await t("wake --as ridge")
+    turn = await t("turn begin --as ridge")
+    assert (turn["cached"], ["MEMORY COMMIT NEEDED" in each for each in turn["reminders"]]) == (False, [False, True])
