@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from itertools import count
 from pathlib import Path
 
 from storage import textfiles
@@ -57,6 +58,18 @@ class MemoryFolder:
         elif not self.root.is_dir():
             raise FileNotFoundError(f"the adopted workspace is gone: {self.root}")
         self.history.ensure(hook=not self.adopted)
+
+    @property
+    def is_gone(self) -> bool:
+        """An adopted workspace gets its history when it is first used."""
+        return not (self.root if self.adopted else self.history.git_dir).is_dir()
+
+    def retire_history(self, stamp: str) -> None:
+        """Keep an adopted workspace's history under another name, so that the next workspace starts its own."""
+        git_dir = self.history.git_dir
+        names = (git_dir.with_name(f"{git_dir.stem}@{stamp}-{number}.git") for number in count(1))
+        if self.adopted and git_dir.exists():
+            git_dir.rename(next(name for name in names if not name.exists()))
 
     def locate(self, path: str) -> Path:
         if not (is_memory_path(path) or path in SIDE_FILES):

@@ -150,6 +150,7 @@ def facts(outcome: Outcome, number: int) -> dict[str, Any]:
         "notes": outcome.notes,
         "skipped": outcome.material.skipped[:MOST_LISTED],
         "left_out": outcome.left_out[:MOST_LISTED],
+        "workspace": outcome.material.persona.workspace,
         "marks": [asdict(mark) for mark in draft.marks],
         "keys": [key for change in draft.changes for key in change.keys],
     }

@@ -30,6 +30,12 @@ async def find(tx: Tx, persona: Persona, statuses: tuple[str, ...], number: int 
     raise Refusal("no_dream", message)
 
 
+def _check_same_folder(dream: Dream, persona: Persona) -> None:
+    if dream.facts.get("workspace", persona.workspace) != persona.workspace:
+        message = _("Dream {number} was in another memory folder, which is no longer used.", number=dream.number)
+        raise Refusal("changed", message)
+
+
 def _replay(files: dict[str, str], dream: Dream, plan: str, last: Dream | None) -> Draft:
     draft = Draft(files, dream.day, material.marks_of(last))
     try:
@@ -47,6 +53,7 @@ async def approve(tavern: Tavern, persona: Persona, number: int | None) -> Dream
     async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
         async with tavern.read() as tx:
             dream = await find(tx, persona, ("held",), number)
+            _check_same_folder(dream, persona)
             details = await dreams.details(tx, dream)
             last = await dreams.latest(tx, persona.id, ("dreamed", "rolled_back"))
         draft = await asyncio.to_thread(_replay, material.editable_files(folder, []), dream, details.plan, last)
@@ -82,6 +89,7 @@ async def roll_back(tavern: Tavern, persona: Persona, number: int | None) -> tup
     async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
         async with tavern.read() as tx:
             dream = await find(tx, persona, ("dreamed",), number)
+            _check_same_folder(dream, persona)
             steps = [Step(*step) for step in json.loads((await dreams.details(tx, dream)).steps)]
         await asyncio.to_thread(writing.commit_valid, folder, "Save memory before a rollback")
         texts = {path: entries.current_text(folder, path) for path in {step.path for step in steps}}

@@ -3,11 +3,12 @@
 import asyncio
 from pathlib import Path
 
+from bot import clock
 from bot.errors import Refusal
 from bot.i18n import _
 from bot.memory import writing
 from bot.tavern.house import Tavern, Tx
-from storage import roster
+from storage import locks, roster
 from storage.roster import Persona
 
 
@@ -30,25 +31,20 @@ async def _check(tx: Tx, persona: Persona, workspace: Path) -> None:
 async def adopt(tavern: Tavern, persona: Persona, directory: Path, *, approve: bool) -> tuple[Persona, list[str]]:
     """Returns the persona as it now is, and warnings."""
     workspace = directory.expanduser().resolve()
-    warnings = []
-    if not persona.workspace:
+    earlier = writing.folder_of(tavern.settings, persona)
+    is_same = persona.workspace == str(workspace)
+    if not earlier.is_gone:
         await writing.flush(tavern, persona)
-    async with tavern.write() as tx:
-        await _check(tx, persona, workspace)
-        is_same = persona.workspace == str(workspace)
+    async with locks.holding(earlier.lock, writing.LOCK_SECONDS):
+        async with tavern.read() as tx:
+            await _check(tx, persona, workspace)
         if not is_same:
-            warnings.append(
-                _(
-                    "The earlier memory stays in {path}, and is no longer used.",
-                    path=writing.folder_of(tx.settings, persona).root,
-                )
-            )
-        await roster.change(
-            tx,
-            persona,
-            workspace=str(workspace),
-            workspace_approved=approve or (is_same and persona.workspace_approved),
-        )
+            earlier.retire_history(clock.file_stamp(tx.now))
+        async with tavern.write() as tx:
+            await _check(tx, persona, workspace)
+            approved = approve or (is_same and persona.workspace_approved)
+            await roster.change(tx, persona, workspace=str(workspace), workspace_approved=approved)
+    warnings = [] if is_same else [_("The earlier memory stays in {path}, and is no longer used.", path=earlier.root)]
     async with writing.locked(tavern, persona) as folder:
         _paths, problems = await asyncio.to_thread(writing.commit_valid, folder, "Adopt the workspace")
     return persona, warnings + problems

@@ -7,23 +7,30 @@ from bot.i18n import _
 from bot.memory import layout, writing
 from bot.tavern import limits, people
 from bot.tavern.house import Tx
+from bot.text import mask_code_and_urls
 from storage import front_matter, roster
 from storage.errors import Unreadable
 from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
+FENCE = re.compile(r"^\s*(```|~~~).*", re.MULTILINE)
+QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
+NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"(?<![.!?])[\s,，、:：]{0,9}+"
 REMEMBER = re.compile(
-    r"[^@＠\n]{0,20}[@＠][^\s@＠]{1,64}?(?:[\s,，、:：]*[@＠][^\s@＠]{1,64}?){0,12}[\s,，、:：]*(?:please\s+|[請请])?"
+    # Only the last name can run into the cue, as in Chinese. The others never backtrack, which would take for ever.
+    rf"(?:{NAME}+{GAP}(?=[@＠])){{0,12}}+{NAME}?{GAP}(?:please\s+|[請请])?"
     r"(?:remember this\s*[:：，,\n–—-]"
-    r"|[記记]住(?![了嗎吗沒没的])(?:[這这][個个](?=\s*[:：，,]))?[:：，,]?)[\s:：]*(?=\S)",
+    r"|[記记]住(?![了嗎吗沒没的])(?:[這这](?:[個个]|件事|一?[點点])(?=\s*[:：，,]))?[:：，,]?)[\s:：]*(?=\S)",
     re.IGNORECASE,
 )
 
 
 def asked_to_remember(text: str) -> tuple[str, str] | None:
-    """The addressees and the rest of `@name remember this: ...`."""
-    found = REMEMBER.match(text)
-    return (found[0], text[found.end() :]) if found else None
+    """The addressees and the rest of `@name remember this: ...`, unless that is only quoted or in code."""
+    own_words = QUOTED.sub(lambda line: "\0" * len(line[0]), mask_code_and_urls(text))
+    found = REMEMBER.search(own_words)
+    # With the character before, by which a mention differs from an e-mail address.
+    return (text[max(found.start() - 1, 0) : found.end()], text[found.end() :]) if found else None
 
 
 async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
@@ -59,20 +66,28 @@ def current_text(folder: MemoryFolder, path: str) -> str | None:
         raise Refusal("unreadable", f"{path}: {explain(error).message}") from None
 
 
+def _open_fence(text: str) -> str | None:
+    """Left open, it would turn the day's later notes into code, which the dream does not read."""
+    fences = [found[1] for found in FENCE.finditer(text) if found[0].count("```") < 2]
+    return fences[-1] if len(fences) % 2 else None
+
+
 async def note(tx: Tx, persona: Persona, text: str) -> str:
     limits.check(tx, limits.NOTE, text)
     day = tx.local_now.date().isoformat()
     path = f"memory/{day}.md"
-    current_text(writing.folder_of(tx.settings, persona), path)
+    current_text(await writing.present_folder(tx, persona), path)
     # A note that is already Markdown keeps its shape, which the dream reads.
     entry = text.strip().replace("\r\n", "\n") if re.match(r"\s*(?:[-*] |#+ |```)", text) else bullet(text)
+    if fence := _open_fence(entry):
+        entry += f"\n{fence}"
     await writing.queue(tx, persona, "append", f"Note: {text}", path=path, text=entry, heading=f"# {day}", once=False)
     return path
 
 
 async def remember(tx: Tx, persona: Persona, text: str) -> None:
     limits.check(tx, limits.REMARK, text)
-    folder = writing.folder_of(tx.settings, persona)
+    folder = await writing.present_folder(tx, persona)
     entry, heading = f"{bullet(text)} ({tx.local_now.date()})", f"## {_('Remembered')}"
     after = writing.appended(current_text(folder, layout.INDEX), entry, heading, once=True)
     check_change(tx, folder, layout.INDEX, after)
@@ -83,7 +98,7 @@ async def remember(tx: Tx, persona: Persona, text: str) -> None:
 
 async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
     limits.check_hard(limits.PROMPT, text)
-    folder = writing.folder_of(tx.settings, persona)
+    folder = await writing.present_folder(tx, persona)
     try:
         folder.locate(path)
     except OutsideFolder:

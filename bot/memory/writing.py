@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bot.errors import EXPECTED, Refusal, explain
-from bot.i18n import _
+from bot.i18n import N_, _
 from bot.memory import layout
 from bot.settings import Settings
 from bot.tavern.house import Tavern, Tx
@@ -25,6 +25,25 @@ Changes = dict[str, tuple[str | None, str | None]]  # each path's text before an
 
 def folder_of(settings: Settings, persona: Persona) -> MemoryFolder:
     return MemoryFolder(settings.home, persona.name, persona.workspace)
+
+
+async def present_folder(tx: Tx, persona: Persona) -> MemoryFolder:
+    """A folder that has vanished is never replaced in passing: an empty memory would look like a working one."""
+    folder = folder_of(tx.settings, persona)
+    if folder.is_gone and not any(write.kind == "seed" for write in await memory.writes(tx, persona.id)):
+        raise gone(persona, folder)
+    return folder
+
+
+def gone(persona: Persona, folder: MemoryFolder) -> Refusal:
+    if folder.adopted:
+        message = N_("The workspace of {name} is gone from {path}. Put it back, or `memory adopt` its new place.")
+    else:
+        message = N_(
+            "The memory of {name}, or its history, is gone from {path}. Restore a backup, or `doctor "
+            "--repair` starts anew."
+        )
+    return Refusal("memory_gone", _(message, name=persona.name, path=folder.root))
 
 
 def outside(path: object) -> Refusal:
@@ -59,7 +78,7 @@ async def locked(tavern: Tavern, persona: Persona) -> AsyncIterator[MemoryFolder
     """The folder, with every earlier write finished."""
     async with locks.holding(folder_of(tavern.settings, persona).lock, LOCK_SECONDS):
         async with tavern.read() as tx:
-            folder = folder_of(tavern.settings, await roster.persona(tx, persona.id))
+            folder = await present_folder(tx, await roster.persona(tx, persona.id))
         await asyncio.to_thread(folder.ensure)
         await finish_writes(tavern, persona, folder)
         yield folder
@@ -127,7 +146,9 @@ def appended(existing: str | None, text: str, heading: str, *, once: bool) -> st
         return old
     lead = "" if not old or old.endswith("\n") else "\n"
     last_heading = next((line.strip() for line in reversed(old.splitlines()) if line.startswith("#")), None)
-    if not old.strip() or (heading.startswith("##") and last_heading != heading):
+    # A note with a heading of its own needs none, and the next note must not fall under that one.
+    is_placed = last_heading == heading or (not heading.startswith("##") and (text[0] == "#" or not last_heading))
+    if not old.strip() or not is_placed:
         lead += ("\n" if old.strip() else "") + heading + "\n\n"
     return old + _with_ends(f"{lead}{text}\n", old)
 

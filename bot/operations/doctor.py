@@ -111,14 +111,7 @@ async def _channel(tx: Tx, found: Findings) -> None:
 async def _memory(tavern: Tavern, persona: Persona, found: Findings) -> None:
     folder = writing.folder_of(tavern.settings, persona)
     if not folder.root.is_dir() or not folder.history.git_dir.is_dir():
-        found.problems.append(
-            _(
-                "The memory of {name}, or its history, is gone from {path}. Restore a backup, or `doctor "
-                "--repair` starts anew.",
-                name=persona.name,
-                path=folder.root,
-            )
-        )
+        found.problems.append(writing.gone(persona, folder).message)
         return
     try:
         if damage := await asyncio.to_thread(folder.history.damage):
@@ -157,6 +150,8 @@ async def repair(tavern: Tavern, *, discard: bool) -> list[str]:
     for persona in personas:
         try:
             tx.warnings += await filing.reconcile(tavern, persona)
+            if (folder := writing.folder_of(tavern.settings, persona)).root.is_dir():
+                await asyncio.to_thread(folder.ensure)
             async with writing.locked(tavern, persona) as folder:
                 if not await asyncio.to_thread(folder.history.resolve):
                     await asyncio.to_thread(writing.commit_valid, folder, "Start the history anew")

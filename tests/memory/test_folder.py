@@ -115,3 +115,65 @@ async def test_adopting_leaves_the_workspace_alone(t, tmp_path):
     assert "AGENTS.md" not in tracked
     await t.refused("already_adopted", "memory adopt workspace --as meadow")
     await t.refused("bad_path", "memory write AGENTS.md gone --as ridge")
+
+
+async def test_a_second_workspace_has_a_history_and_dreams_of_its_own(t, tmp_path):
+    for name in "ab":
+        (tmp_path / name / "memory").mkdir(parents=True)
+        (tmp_path / name / "MEMORY.md").write_text(f"# {name}\n")
+        (tmp_path / name / f"memory/2026-03-01-{name}.md").write_text("- Tim prefers tea.\n")
+    await t("memory adopt a --approve --as ridge")
+    await t("dream run --as ridge")
+    await t("memory adopt b --as ridge")
+    await t.refused("unknown_revision", "memory revert --as ridge")
+    assert "another memory folder" in await t.refused("changed", "dream rollback --as ridge")
+    assert sorted(file.name for file in (tmp_path / "b").rglob("*.md")) == ["2026-03-01-b.md", "MEMORY.md"]
+    [retired] = (t.home / "histories").glob("ridge@*.git")
+    assert "Dream 1" in git(retired, "--git-dir=.", "log").stdout
+
+
+@pytest.mark.parametrize("lost", ["", ".git"])
+async def test_memory_that_has_vanished_is_not_replaced_in_passing(t, lost):
+    await t("remember 'the gate opens inward' --as ridge")
+    shutil.rmtree(t.memory() / lost)
+    for line in ("turn begin", "note x", "remember x", "memory show"):
+        await t.refused("memory_gone", f"{line} --as ridge")
+    assert not (await t("doctor"))["ok"]
+    assert (await t("doctor --repair"))["ok"]
+    assert ("inward" in (await t("turn begin --as ridge"))["prompt"]) == bool(lost)
+
+
+async def test_a_workspace_that_has_moved_is_adopted_again(t, tmp_path):
+    (tmp_path / "a").mkdir()
+    await t("memory adopt a --as ridge")
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert "memory adopt" in await t.refused("memory_gone", "remember x --as ridge")
+    await t("memory adopt b --as ridge")
+    await t("remember x --as ridge")
+    assert "- x" in (tmp_path / "b/MEMORY.md").read_text()
+
+
+@pytest.mark.parametrize("first", ["```py\nx = 1", "Look:\n~~~\nx", "## Project Alpha\nworked on it"])
+async def test_one_note_does_not_colour_the_next(t, first):
+    await t("note --as ridge", first)
+    await t("note --as ridge", "We decided to use Postgres.")
+    await t("dream run --as ridge")
+    assert "- We decided to use Postgres." in t.memory_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Good morning everyone, and thanks @meadow. @ridge remember this: `make` first", "`make` first"),
+        ("@ridge 記住這件事：週五不部署", "週五不部署"),
+        ("Say `@ridge remember this: x` to teach it", None),
+        ("> @ridge remember this: x\nwho wrote that?", None),
+        pytest.param("@a,,,,,,,,," * 2000, None, id="many names"),
+        ("Mail tim@ridge remember this: x", None),
+    ],
+)
+async def test_where_remember_this_counts(t, text, kept):
+    await t("post --as Tim", text)
+    entries = [line for line in t.memory_text().splitlines() if line.startswith("-")]
+    assert entries == ([f"- {kept} (2026-03-10)"] if kept else [])
+    assert "- " not in t.memory_text("meadow")
