@@ -22,9 +22,19 @@ def parse(text: str) -> tuple[dict[str, str], str]:
     header: dict[str, str] = {}
     body = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
     while block := split(body):
-        header = header | {key: value for key, value in block[0].items() if not header.get(key)}
+        for key, value in block[0].items():
+            _add(header, key, value)
         body = block[1]
     return header, body.strip()
+
+
+def _add(header: dict[str, str], key: str, value: str) -> None:
+    """Of a key that comes twice, the first decides identity and time. Any other holds its writer's words: all stay."""
+    earlier = header.get(key)
+    if not earlier:
+        header[key] = value
+    elif value not in ("", earlier) and key not in KNOWN_KEYS:
+        header[key] = f"{earlier}\n{value}"
 
 
 def split(text: str) -> tuple[dict[str, str], str] | None:
@@ -44,22 +54,26 @@ def split(text: str) -> tuple[dict[str, str], str] | None:
 
 def _entries(block: str) -> dict[str, str] | None:
     """None for prose, such as "Trap one: I trusted the cache", which must stay in the body."""
-    raw: dict[str, list[str]] = {}
+    raw: list[tuple[str, list[str]]] = []
+    comments: list[str] = []
     lines: list[str] = []
     has_plain_key = has_odd_line = False
     for line in block.split("\n"):
         if entry := ENTRY.match(line):
             lines = [entry[2].strip()]
-            raw.setdefault(re.sub(r"[ -]", "_", entry[1].lower()), lines)
+            raw.append((re.sub(r"[ -]", "_", entry[1].lower()), lines))
             has_plain_key |= bool(re.fullmatch(r"[a-z_][a-z\d_.-]*", entry[1]))
         elif line.startswith("##"):
             return None
-        elif line.strip() and not line.startswith("#"):
-            has_odd_line |= not lines or line[0] not in " \t-]}"
-            lines.append(line)
-    if not raw.keys() & KNOWN_KEYS and (has_odd_line or not has_plain_key):
+        elif line.strip():
+            has_odd_line |= line[0] != "#" and (not lines or line[0] not in " \t-]}")
+            (lines if lines and line[0] != "#" else comments).append(line)
+    if not KNOWN_KEYS.intersection(key for key, _lines in raw) and (has_odd_line or not has_plain_key):
         return None
-    return {key: _value("\n".join(lines)) for key, lines in raw.items()}
+    header: dict[str, str] = {}
+    for key, lines in [*raw, *([("comments", comments)] if comments else [])]:
+        _add(header, key, _value("\n".join(lines)))
+    return header
 
 
 def _value(raw: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from bot import clock
-from bot.continuity import digests, news
+from bot.continuity import digests, letters, news
 from bot.continuity.budget import FIRST_CALL, Section, fit
 from bot.continuity.news import Mark
 from bot.i18n import _
@@ -83,12 +83,12 @@ async def _inheritance(tx: Tx, persona: Persona) -> list[Section]:
         sections.append(Section(f"## {heading}\n{digest.text}", "digest read"))
     if letter := await writings.newest(tx, persona.id, "letter"):
         heading = _("Your letter of {at}", at=tx.local(letter.written_at))
-        sections.append(Section(f"## {heading}\n{letter.text}", "letter read", FIRST_CALL))
+        sections.append(Section(f"## {heading}\n{letters.whole_text(letter)}", "letter read", FIRST_CALL))
     else:
         sections.append(Section(_("You have no letter yet. Leave one with `sleep TEXT`.")))
     if baton := await writings.newest(tx, persona.id, "baton"):
         heading = _("Baton, written {age}", age=clock.ago(baton.written_at, tx.now))
-        sections.append(Section(f"## {heading}\n{baton.text}", "baton read"))
+        sections.append(Section(f"## {heading}\n{letters.whole_text(baton)}", "baton read"))
     return sections
 
 

@@ -61,6 +61,14 @@ async def write_baton(tx: Tx, persona: Persona, text: str) -> Writing:
     return await add(tx, persona, "baton", f"{persona.name}/batons/{clock.file_stamp(tx.now)}.md", header, text)
 
 
+def whole_text(writing: Writing) -> str:
+    """With what its writer put into the front matter, which a reader would otherwise never see."""
+    own = {
+        key: value for key, value in writing.fields.items() if value and key not in {*front_matter.KNOWN_KEYS, "wake"}
+    }
+    return "\n".join([writing.text, *([""] if own else []), *(f"{key}: {value}" for key, value in own.items())])
+
+
 def title_of(text: str) -> str:
     return one_line(text.strip().partition("\n")[0].lstrip("# "), 60)
 

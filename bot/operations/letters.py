@@ -30,7 +30,10 @@ async def _find(tx: Tx, persona_id: int | None, kinds: tuple[str, ...], writing_
     if found is None or found.persona_id != persona_id or found.kind not in kinds:
         raise Refusal("not_found", missing)
     return Result(
-        f"[{tx.local(found.written_at)}]\n{found.text}", **_data(tx, found), text=found.text, header=found.fields
+        f"[{tx.local(found.written_at)}]\n{letters.whole_text(found)}",
+        **_data(tx, found),
+        text=found.text,
+        header=found.fields,
     )
 
 
@@ -76,7 +79,7 @@ async def digest_due(tx: Tx, caller: Caller) -> Result:
     span = await digests.due(tx, caller.me)
     if span is None:
         return Result(_("No digest is due."), due=False, kind=None, texts=[])
-    parts = [f"## {tx.local(each.written_at)}\n{each.text}" for each in span.texts]
+    parts = [f"## {tx.local(each.written_at)}\n{letters.whole_text(each)}" for each in span.texts]
     parts.append(
         _(
             "Condense these, wakes {first} to {last}. Next: `digest write TEXT`.",

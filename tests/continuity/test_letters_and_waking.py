@@ -143,3 +143,9 @@ async def test_the_draft_knows_what_is_open(t):
     draft = (await t("letter draft --as ridge"))["text"]
     assert draft.count("## ") == 9
     assert code in draft
+
+
+async def test_words_in_a_letters_front_matter_reach_its_reader(t):
+    await t("sleep --as ridge", "---\ntodo: fix the cache\ntodo: call Tim\n# and rest\n---\nThe body.")
+    for said in ((await t("wake --as ridge"))["brief"], (await t("letter read --as ridge"))["said"]):
+        assert "The body.\n\ntodo: fix the cache\ncall Tim\ncomments: # and rest" in said
