@@ -137,9 +137,9 @@ class Export:
                 | {"written_at": each.written_at, "written_by_persona": persona, "wake": str(each.wake)}
                 | of_chain.get(each.id, {})
             )
-            place = (
-                f"{actor}/{persona}/{each.file_name}" if each.kind == "baton" and persona else f"letters/{each.path}"
-            )
+            # Batons stand under their actor, unless that would be one of the layout's own folders.
+            by_actor = each.kind == "baton" and persona and actor.lower() not in ("letters", "constitution")
+            place = f"{actor}/{persona}/{each.file_name}" if by_actor else f"letters/{each.path}"
             self.write(f"ChatTavern/baton/{place}", front_matter.render(header, each.text))
             self.counts.update([COUNTED_AS[each.kind]] if each.kind in COUNTED_AS else [])
 

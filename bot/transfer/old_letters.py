@@ -52,7 +52,10 @@ class OldDing:
         return self.header.get(name, "").lower().startswith(("true", "yes", "1"))
 
 
-def _name(value: str) -> str:
+def _name(tree: Tree, value: str) -> str:
+    """Without a remark in brackets. Empty for a word that means nobody."""
+    if value in tree.declared:
+        return value
     name = REMARK.sub("", value).strip()
     return "" if name.lower() in ("n/a", "none", "null", "unknown", "_unassigned", "unassigned") else name
 
@@ -73,9 +76,11 @@ def _writing(tree: Tree, file: OldFile, kind: str) -> OldWriting:
     at = clock.stamp(written)
     if written != dates.find_moment(stated):
         tree.guess(file.path, _("It has no usable time, so {time} was taken.", time=at))
-    folder = _name(file.parts.get("folder") or file.parts.get("own", ""))
+    folder = _name(tree, file.parts.get("folder") or file.parts.get("own", ""))
     is_unassigned = kind == "letter" and file.parts.get("folder", "").lower() == "_unassigned"
-    persona = _name(header.get("written_by_persona") or header.get("persona", "")) or ("" if is_unassigned else folder)
+    persona = _name(tree, header.get("written_by_persona") or header.get("persona", "")) or (
+        "" if is_unassigned else folder
+    )
     is_forest = kind == "digest" and ("shelf" in file.parts or header.get("type") == "forest_digest")
     numbered = re.match(r"(\d{1,7})_", file.name) if file.parts.get("shelf", "").lower() == "wakes" else None
     key = f"{kind} " + fingerprint(f"{fold_name(persona)}\0{moment or ''}\0{text}")
@@ -87,7 +92,7 @@ def _writing(tree: Tree, file: OldFile, kind: str) -> OldWriting:
         text,
         at,
         persona,
-        _name(header.get("actor") or file.parts.get("actor", "")),
+        _name(tree, header.get("actor") or file.parts.get("actor", "")),
         key,
         wake,
     )
@@ -126,7 +131,8 @@ def position_of(letter: OldWriting) -> int:
 def is_closing(letter: OldWriting) -> bool:
     """A marked line closes a chain. The word in prose does not."""
     marked = re.search(r"^[\s#*>_-]*Status[\s*_]*[:：][\s*_]*CLOSED\b", letter.text, re.MULTILINE | re.IGNORECASE)
-    return bool(marked) or letter.header.get("status", "").lower() == "closed"
+    is_exported = "delivered" in letter.header  # Then its header says how the chain stands.
+    return bool(marked and not is_exported) or letter.header.get("status", "").lower() == "closed"
 
 
 def chains(letters: list[OldWriting]) -> list[list[OldWriting]]:
@@ -185,11 +191,11 @@ def dings(tree: Tree) -> list[OldDing]:
                 heads, [block.start() for block, _header in heads[1:]] + [len(text)], strict=False
             ):
                 with skipping(tree, file.path, f"{header.get('ding_id', '')}: "):
-                    found.append(_ding(file, header, text[block.end() : end]))
+                    found.append(_ding(tree, file, header, text[block.end() : end]))
     return found
 
 
-def _ding(file: OldFile, header: dict[str, str], body: str) -> OldDing:
+def _ding(tree: Tree, file: OldFile, header: dict[str, str], body: str) -> OldDing:
     moment = dates.best_moment(header.get("ding_at", ""))
     if moment is None:
         raise Skip(_("It has no time that can be read."))
@@ -197,7 +203,7 @@ def _ding(file: OldFile, header: dict[str, str], body: str) -> OldDing:
     ding = OldDing(
         file.path,
         header,
-        _name(header.get("to_persona", "")) or file.parts["folder"],
+        _name(tree, header.get("to_persona", "")) or file.parts["folder"],
         file.parts["actor"],
         clock.stamp(moment),
         _trimmed(question),

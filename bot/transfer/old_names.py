@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, count
 
 from bot.i18n import _
 from bot.memory import entries, layout, writing
@@ -157,25 +157,35 @@ class Names:
         if key in self._personas:
             return self._personas[key]
         record = next((record for name, record in self.old.personas.items() if fold_name(name) == key), {})
-        name = names.legal_form(self._spelling[key], f"persona-{fingerprint(key)[:6]}")
+        name = self._spelling[key]
+        if not names.is_legal(name, spaces=False):
+            name = names.legal_form(name, f"persona-{fingerprint(key)[:6]}")
+        stem, numbers = name[:56], count(2)
         while (known := await names.lookup(tx, name)) and not await self._is_the_same(tx, key, known):
-            name += "-2"
+            name = f"{stem}-{next(numbers)}"
         if name != self._spelling[key]:
             self.notes.append(_("The persona {old} is called {name} here.", old=self._spelling[key], name=name))
+        parent = await self._settle_parent(tx, fold_name(text_of(record, "forked_from")), on_the_way | {key})
         if known and known.persona:
-            persona = known.persona
             await self._find_its_actor(tx, key, known.actor)
+            persona = await roster.persona(tx, known.persona.id)
+            # An earlier import of a part of the tree could not know of the fork.
+            if parent and not persona.parent_id and parent.actor_id == persona.actor_id and parent.id != persona.id:
+                await roster.change(tx, persona, parent_id=parent.id)
         else:
-            persona = await self._add_persona(tx, key, name, fold_name(text_of(record, "forked_from")), on_the_way)
+            persona = await self._add_persona(tx, key, name, parent)
         await imports.mark(tx, {f"persona {persona.id}": persona.id})
         await wakes.raise_to(tx, persona.id, whole_number(record.get("wake_count")) or 0, tx.stamp)
         await self._keep_identity(tx, key, persona, is_new=not known)
         self._personas[key] = persona
         return persona
 
-    async def _add_persona(self, tx: Tx, key: str, name: str, parent_key: str, on_the_way: set[str]) -> Persona:
-        has_parent = parent_key in self._spelling and parent_key not in on_the_way | {key}
-        parent = await self._settle_persona(tx, parent_key, on_the_way | {key}) if has_parent else None
+    async def _settle_parent(self, tx: Tx, key: str, on_the_way: set[str]) -> Persona | None:
+        return (
+            await self._settle_persona(tx, key, on_the_way) if key in self._spelling and key not in on_the_way else None
+        )
+
+    async def _add_persona(self, tx: Tx, key: str, name: str, parent: Persona | None) -> Persona:
         actor = await self._settle_actor(tx, self._holders[key] or self._spelling[key])
         if actor.name.endswith("-agent") and not self._holders[key]:
             self.merged.pop(self._spelling[key], None)

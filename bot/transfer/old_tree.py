@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,14 @@ class Tree:
     skipped: list[dict[str, str]] = field(default_factory=list)
     guessed: list[dict[str, str]] = field(default_factory=list)
     left: Counter[str] = field(default_factory=Counter)  # files that are not letters, by folder
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The names that have a registry file or a folder of their own, and so are spelt as they are meant."""
+        files = [*self.files.get("identity", []), *self.files.get("inbox", [])]
+        return {file.stem for file in self.files.get("persona", [])} | {
+            name for file in files for name in file.parts.values()
+        }
 
     def skip(self, path: str, reason: str) -> None:
         self.skipped.append({"path": path, "reason": reason})

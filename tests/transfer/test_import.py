@@ -239,3 +239,30 @@ async def test_every_old_command_line(t):
     old(f"ding reply --actor gemini --persona ridge-001 --ding-id {code} --body no", 1)
     old(f"ding reply --actor claude --persona ridge-001 --ding-id {code} --body yes")
     assert t.sql("SELECT reply FROM dings") == [("yes",)]
+
+
+async def test_odd_names_come_back_from_an_export_as_they_were(t, tmp_path):
+    owners = {"ridge(2)": "claude", "山（二）": "claude", "none": "gemini", "a--b": "letters", "q_": "constitution"}
+    for actor in ("letters", "constitution"):
+        await t("actor add", actor)
+    for persona, actor in owners.items():
+        await t(f"persona add --actor {actor}", persona)
+        await t(f"sleep --as '{persona}' --baton 'baton of {persona}'", f"letter of {persona}")
+    await t("dialogue open 'Status: CLOSED is what I saw' --to ridge-001 --as ridge")
+    await t("export out")
+    other = House(tmp_path / "other")
+    async with other.tavern:
+        await other("import out")
+        assert (await other("persona list"))["said"].count("\n") == 7
+        for persona in owners:
+            for kind in ("letter", "baton"):
+                assert (await other(f"{kind} read --as '{persona}'"))["text"] == f"{kind} of {persona}"
+        assert (await other("dialogue show 1"))["status"] == "awaiting_courier"
+
+
+async def test_a_later_import_of_the_whole_adds_the_forks(empty):
+    tree = next((CASES / "old-tavern").rglob("ChatTavern"))
+    await empty("import", tree / "baton")
+    await empty("import", tree.parent)
+    forks = {each["name"]: each["fork_of"] for each in (await empty("persona list"))["personas"]}
+    assert forks["ridge-001"] == "basecamp"
