@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import combinations, count
+from itertools import combinations
 
 from bot.i18n import _
 from bot.memory import entries, layout, writing
@@ -160,9 +160,10 @@ class Names:
         name = self._spelling[key]
         if not names.is_legal(name, spaces=False):
             name = names.legal_form(name, f"persona-{fingerprint(key)[:6]}")
-        stem, numbers = name[:56], count(2)
+        stem, suffix = name[:56], ""
         while (known := await names.lookup(tx, name)) and not await self._is_the_same(tx, key, known):
-            name = f"{stem}-{next(numbers)}"
+            suffix += "-2"
+            name = stem + suffix
         if name != self._spelling[key]:
             self.notes.append(_("The persona {old} is called {name} here.", old=self._spelling[key], name=name))
         parent = await self._settle_parent(tx, fold_name(text_of(record, "forked_from")), on_the_way | {key})
