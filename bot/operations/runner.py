@@ -1,6 +1,8 @@
 """Running an operation for any door: who is calling, whether they may, and exactly once."""
 
 import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,11 +16,12 @@ from bot.operations.registry import Caller, Door, Needs, Operation, Result, Role
 from bot.tavern import firing, names, people
 from bot.tavern.house import Tavern, Tx
 from bot.text import neutralise, one_line
-from storage import requests, roster, textfiles, wakes
+from storage import locks, requests, roster, textfiles, wakes
 from storage.roster import Actor, Speaker
 
 REQUESTS_ARE_KEPT = timedelta(days=7)
 LONGEST_REQUEST_ID = 200
+LONGEST_OPERATION_SECONDS = 3600
 NO_CHECKIN_REMINDER = ("wake", "brief", "checkin", "sleep", "session start", "session stop", "session end")
 
 
@@ -119,7 +122,11 @@ async def call(tavern: Tavern, ticket: Ticket, name: str, /, **arguments: Any) -
         authorise(operation, caller)
         warnings = await operation.prepare(tavern, caller)
     run = _in_one_transaction if operation.takes_transaction else _in_its_own_transactions
-    result = await run(tavern, ticket, operation, arguments)
+    if operation.writes and ticket.request_id and not operation.takes_transaction:
+        async with _one_at_a_time(tavern, ticket.request_id):
+            result = await run(tavern, ticket, operation, arguments)
+    else:
+        result = await run(tavern, ticket, operation, arguments)
     result.warnings = [neutralise(warning) for warning in dict.fromkeys(warnings + result.warnings)]
     if not operation.trusted:
         result.text = neutralise(result.text)
@@ -131,6 +138,18 @@ async def delivered(tavern: Tavern, result: Result) -> None:
     if result.receipt:
         async with tavern.write() as tx:
             await result.receipt(tx)
+
+
+@asynccontextmanager
+async def _one_at_a_time(tavern: Tavern, request_id: str) -> AsyncIterator[None]:
+    """Over several transactions the id is stored last. A retry that comes sooner waits here for that result."""
+    lock = tavern.settings.home / "locks" / f"request-{textfiles.fingerprint(request_id)}.lock"
+    async with locks.holding(lock, LONGEST_OPERATION_SECONDS):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release.
+                lock.unlink()
 
 
 async def _in_one_transaction(

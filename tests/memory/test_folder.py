@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 
 import pytest
@@ -177,3 +178,11 @@ async def test_where_remember_this_counts(t, text, kept):
     entries = [line for line in t.memory_text().splitlines() if line.startswith("-")]
     assert entries == ([f"- {kept} (2026-03-10)"] if kept else [])
     assert "- " not in t.memory_text("meadow")
+
+
+async def test_a_request_that_is_repeated_while_it_runs_is_done_once(t):
+    await t("remember oops --as ridge")
+    first, second = await asyncio.gather(*(t("memory revert --request-id r1 --as ridge") for _call in range(2)))
+    assert first == second
+    assert "oops" not in t.memory_text()
+    assert list((t.home / "locks").glob("request-*")) == []
