@@ -157,10 +157,9 @@ def read_env_file(path: Path) -> dict[str, str]:
         return {}
     found: dict[str, str] = {}
     for line in data.decode(textfiles.encoding_of(data), "replace").lstrip("\ufeff").splitlines():
-        if ours := OUR_LINE.match(line):
+        if (ours := OUR_LINE.match(line)) and _is_a_setting(name := ours[1].partition("=")[0].strip().upper()):
             # Backslashes are kept as typed: "C:\new\tavern" is a path, not two escapes.
             literal = ours[1].replace("\\", "\\\\") if re.search("=\\s*[\"']", ours[1]) else ours[1]
-            name = literal.partition("=")[0].strip().upper()
             unclosed = literal.count('"') == 1 or re.search("=\\s*'[^']*$", literal)
             parsed = {} if unclosed else dotenv_values(stream=io.StringIO(literal), interpolate=False)
             if not parsed or "\ufffd" in (value := next(iter(parsed.values())) or "") or "\0" in value:
@@ -168,6 +167,10 @@ def read_env_file(path: Path) -> dict[str, str]:
                 raise Refusal("bad_setting", message.format(name=name, path=path))
             found[name] = value
     return _ours(found)
+
+
+def _is_a_setting(variable: str) -> bool:
+    return variable == "DISCORD_TOKEN" or variable.removeprefix("TAVERN_").lower() in {*Settings.model_fields, "as"}
 
 
 def _ours(variables: dict[str, str]) -> dict[str, str]:

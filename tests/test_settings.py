@@ -49,3 +49,8 @@ def test_a_wrong_value_is_named(monkeypatch, name, value, wanted):
 def test_the_example_has_every_setting():
     named = set(re.findall(r"(?m)^#TAVERN_(\w+)=", (ROOT / ".env.example").read_text(encoding="utf-8")))
     assert named == {(field.alias or name).upper() for name, field in settings.Settings.model_fields.items()}
+
+
+def test_an_unknown_key_does_no_harm_however_it_is_written(tmp_path):
+    (tmp_path / ".env").write_bytes(b'TAVERN_DB="unclosed\nTAVERN_NOTE=caf\xe9\nTAVERN_FIRE_FEE=2\n')
+    assert settings.load().fire_fee == 2
