@@ -11,9 +11,12 @@ HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 UNSPACED = HAN + "\u3040-\u30ff\u3100-\u312f\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 CODE_OR_URL = re.compile(
-    r"```.*?```|^[ \t]*```.*\Z|``[^`].{0,2000}?``|`[^`\n]+`|(?:https?://|www\.)[!-~]+",
+    r"```.*?```|^[ \t]*```.*\Z|^~~~\w*\r?\n.*?^~~~|``[^`].{0,2000}?``|`[^`\n]+`"
+    # Prose may follow a URL with no space, so Chinese belongs to it only right after /, = or #.
+    r"|(?:(?:https?|s?ftp|file|ssh|git|wss?)://|www\.)(?:[!-~]|(?<=[/=#])\w+)+",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
+VISIBLE = re.compile(r"[^\s\u00ad\u200b-\u200f\u2060\ufeff]")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 GAP = r"[\s\u00ad\u200b-\u200f\u2060\ufeff]{0,20}"
 OUR_TAG = re.compile(
@@ -82,7 +85,9 @@ def is_word_character(character: str) -> bool:
 
 
 def mask_code_and_urls(text: str) -> str:
-    if "`" not in text and "://" not in text and "www." not in text.lower():  # Far quicker than the pattern.
+    if (
+        "`" not in text and "~~~" not in text and "://" not in text and "www." not in text.lower()
+    ):  # Far quicker than the pattern.
         return text
     return CODE_OR_URL.sub(lambda match: "\0" * len(match[0]), text)
 

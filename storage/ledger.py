@@ -32,8 +32,9 @@ async def count(db: Transaction, actor_id: int) -> int:
 
 
 async def rewards_since(db: Transaction, actor_id: int, kind: str, since: str) -> int:
-    sql = """SELECT count(*) FROM ledger
-        WHERE kind IN ('checkin', 'courier') AND actor_id = ? AND kind = ? AND at >= ?"""
+    """With those of the actors that were merged into this one."""
+    sql = """SELECT count(*) FROM ledger WHERE kind IN ('checkin', 'courier') AND kind = ?2 AND at >= ?3
+        AND actor_id IN (SELECT id FROM actors WHERE ?1 IN (id, merged_into))"""
     return await db.number(sql, actor_id, kind, since)
 
 

@@ -173,4 +173,5 @@ async def merge(db: Transaction, source: int, target: int) -> None:
     for table in ("mentions", "announced", "spent_keys", "requests"):
         await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
     await db.run("UPDATE chains SET courier_id = ? WHERE courier_id = ?", target, source)
+    await db.run("UPDATE actors SET merged_into = ? WHERE merged_into = ?", target, source)
     await db.update("actors", source, merged_into=target, key_hash=None)

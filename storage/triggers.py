@@ -38,7 +38,17 @@ class Fire:
 
 async def add(db: Transaction, keys: dict[str, str], **columns: object) -> None:
     """`keys` maps the folded form of the key and of each alias to its spelling."""
-    trigger_id = await db.insert("triggers", **columns)
+    await _set_keys(db, await db.insert("triggers", **columns), keys)
+
+
+async def replace(db: Transaction, trigger: Trigger, keys: dict[str, str], **columns: object) -> None:
+    """It stays the same trigger, so what has fired stays fired."""
+    await db.update("triggers", trigger.id, **columns)
+    await db.run("DELETE FROM trigger_keys WHERE trigger_id = ?", trigger.id)
+    await _set_keys(db, trigger.id, keys)
+
+
+async def _set_keys(db: Transaction, trigger_id: int, keys: dict[str, str]) -> None:
     rows = [(folded, key, trigger_id) for folded, key in keys.items()]
     await db.run_many("INSERT INTO trigger_keys VALUES (?, ?, ?)", rows)
     await db.run("UPDATE house SET trigger_version = random()")

@@ -41,7 +41,8 @@ async def resolve_tag(tx: Tx, speaker: Speaker, text: str, *, may_create: bool) 
 
 
 async def speak(tx: Tx, speaker: Speaker, draft: chat.Draft) -> Spoken:
-    speaker, is_checkin = await resolve_tag(tx, speaker, draft.text, may_create=not draft.inert)
+    caller = speaker
+    speaker, is_checkin = await resolve_tag(tx, caller, draft.text, may_create=bool(draft.origin) and not draft.inert)
     remarks = []
     if is_checkin and speaker.persona and not draft.inert:
         wake = await checkin.wake_for_free_form(tx, speaker, speaker.persona)
@@ -54,7 +55,8 @@ async def speak(tx: Tx, speaker: Speaker, draft: chat.Draft) -> Spoken:
             posted, earned = await chat.post(tx, speaker, draft), 0
         remarks.append(await checkin.greeting(tx, speaker, wake, earned))
     else:
-        posted = await chat.post(tx, speaker, await _held_if_strict(tx, speaker, draft))
+        # A tag that names nobody is no way round a missing check-in.
+        posted = await chat.post(tx, speaker, await _held_if_strict(tx, speaker if speaker.persona else caller, draft))
     if speaker.persona and (speaker.persona.seen_at or "") < tx.stamp:
         await roster.change(tx, speaker.persona, seen_at=tx.stamp)
     if speaker.actor.is_owner:

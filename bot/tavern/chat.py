@@ -10,6 +10,7 @@ from bot.i18n import _
 from bot.tavern import firing, mentions, people
 from bot.tavern.firing import Firing
 from bot.tavern.house import Tx
+from bot.text import fold
 from storage import messages, roster, triggers, wakes
 from storage.messages import Message
 from storage.roster import Speaker
@@ -135,7 +136,9 @@ async def inject(tx: Tx, speaker: Speaker, fired: Firing, seq: int, origin: Orig
 async def rescan(tx: Tx, speaker: Speaker, message: Message, text: str, *, again: bool = False) -> Firing:
     """Fire the keys in `text` that have not fired for this message yet."""
     before = (await triggers.fires_of(tx, [message.seq]))[message.seq]
-    fired = await firing.plan(tx, speaker, text, leave_out=frozenset(f.trigger_id for f in before), again=again)
+    successors = [await triggers.by_key(tx, fold(fire.key)) for fire in before]  # of keys registered anew since
+    done = frozenset([*(fire.trigger_id for fire in before), *(trigger.id for trigger in successors if trigger)])
+    fired = await firing.plan(tx, speaker, text, leave_out=done, again=again)
     origin = Origin(message.discord_id, message.channel_id) if message.discord_id and message.channel_id else None
     await inject(tx, speaker, fired, message.seq, origin, len(before))
     return fired

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from bot.errors import Refusal
 from bot.i18n import N_, _
 from bot.tavern.house import Tx
+from bot.text import VISIBLE
 from storage.roster import Actor
 
 
@@ -43,8 +44,10 @@ def check_hard(limit: Limit, text: str) -> None:
             limit=limit.hard,
         )
         raise Refusal("too_long", message)
-    if not text.strip():
+    if not VISIBLE.search(text):
         raise Refusal("empty", _("{what} is empty. Give some text.", what=_(limit.what)))
+    if text == "TEXT" and limit.style:  # Pasted from a hint, it would use up a check-in or hide the last letter.
+        raise Refusal("empty", _("TEXT stands for your own words. Write those in its place."))
 
 
 def check(tx: Tx, limit: Limit, text: str) -> None:

@@ -4,10 +4,10 @@ import re
 
 from bot.errors import Refusal
 from bot.i18n import _
-from bot.tavern import names
+from bot.tavern import limits, names
 from bot.tavern.house import Tx
 from bot.text import fold_name
-from storage import house, ledger, messages, roster
+from storage import house, ledger, messages, roster, triggers
 from storage.roster import Actor, Name, Persona
 
 NEW_READER_MESSAGES = 30
@@ -131,6 +131,10 @@ async def merge(tx: Tx, source: Actor, target: Actor) -> int:
     if moved := source.balance:
         await ledger.add(tx, source, tx.stamp, "merge", -moved, cause)
         await ledger.add(tx, target, tx.stamp, "merge", moved, cause)
+    for actor in (source, target):  # Their sessions become one, and a session that is over brings nothing into it.
+        if limits.is_idle(tx, actor.active_at):
+            await triggers.unspend(tx, actor.id)
+    await roster.change(tx, target, active_at=max(source.active_at or "", target.active_at or "") or None)
     await roster.merge(tx, source.id, target.id)
     if source.human:
         await roster.change(tx, target, human=True)

@@ -50,11 +50,11 @@ async def register(
 ) -> Trigger:
     wanted = spellings(keys)
     limits.check(tx, limits.VALUE, value)
-    if replace and (old := await triggers.by_key(tx, fold(keys[0]))):
+    old = await triggers.by_key(tx, fold(keys[0])) if replace else None
+    if old:
         check_may_change(actor, old)
-        await triggers.remove(tx, old)
     for folded, key in wanted.items():
-        if taken := await triggers.by_key(tx, folded):
+        if (taken := await triggers.by_key(tx, folded)) and taken != old:
             message = _(
                 "The key {key} is taken by {name}'s trigger {trigger}. Use --replace on that, or choose another.",
                 key=key,
@@ -62,10 +62,20 @@ async def register(
                 trigger=taken.key,
             )
             raise Refusal("key_taken", message)
-    _advise(tx, wanted, value, mode, await triggers.keys(tx))
-    await triggers.add(
-        tx, wanted, key=keys[0].strip(), value=value, mode=mode, scope=scope, actor_id=actor.id, registered_at=tx.stamp
-    )
+    known = await triggers.keys(tx)
+    _advise(tx, wanted, value, mode, [key for key in known if not old or key.trigger_id != old.id])
+    columns = {"key": keys[0].strip(), "value": value, "mode": mode, "scope": scope}
+    if old:
+        if dropped := [key.key for key in known if key.trigger_id == old.id and key.folded not in wanted]:
+            tx.warn(
+                _(
+                    "These were keys of the trigger, and are no longer: {keys}. --alias keeps one.",
+                    keys=", ".join(dropped),
+                )
+            )
+        await triggers.replace(tx, old, wanted, **columns, actor_id=actor.id, registered_at=tx.stamp)
+    else:
+        await triggers.add(tx, wanted, **columns, actor_id=actor.id, registered_at=tx.stamp)
     return await find(tx, keys[0])
 
 

@@ -86,3 +86,9 @@ async def test_a_courier_earns_for_ten_letters_a_day(t):
         await t("dialogue open q --courier gemini --as ridge")
         await t(f"dialogue relay {number} --as gemini")
     assert (await t("balance gemini"))["balance"] == 110
+
+
+async def test_an_answer_is_real_text(t):
+    code = (await t("ding send ridge hello --as meadow"))["id"]
+    for text in ("\u200b \ufeff", "TEXT"):
+        await t.refused("empty", f"ding reply --as ridge {code}", text)

@@ -1,6 +1,7 @@
 import pytest
 
 from storage import front_matter
+from tests.support.house import hear
 
 
 def folder(t):
@@ -130,12 +131,19 @@ async def test_check_in(t):
     assert (await t("checkin --reframe a --trap b --as ridge"))["balance"] == 109
 
 
-async def test_only_a_check_in_creates_a_codename_by_its_tag(t):
-    assert "own" in (await t("post '[persona: summit] hello' --as claude"))["warnings"][0]
-    assert "own" in (await t("post '[persona: meadow] 醒來了' --as claude"))["warnings"][0]
-    await t("post '[persona: summit 大小姐] 醒來了。' --as claude")
+async def test_only_a_check_in_in_discord_creates_a_codename_by_its_tag(t):
+    await t("actor link claude 300")
+    assert "Did you mean ridge" in (await t("post '[persona: ridgee] checking in' --as claude"))["warnings"][0]
+    for text in ("[persona: summit] hello", "[persona: meadow] 醒來了", "[persona: summit 大小姐] 醒來了。"):
+        await hear(t, text)
     seen = [(each["persona"], each["kind"]) for each in (await t("read --as Tim"))["messages"]]
-    assert seen == [(None, "chat"), (None, "chat"), ("summit", "checkin")]
+    assert seen == [(None, "chat")] * 3 + [("summit", "checkin")]
+
+
+async def test_a_tag_is_no_way_round_a_strict_check_in(t):
+    t.set(strict=True)
+    await t("wake --as ridge")
+    await t.refused("checkin_needed", "post '[persona: nobody] hi' --as ridge")
 
 
 async def test_the_draft_knows_what_is_open(t):

@@ -14,10 +14,11 @@ import pytest
 
 from bot.doors.commands import Menu
 from bot.errors import Refusal
-from bot.operations import runner
+from bot.operations import hearing, runner
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.settings import Settings
+from bot.tavern.chat import Origin
 from bot.tavern.house import Tavern
 
 ROOT = Path(__file__).parents[2]
@@ -135,3 +136,10 @@ def git(folder, *words, check=True):
     """Plain git, with no configuration of the user's."""
     env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     return subprocess.run(["git", *words], cwd=folder, env=env, capture_output=True, encoding="utf-8", check=check)
+
+
+async def hear(house, text, *, edits=False):
+    """A message from the bot account 300, as the channel reports it. With `edits`, the last one's new text."""
+    last = house.sql("SELECT count(*) FROM handled")[0][0]
+    heard = hearing.Heard(hearing.Author(300, "bot", human=False), Origin(last + (not edits), 20), house.now, text)
+    await (hearing.edit if edits else hearing.chat_message)(house.tavern, heard)

@@ -110,3 +110,13 @@ def test_balances_always_equal_the_ledger(steps):
 
     with tempfile.TemporaryDirectory() as home:
         asyncio.run(play(House(Path(home), fire_fee=1)))
+
+
+async def test_a_merge_brings_no_second_reward_and_no_session_that_is_over(t):
+    await t("trigger register ship value")
+    await t("checkin --reframe ship --trap none --as meadow")
+    t.later(hours=7)
+    await t("post hello --as ridge")
+    await t("actor merge gemini claude")
+    assert (await t("post ship --as ridge"))["fee"] == 1
+    assert (await t("checkin --reframe a --trap b --as ridge"))["reward"] == 0

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.house import House, case
+from tests.support.house import House, case, hear
 
 
 def keys(result):
@@ -116,3 +116,35 @@ async def test_another_process_sees_a_new_trigger_at_once(t):
         await other("post ship --as ridge")
         await t("trigger register ship value")
         assert keys(await other("post ship --as ridge")) == ["ship"]
+
+
+async def test_a_replaced_trigger_stays_fired_and_names_the_keys_that_it_lost(t):
+    await t("trigger register ship old --alias 出貨")
+    await t("post ship --as ridge")
+    assert "出貨" in (await t("trigger register ship new --replace"))["warnings"][0]
+    assert (await t("post 'ship 出貨' --as ridge"))["already_fired"] == ["ship"]
+    assert [fire["value"] for fire in (await t("post ship --as meadow"))["fired"]] == ["new"]
+
+
+async def test_a_key_that_is_registered_anew_does_not_fire_twice_for_one_message(t):
+    await t("trigger register ship old")
+    await hear(t, "ship")
+    await t("trigger unregister ship --confirm")
+    await t("trigger register ship new")
+    await hear(t, "ship it", edits=True)
+    assert t.sql("SELECT text, value FROM messages JOIN fires USING (seq)") == [("ship it", "old")]
+
+
+@pytest.mark.parametrize(
+    ("text", "fires"),
+    [
+        ("~~~sh\n待辦清單\n~~~", False),
+        ("好~~~\n待辦清單~~~", True),
+        ("ftp://example.org/待辦清單", False),
+        ("https://example.org/wiki/待辦清單", False),
+        ("看https://example.org/a然後待辦清單", True),
+    ],
+)
+async def test_more_kinds_of_code_and_urls(t, text, fires):
+    await t("trigger register 待辦清單 value")
+    assert bool((await t("post --as ridge", text))["fired"]) == fires
