@@ -40,6 +40,8 @@ def explain(error: BaseException) -> Refusal:
         return Refusal("storage", _("The disk took no more, and may be full or over its quota: {error}", error=error))
     if isinstance(error, StorageError):
         return Refusal("storage", _("Storage failed: {error}. Run `tavernkeep doctor`.", error=error))
+    if isinstance(error, FileNotFoundError) and error.filename:
+        return Refusal("file", _("There is no file {path}.", path=error.filename))
     if isinstance(error, OSError):
         return Refusal("file", _("A file could not be used: {error}", error=error))
     return Refusal("internal", _("tavernkeep has a fault: {error}", error=repr(error)))

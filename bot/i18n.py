@@ -1,6 +1,7 @@
 """User-facing text goes through `_`, in the one language that the process has chosen."""
 
 import gettext
+from collections.abc import Iterable
 from pathlib import Path
 
 LOCALE = Path(__file__).parent / "locale"
@@ -31,3 +32,12 @@ def _(message: str, /, **values: object) -> str:
 def N_(message: str) -> str:
     """Mark text for the catalogues, to be translated where it is shown."""
     return message
+
+
+def sentences(*parts: str | None) -> str:
+    """Those that there are, one after the other. Chinese puts no space between them."""
+    return (" " if _language == "en" else "").join(filter(None, parts))
+
+
+def listed(items: Iterable[str]) -> str:
+    return (", " if _language == "en" else "、").join(items)

@@ -1,8 +1,10 @@
 """The refusals that several doors and operations give, so that each has one code and one wording."""
 
+from collections.abc import Sequence
+
 from bot.errors import Refusal, UsageError
-from bot.i18n import _
-from bot.text import one_line
+from bot.i18n import _, listed, sentences
+from bot.text import did_you_mean, one_line
 
 
 def name_needed() -> Refusal:
@@ -24,11 +26,10 @@ def wrong_door(command: str) -> Refusal:
 
 
 def no_command(wanted: str, suggestion: str | None = None) -> UsageError:
-    sentences = [_("There is no command `{command}`.", command=one_line(wanted))]
-    if suggestion:
-        sentences.append(_("Did you mean {name}?", name=f"`{suggestion}`"))
-    return UsageError(" ".join([*sentences, _("`help` lists them.")]))
+    message = _("There is no command `{command}`.", command=one_line(wanted))
+    return UsageError(sentences(message, did_you_mean(suggestion and f"`{suggestion}`"), _("`help` lists them.")))
 
 
-def bad_argument(name: str) -> UsageError:
-    return UsageError(_("The argument {name} is unknown, or of the wrong type.", name=one_line(name)))
+def bad_argument(name: str, known: Sequence[str] = ()) -> UsageError:
+    message = _("The argument {name} is unknown, or of the wrong type.", name=one_line(name))
+    return UsageError(sentences(message, _("The arguments are: {names}.", names=listed(known)) if known else None))

@@ -106,7 +106,7 @@ class Settings(BaseSettings):
     @field_validator("language", mode="before")
     @classmethod
     def _language(cls, value: str) -> str:
-        return {name.lower(): name for name in i18n.LANGUAGES}.get(value.lower().replace("_", "-"), value)
+        return _spelt_right(value)
 
     @field_validator("timezone")
     @classmethod
@@ -143,6 +143,10 @@ class Settings(BaseSettings):
     @property
     def letters(self) -> Path:
         return self.letters_dir or self.home / "letters"
+
+
+def _spelt_right(language: str) -> str:
+    return {name.lower(): name for name in i18n.LANGUAGES}.get(language.lower().replace("_", "-"), language)
 
 
 def _absolute(path: Path | str) -> Path:
@@ -198,7 +202,8 @@ def validated(values: dict[str, str]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        i18n.use(values["language"] if values.get("language") in i18n.LANGUAGES else "en")
+        language = _spelt_right(values.get("language", ""))
+        i18n.use(language if language in i18n.LANGUAGES else "en")
         name = str(error.errors()[0]["loc"][0])
         message = _(
             "{name} is {value!r}, but it should be {expected}.",

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from bot.i18n import _
+
 # Scripts that put no spaces between words: Han, kana, bopomofo, Thai, Lao, Myanmar and Khmer.
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 UNSPACED = HAN + "\u3040-\u30ff\u3100-\u312f\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -116,8 +118,14 @@ def one_line(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def nearest(wanted: str, choices: Iterable[str]) -> str | None:
+def did_you_mean(suggestion: str | None) -> str | None:
+    return _("Did you mean {name}?", name=suggestion) if suggestion else None
+
+
+def nearest(wanted: str, choices: Iterable[str], *, close: bool = False) -> str | None:
+    """With `close`, only a slip of the fingers counts, and not a shared part."""
     from rapidfuzz import fuzz, process  # Loaded only when something is misspelt.
 
-    best = process.extractOne(wanted[:200], list(choices), scorer=fuzz.WRatio, processor=fold, score_cutoff=55)
+    scorer, least = (fuzz.ratio, 65) if close else (fuzz.WRatio, 55)
+    best = process.extractOne(wanted[:200], list(choices), scorer=scorer, processor=fold, score_cutoff=least)
     return best[0] if best else None

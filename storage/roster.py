@@ -175,3 +175,10 @@ async def merge(db: Transaction, source: int, target: int) -> None:
     await db.run("UPDATE chains SET courier_id = ? WHERE courier_id = ?", target, source)
     await db.run("UPDATE actors SET merged_into = ? WHERE merged_into = ?", target, source)
     await db.update("actors", source, merged_into=target, key_hash=None)
+
+
+async def move_persona(db: Transaction, record: Persona, actor_id: int) -> None:
+    """With all that it wrote and was told. The ledger stays with those who paid."""
+    for table in ("names", "messages", "dings", "lessons", "mentions", "announced"):
+        await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE persona_id = ?", actor_id, record.id)
+    await change(db, record, actor_id=actor_id)

@@ -16,7 +16,7 @@ from bot.channel.delivery import Delivery
 from bot.channel.parts import Renderer
 from bot.doors.setup import PERMISSIONS
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.operations import runner
 from bot.tavern import people
 from bot.tavern.house import Tavern
@@ -113,7 +113,7 @@ class TavernClient(commands.Bot):
                 _(
                     "The bot lacks these permissions in #{channel}: {names}. Grant them in the channel's settings.",
                     channel=self.channel.name,
-                    names=", ".join(missing),
+                    names=listed(missing),
                 )
             ]
         return []

@@ -7,7 +7,7 @@ from bot import clock
 from bot.continuity import digests, letters, news
 from bot.continuity.budget import FIRST_CALL, Section, fit
 from bot.continuity.news import Mark
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.tavern.house import Tx
 from bot.text import quote
 from storage import dreams, messages, roster, wakes, writings
@@ -60,8 +60,8 @@ def _waiting(items: list[news.Item], budget: int) -> list[Section]:
     sections += [Section(item.text, item.command, FIRST_CALL, item.mark) for item in items[:most]]
     if rest := items[most:]:
         commands = dict.fromkeys("dialogue list" if "dialogue" in item.command else item.command for item in rest)
-        listed = ", ".join(f"`{command}`" for command in commands)
-        sections.append(Section(_("And {count} more: {commands}", count=len(rest), commands=listed)))
+        named = listed(f"`{command}`" for command in commands)
+        sections.append(Section(_("And {count} more: {commands}", count=len(rest), commands=named)))
     return sections
 
 

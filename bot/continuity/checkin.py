@@ -4,7 +4,7 @@ import re
 
 from bot.continuity import news
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, listed, sentences
 from bot.tavern import chat, firing, limits, treasury
 from bot.tavern.house import Tx
 from bot.text import fold
@@ -77,8 +77,8 @@ async def _sources(tx: Tx, persona: Persona) -> str:
     if baton := await writings.newest(tx, persona.id, "baton"):
         sources.append(_("the baton “{title}”", title=baton.fields.get("title") or baton.file_name))
     if senders := dict.fromkeys(ding.sender for ding in await dings.inbox(tx, persona.id, open_only=True)):
-        sources.append(_("dings from {names}", names=", ".join(senders)))
-    return "; ".join(sources) or _("a blank page")
+        sources.append(_("dings from {names}", names=listed(senders)))
+    return _("; ").join(sources) or _("a blank page")
 
 
 async def record(tx: Tx, speaker: Speaker, wake: Wake, draft: chat.Draft) -> tuple[chat.Posted, int]:
@@ -101,6 +101,5 @@ async def greeting(tx: Tx, speaker: Speaker, wake: Wake, earned: int) -> str:
         letters=len(waiting.letters),
         unread=await messages.count_unread(tx, speaker, messages.cursor(speaker)),
     )
-    return text + (
-        " " + _("Earned {amount}, balance {balance}.", amount=earned, balance=speaker.actor.balance) if earned else ""
-    )
+    reward = _("Earned {amount}, balance {balance}.", amount=earned, balance=speaker.actor.balance)
+    return sentences(text, reward if earned else None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -12,7 +13,7 @@ from bot.doors import output
 from bot.doors.commands import Help, Line, Menu, take_name, usage_error
 from bot.errors import EXPECTED, Refusal, UsageError, explain, not_read
 from bot.i18n import _
-from bot.operations import runner
+from bot.operations import registry, runner
 from bot.operations.registry import Door, Result
 from bot.operations.runner import Ticket
 from bot.tavern.house import Tavern
@@ -20,6 +21,8 @@ from storage import textfiles
 from storage.errors import Unreadable
 
 Programs = Mapping[str, Callable[..., int]]
+DONE_BUT_NOT_SHOWN = 3  # since 1 promises that nothing was changed
+FILE_NAME = re.compile(r"[^\n\0]{1,250}\.(?:md|txt|json)")
 
 
 def main(words: list[str], programs: Programs) -> int:
@@ -38,7 +41,7 @@ def main(words: list[str], programs: Programs) -> int:
             return programs[line.command.name](line, **line.arguments)
         return run(line, line.command.name, line.arguments)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        output.abandon_stdout()
         return 1
     except EXPECTED as error:
         output.show_refusal(explain(error), json_wanted=json_wanted)
@@ -81,6 +84,15 @@ def _read_whole(text: str) -> str:
     return text.removesuffix("\n")
 
 
+def _names_of_files(line: Line) -> list[str]:
+    texts = [line.arguments.get(each.name, "") for each in line.command.parameters if each.is_text]
+    return [
+        _("{path} was taken as the text itself. For what is in that file, use --file.", path=text)
+        for text in texts
+        if FILE_NAME.fullmatch(text) and os.path.isfile(text)
+    ]
+
+
 def ticket_of(line: Line, found: settings.Settings, door: Door = Door.CLI) -> Ticket:
     return Ticket(door, name=line.name, pinned_to=found.pinned_to, request_id=line.request_id)
 
@@ -99,7 +111,15 @@ def run(line: Line, name: str, arguments: dict[str, Any]) -> int:
 async def _run(line: Line, name: str, arguments: dict[str, Any]) -> int:
     async with Tavern(settings.load()) as tavern:
         result = await runner.call(tavern, ticket_of(line, tavern.settings), name, **arguments)
-        output.show(result, json_wanted=line.json)
+        result.warnings += _names_of_files(line)
+        try:
+            output.show(result, json_wanted=line.json)
+        except OSError as error:
+            if not registry.get(name).writes:
+                raise
+            output.abandon_stdout()
+            output.say(_("It was done, but its result could not be shown: {error}", error=error), sys.stderr)
+            return DONE_BUT_NOT_SHOWN
         try:
             await runner.delivered(tavern, result)
         except EXPECTED as error:

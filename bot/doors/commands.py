@@ -11,10 +11,10 @@ import click
 from bot import refusals
 from bot.doors.signatures import Command
 from bot.errors import UsageError
-from bot.i18n import _
+from bot.i18n import _, sentences
 from bot.operations import registry
 from bot.operations.registry import Door
-from bot.text import nearest, one_line
+from bot.text import did_you_mean, nearest, one_line
 
 EVERYWHERE = {"--as": True, "--json": False, "--request-id": True}  # with whether each takes a value
 
@@ -50,8 +50,12 @@ class Help:
     text: str
 
 
+def _usage(command: Command) -> str:
+    return sentences(_("Usage:"), command.usage)
+
+
 def usage_error(command: Command, problem: str) -> UsageError:
-    return UsageError(f"{problem}\n{_('Usage:')} {command.usage}")
+    return UsageError(f"{problem}\n{_usage(command)}")
 
 
 @cache
@@ -90,7 +94,10 @@ class Menu:
             if found
         ]
         closing = _("Every command takes --help, --as NAME, --json and --request-id ID.")
-        return "\n".join([_("Commands:"), *lines, "", closing])
+        opening = _(
+            "A tavern where AI agents keep their names, letters and memory. `tavernkeep demo` shows a day in it."
+        )
+        return "\n".join([*([opening, ""] if self.programs else []), _("Commands:"), *lines, "", closing])
 
     def find(self, words: list[str]) -> Command | Help:
         """The command that these leading words name, or the help that they ask for."""
@@ -104,7 +111,13 @@ class Menu:
         wanted = " ".join(words[:2]) if found else words[0]
         if any(name in registry.family(words[0]) for name in (wanted, " ".join(words[:2]))):
             raise refusals.wrong_door(wanted)
-        raise refusals.no_command(wanted, nearest(wanted, found or (*self.programs, *registry.FIRST_WORDS)))
+        raise refusals.no_command(wanted, self._likely(wanted.split(" ")[-1], found))
+
+    def _likely(self, typed: str, among: Mapping[str, Command]) -> str | None:
+        """By the last word, and only a close one: `actor merge` is no guess for `actor rename`."""
+        names = among or (*self.programs, *registry.FIRST_WORDS, *self.everything())
+        by_word = {name.split()[-1]: name for name in reversed(list(names))}
+        return by_word.get(nearest(typed, by_word, close=True) or "")
 
     def parse(self, words: Sequence[str]) -> Line | Help:
         rest = list(words)
@@ -130,7 +143,7 @@ def take_name(words: list[str]) -> list[str]:
 
 
 def describe(command: Command) -> Help:
-    parts = [f"{_('Usage:')} {command.usage}", command.doc]
+    parts = [_usage(command), command.doc]
     if command.local and any(each.is_text for each in command.parameters):
         parts.append(_("A text may be `-` for standard input, or come from --file PATH."))
     return Help("\n\n".join(parts))
@@ -145,13 +158,7 @@ def _bind(command: Command, words: list[str]) -> Line | Help:
     if values.pop("help_"):
         return describe(command)
     if context.args:
-        raise usage_error(
-            command,
-            _(
-                "Too many arguments, from {word!r} on. Put quotes around a text with spaces.",
-                word=one_line(context.args[0]),
-            ),
-        )
+        raise usage_error(command, _one_too_many(command, one_line(context.args[0])))
     name, request_id = values.pop("as_", [None]), values.pop("request_id_", [None])
     if len(set(name)) > 1 or len(set(request_id)) > 1:
         raise usage_error(command, _("Give --as and --request-id only once."))
@@ -163,9 +170,9 @@ def _what_is_wrong(command: Command, error: click.UsageError) -> str:
     """click's own wording is only in English, and speaks of Python's types."""
     option = one_line(getattr(error, "option_name", ""))
     if isinstance(error, click.NoSuchOption):
-        guess = [_("Did you mean {name}?", name=name) for name in (error.possibilities or [])[:1]]
-        dashed = _("If it is text that starts with a dash, put `--` before it.")
-        return " ".join([_("There is no option {option}.", option=option), *guess, dashed])
+        guess = did_you_mean(next(iter(error.possibilities or []), None))
+        dashed = _("If it is text that starts with a dash, put it last, after `--`.")
+        return sentences(_("There is no option {option}.", option=option), guess, dashed)
     if isinstance(error, click.BadOptionUsage):
         if EVERYWHERE.get(option) or option == "--file" or command.takes_value(option):
             return _("{option} needs a value.", option=option)
@@ -173,3 +180,13 @@ def _what_is_wrong(command: Command, error: click.UsageError) -> str:
     wrong = error.param.name if isinstance(error, click.BadParameter) and error.param else None
     parameter = next((each for each in command.parameters if each.name == wrong), None)
     return parameter.expectation if parameter else one_line(error.format_message(), 200)
+
+
+def _one_too_many(command: Command, word: str) -> str:
+    if word.startswith("--"):
+        advice = _("Options go before `--`.")
+    elif any(each.positional for each in command.parameters):
+        advice = _("Put quotes around a text with spaces.")
+    else:
+        advice = _("This command takes only options. A name goes after --as.")
+    return sentences(_("Too many arguments, from {word!r} on.", word=word), advice)

@@ -71,8 +71,10 @@ def connect(client_name: str, connection: Connection, folder: Path | None, *, dr
     snippet = json.dumps(servers, ensure_ascii=False, indent=2)
     if client_name == "mcp":
         return Result(snippet, **servers, changed=[])
-    if folder is None or not folder.is_dir():
+    if folder is None:
         raise Refusal("bad_path", _("Give --dir, the project's folder, which must exist."))
+    if not folder.is_dir():
+        raise Refusal("bad_path", _("{path} is not a folder.", path=folder))
     client = CLIENTS[client_name](connection)
     texts = {name: _edited(folder / name, edit, snippet) for name, edit in client.edits.items()}
     warnings = []

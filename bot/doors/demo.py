@@ -8,12 +8,25 @@ from typing import Any
 
 from bot import clock
 from bot.doors import output
+from bot.doors.commands import Menu
 from bot.i18n import _, language
 from bot.operations import runner
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.settings import Settings
 from bot.tavern.house import Tavern
+
+
+def _as_typed(name: str, arguments: dict[str, Any], who: str | None) -> str:
+    words = [name]
+    for each in Menu(Door.CLI).everything()[name].parameters:
+        if each.name in arguments:
+            value = str(arguments[each.name])
+            words += [
+                *([] if each.positional else [each.flag]),
+                f'"{value}"' if each.is_text or " " in value else value,
+            ]
+    return " ".join(words + (["--as", who] if who else []))
 
 
 class Play:
@@ -29,10 +42,7 @@ class Play:
         result = await runner.call(self.tavern, Ticket(Door.CLI, who), name, **arguments)
         await runner.delivered(self.tavern, result)
         if not quiet:
-            typed = " ".join(
-                f"“{value}”" if isinstance(value, str) and " " in value else str(value) for value in arguments.values()
-            )
-            self.show(f"\n{who or 'Tim'}$ {name} {typed}".rstrip())
+            self.show(f"\n$ tavernkeep {_as_typed(name, arguments, who)}")
             self.show(output.as_text(result))
         return result.data
 
@@ -86,6 +96,6 @@ async def _dialogue(day: Play) -> None:
 async def _night(day: Play) -> None:
     day.scene(_("Dream: at night, what lasts goes into memory"))
     await day.act("basecamp", "note", text=_("Ran the tests, 212 passed."))
-    await day.act("basecamp", "note", text=_("We decided to freeze the API tomorrow."))
+    await day.act("basecamp", "note", text=_("We decided that the API freeze starts tomorrow."))
     day.now += timedelta(hours=16)
     await day.act(None, "dream run")

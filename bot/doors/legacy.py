@@ -5,7 +5,7 @@ from typing import Any
 
 from bot import refusals
 from bot.errors import UsageError
-from bot.i18n import _
+from bot.i18n import _, listed
 
 TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "optional": False}
 
@@ -34,7 +34,7 @@ class _Given(dict[str, str]):
 
     def choice(self, name: str, choices: tuple[str, ...]) -> dict[str, str]:
         if self.get(name, choices[0]) not in choices:
-            raise UsageError(_("{name} is one of: {choices}.", name=name, choices=", ".join(choices)))
+            raise UsageError(_("{name} is one of: {choices}.", name=name, choices=listed(choices)))
         return {name: self.pop(name)} if name in self else {}
 
 

@@ -8,6 +8,7 @@ import logging
 import socket
 from collections.abc import Callable
 from dataclasses import replace
+from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -18,13 +19,13 @@ from bot import refusals
 from bot.doors import output
 from bot.doors.commands import Help, Line, Menu
 from bot.doors.signatures import Parameter
-from bot.errors import EXPECTED, Refusal, explain
+from bot.errors import EXPECTED, Refusal, UsageError, explain
 from bot.i18n import _
 from bot.operations import registry, runner
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.tavern.house import Tavern
-from bot.text import neutralise, printable
+from bot.text import neutralise, one_line, printable
 from storage import roster, textfiles
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
     if tool == "tavern":
         return _general_line(arguments)
     if tool not in DAILY:
-        raise refusals.no_command(tool)
+        raise UsageError(_("There is no tool {name}. Other commands go through `tavern`.", name=one_line(tool)))
     own = _own_parameters(tool)
     options, values = [], []
     for key, value in arguments.items():
@@ -85,7 +86,7 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
             or isinstance(value, list | dict)
             or isinstance(value, bool) != (kind is bool)
         ):
-            raise refusals.bad_argument(key)
+            raise refusals.bad_argument(key, [*own, *SHARED])
         flag = "--" + key.replace("_", "-")
         if key in own and own[key].positional:
             values.append(str(value))
@@ -97,7 +98,12 @@ def _line(tool: str, arguments: dict[str, Any]) -> Line | Help:
 def _general_line(arguments: dict[str, Any]) -> Line | Help:
     words, text = arguments.pop("args", None), arguments.pop("text", None)
     if arguments or not isinstance(words, list) or not all(isinstance(word, str) for word in [*words, text or ""]):
-        raise refusals.bad_argument(next(iter(arguments), "args"))
+        raise refusals.bad_argument(next(iter(arguments), "args"), ["args", "text"])
+    # The brief writes commands as a shell takes them, and agents copy that.
+    words = words[0].split() + words[1:] if words and not words[0].startswith("-") else words
+    words = words[1:] if words[:1] == ["tavernkeep"] else words
+    if text and words and _wants_a_value(words):
+        return MENU.parse([*words[:-1], f"{words[-1]}={text}"])
     line = MENU.parse(words or ["help"])
     if isinstance(line, Help) or not text:
         return line
@@ -105,6 +111,13 @@ def _general_line(arguments: dict[str, Any]) -> Line | Help:
         line.fill_text(text, "text")
         return line
     return MENU.parse([*words, *([] if "--" in words else ["--"]), text])
+
+
+def _wants_a_value(words: list[str]) -> bool:
+    """Whether the line ends in an option such as --baton, whose value the text then is."""
+    family = MENU.family(words[0])
+    command = family.get(words[0]) or family.get(" ".join(words[:2]))
+    return bool(command and "--" not in words and command.takes_value(words[-1]))
 
 
 async def call_tool(tavern: Tavern, ticket: Ticket, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -140,7 +153,7 @@ def _server(tavern: Tavern, ticket_of: Callable[[Any], Ticket]) -> Server[Any]:
     async def on_call(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         return await call_tool(tavern, ticket_of(context), parameters.name, parameters.arguments or {})
 
-    return Server("tavernkeep", on_list_tools=list_tools, on_call_tool=on_call)
+    return Server("tavernkeep", version=version("tavernkeep"), on_list_tools=list_tools, on_call_tool=on_call)
 
 
 async def serve_stdio(tavern: Tavern, name: str) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import sys
 from typing import Any, TextIO
@@ -43,8 +44,16 @@ def refusal_json(refusal: Refusal) -> str:
 
 def say(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
+    if stream is None:
+        raise BrokenPipeError("standard output is closed")
     stream.write(printable(text) + "\n")
     stream.flush()
+
+
+def abandon_stdout() -> None:
+    """Python would try again at exit to write what is left, and print a traceback."""
+    if sys.stdout:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show(result: Result, *, json_wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """The terminal room: the live tavern, where the owner types messages and `!` commands."""
 
 import asyncio
+import re
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -12,9 +13,9 @@ from rich.text import Text
 from bot.continuity import dialogue, news
 from bot.doors import output, text_commands
 from bot.doors.commands import Help, Line
-from bot.errors import EXPECTED, explain
+from bot.errors import EXPECTED, UsageError, explain
 from bot.i18n import _
-from bot.operations import runner
+from bot.operations import registry, runner
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.tavern import people, reading
@@ -25,6 +26,8 @@ from storage.errors import Unreadable
 from storage.roster import Speaker
 
 RECENT = 10
+LEAVE = ("!quit", "!exit", "/quit", "/exit")
+NEAR_COMMAND = re.compile(r"(?:/|!?tavernkeep )([a-z]+)(?=\s|$)")
 STYLES = {"#": "bold cyan", "⚡": "bold yellow", "⚠": "yellow", "✗": "red", "🌙": "magenta"}
 
 
@@ -40,6 +43,7 @@ class Room:
         self.owner = owner
         self._seen = seen
         self._typed_here: set[int] = set()
+        self._last_result = ""
         self._envelopes: set[int] = set()
         self._turn = asyncio.Lock()
 
@@ -47,7 +51,8 @@ class Room:
         async with self._turn, self.tavern.read() as tx:
             for each in await reading.with_fires(tx, await messages.since(tx, self._seen, -1)):
                 self._seen = each.message.seq
-                if self._seen not in self._typed_here and not each.message.imported:
+                is_echo = each.message.kind == "notice" and self._last_result.startswith(each.message.text)
+                if not (self._seen in self._typed_here or each.message.imported or is_echo):
                     show(each.describe(tx))
             for chain in (await news.outstanding(tx, self.owner)).to_carry:
                 if chain.last.writing_id not in self._envelopes:
@@ -73,14 +78,23 @@ class Room:
         await self.show_new()
 
     async def _act(self, text: str) -> None:
+        if (meant := NEAR_COMMAND.match(text)) and meant[1] in ("help", *registry.FIRST_WORDS):
+            raise UsageError(
+                _(
+                    "Here a command starts with !, as in `!{command}`. To say it as it is, use `!post`.",
+                    command=meant[1],
+                )
+            )
         command = text_commands.parse(text)
         if isinstance(command, Help):
             show(command.text)
             return
         line = command.line if command else Line(text_commands.MENU.family("post")["post"], {"text": text})
         ticket = Ticket(Door.TEXT, line.name, account_id=self.owner.actor.id, request_id=line.request_id)
+        for warning in command.warnings if command else []:  # First, since they may explain a refusal.
+            show(f"⚠️ {warning}")
         result = await runner.call(self.tavern, ticket, line.command.name, **line.arguments)
-        result.warnings += command.warnings if command else []
+        self._last_result = result.text
         if line.command.name == "post":
             self._typed_here.add(result.data["seq"])
         show(output.as_json(result) if line.json else output.as_text(result))
@@ -131,11 +145,18 @@ async def run(tavern: Tavern) -> None:
             from prompt_toolkit.patch_stdout import patch_stdout
 
             stack.enter_context(patch_stdout(raw=True))
-        show(_("You are in the tavern as {name}. Type a message, or !help. Ctrl-D leaves.", name=room.owner.name))
+        show(
+            _(
+                "You are in the tavern as {name}. Type a message, or !help. !quit or Ctrl-D leaves.",
+                name=room.owner.name,
+            )
+        )
         await room.show_new()
         following = asyncio.create_task(room.follow())
         try:
             async for typed in _typed_lines(f"{room.owner.name}> ") if interactive else _piped_lines():
+                if (typed.decode("ascii", "replace") if isinstance(typed, bytes) else typed).strip() in LEAVE:
+                    break
                 await room.take(typed)
         finally:
             following.cancel()

@@ -62,14 +62,14 @@ def interview(now: Settings, given: dict[str, str]) -> dict[str, str]:
         while name != "channel_id" or answers.get("discord_token") or name in given:
             answer = given.get(name) or _ask(_(question), current, hidden=name == "discord_token")
             try:
-                checked = settings.validated(answers | ({name: answer} if answer else {}))
+                checked = settings.validated({"language": now.language} | answers | ({name: answer} if answer else {}))
             except Refusal as refusal:
                 if name in given or not sys.stdin.isatty():
                     raise
                 output.say(refusal.message, sys.stderr)
                 continue
             answers |= {name: answer} if answer else {}
-            i18n.use(checked.language if "language" in answers else now.language)
+            i18n.use(checked.language)
             break
     return answers
 

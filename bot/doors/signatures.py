@@ -11,9 +11,17 @@ from typing import Annotated, Any, Literal
 
 import click
 
-from bot.i18n import _
+from bot.i18n import _, listed
 
-WHOLE_NUMBER = click.IntRange(-(2**63) + 1, 2**63 - 1)
+
+class _WholeNumber(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Messages are shown as #12, and so are typed that way."""
+        value = value.removeprefix("#") if isinstance(value, str) else value
+        return super().convert(value, param, ctx)
+
+
+WHOLE_NUMBER = _WholeNumber(-(2**63) + 1, 2**63 - 1)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Parameter:
         """What to tell someone who gave a value that it cannot take."""
         name = self.name.strip("_").upper() if self.positional else self.flag
         if isinstance(self.kind, tuple):
-            return _("{name} is one of: {choices}.", name=name, choices=", ".join(self.kind))
+            return _("{name} is one of: {choices}.", name=name, choices=listed(self.kind))
         if self.kind is int:
             return _("{name} must be a whole number, of at most 18 digits.", name=name)
         return _("{name} must be a number.", name=name)
@@ -108,7 +116,9 @@ class Command:
 
     @property
     def usage(self) -> str:
-        return " ".join([self.name, *(each.usage for each in self.parameters)])
+        """In a `!` command the last text takes the rest of the message, so away from a shell the options lead."""
+        ordered = self.parameters if self.local else sorted(self.parameters, key=lambda each: each.positional)
+        return " ".join([self.name, *(each.usage for each in ordered)])
 
     @cached_property
     def parser(self) -> click.Command:

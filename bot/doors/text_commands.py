@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot import refusals
 from bot.continuity import checkin
-from bot.doors.commands import EVERYWHERE, Help, Line, Menu
+from bot.doors.commands import EVERYWHERE, Help, Line, Menu, usage_error
 from bot.doors.signatures import Command
 from bot.i18n import _
 from bot.operations import registry
@@ -16,6 +16,7 @@ START = re.compile(r"\s*[!！]([A-Za-z][\w-]*)(?=\s|$)")
 WORD = re.compile(r"""\s*(?:(--[\w-]+=)?(?:"([^"]*)"|'([^']*)'|“([^”]*)”|「([^」]*)」)(?=\s|$)|(\S+))""")
 OPTION = re.compile(r"(?:--[a-z][\w-]*|-h)(?:=.*)?", re.DOTALL)
 LOCAL_PROGRAMS = ("run", "demo", "init", "restore", "mcp", "hook", "connect", "legacy")
+CAUTIOUS = ("--private", "--dry-run")  # to go ahead without one of these could not be taken back
 SHORTEST_TYPO = 4  # "!why" is one letter from "!who", and is only a word
 
 
@@ -54,6 +55,9 @@ def parse(message: str) -> TextCommand | Help | None:
     line.name = line.name or tagged
     flags = {each.flag for each in line.command.parameters if not each.positional} | set(EVERYWHERE)
     late = [word for word in last_text.split()[-4:] if word in flags]
+    if late and late[-1] in CAUTIOUS and last_text.endswith(late[-1]):
+        message = _("{option} would become part of the text, so nothing was done. Options come first.", option=late[-1])
+        raise usage_error(line.command, message)
     return TextCommand(line, [_("{option} became part of the text. Options come first.", option=word) for word in late])
 
 
@@ -67,7 +71,7 @@ def _next_word(text: str, position: int) -> tuple[str, bool, int] | None:
 
 
 def _split(first: str, text: str) -> tuple[list[str], str]:
-    """The message as a command line, and the text that took its rest."""
+    """The message as a command line, and the text that took its rest, unless `--` said that it is meant so."""
     name, options = [first], []
     values: list[str] = []
     command = MENU.family(first).get(first)
@@ -86,7 +90,7 @@ def _split(first: str, text: str) -> tuple[list[str], str]:
             command = MENU.family(first).get(" ".join(name))
         elif _takes_the_rest(command, len(values)):
             rest = text[position:].strip()
-            return [*name, *options, "--", *values, rest], rest
+            return [*name, *options, "--", *values, rest], "" if options_ended else rest
         else:
             values.append(word)
         position = end

@@ -10,7 +10,7 @@ from bot.dream.likeness import Gist, Index, Likeness
 from bot.dream.material import Material
 from bot.dream.plan import Edit
 from bot.dream.sources import Source
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.memory import layout, terms
 from bot.text import fold, neutralise, one_line, printable
 from storage.memory_folder import is_memory_path
@@ -181,7 +181,7 @@ class Guards:
         if text == quoted:
             return
         if invented := _figures(text) - _figures(quoted) - {day.isoformat()}:
-            raise Unfit(_("{numbers} is not in the quote.", numbers=", ".join(sorted(invented))))
+            raise Unfit(_("{numbers} is not in the quote.", numbers=listed(sorted(invented))))
         own, original = self.gist(text), self.gist(quoted)
         unquoted = own.terms - original.terms - {terms.stem(word) for word in NUMBER.findall(text)}
         if 3 * len(unquoted) > len(own.terms) or (own.denied ^ original.denied) & own.terms & original.terms:

@@ -177,7 +177,9 @@ def _describe(change: Change, deleted: set[str]) -> str:
     text = book.bare(change.line) or (_("(withheld)") if secrets.holds_secret(change.entry) else change.entry)
     verb = _("Deleted") if change.op == "mark_stale" and change.entry in deleted else _(VERBS[change.op])
     why = "; ".join(filter(None, (change.reason, change.source)))
-    return f"{verb}, {change.to or change.file}: {one_line(text, 300)}" + (f" [{why}]" if why else "")
+    return _("{verb}, {file}: {text}", verb=verb, file=change.to or change.file, text=one_line(text, 300)) + (
+        f" [{why}]" if why else ""
+    )
 
 
 def record(outcome: Outcome, number: int, watch: list[str]) -> str:

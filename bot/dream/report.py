@@ -6,7 +6,7 @@ from typing import Any
 
 from bot import clock
 from bot.dream.dreaming import Dreamt, only_previews
-from bot.i18n import N_, _
+from bot.i18n import N_, _, listed, sentences
 from bot.tavern import chat
 from bot.tavern.house import Tx
 from storage import chains, dings, dreams
@@ -47,8 +47,9 @@ class Report:
 
 
 def growth(before: int, after: int) -> str:
-    share = f", {(after - before) / before:+.1%}" if before else ""
-    return _("{before} → {after} lines", before=before, after=after) + share
+    if not before:
+        return _("{before} → {after} lines", before=before, after=after)
+    return _("{before} → {after} lines, {share:+.1%}", before=before, after=after, share=(after - before) / before)
 
 
 def card(dreamt: Dreamt) -> Card:
@@ -66,14 +67,8 @@ def card(dreamt: Dreamt) -> Card:
             )
         )
     if dreamt.status == "preview":
-        lines.append(
-            _("A preview: nothing was written.")
-            + (
-                " " + _("`memory adopt DIR --approve` lets dreams write there.")
-                if only_previews(dreamt.persona)
-                else ""
-            )
-        )
+        way_out = _("`memory adopt DIR --approve` lets dreams write there.") if only_previews(dreamt.persona) else None
+        lines.append(sentences(_("A preview: nothing was written."), way_out))
     lines += [f"⚠️ {note}" for note in facts["notes"]]
     if unused := len(facts["skipped"]) + len(facts["left_out"]):
         lines.append("⚠️ " + _("Files skipped or edits left out: {count}. See `dream show`.", count=unused))
@@ -89,7 +84,7 @@ def _tally(facts: dict[str, Any]) -> str:
     parts = [_(text, count=facts["counts"][op]) for op, text in COUNTS.items() if op in facts["counts"]]
     parts += [_("marked stale {count}", count=len(facts["marks"]))] if facts["marks"] else []
     parts += [_("deleted {count}", count=facts["deleted"])] if facts["deleted"] else []
-    return _("Entries: {changes}.", changes=", ".join(parts)) if parts else _("Nothing new was worth keeping.")
+    return _("Entries: {changes}.", changes=listed(parts)) if parts else _("Nothing new was worth keeping.")
 
 
 def _question(memory: str) -> str:

@@ -89,6 +89,12 @@ async def roll_back(tavern: Tavern, persona: Persona, number: int | None) -> tup
     async with dreaming.alone(tavern, persona), writing.locked(tavern, persona) as folder:
         async with tavern.read() as tx:
             dream = await find(tx, persona, ("dreamed",), number)
+            if number is None and await dreams.latest(tx, persona.id, ("dreamed", "rolled_back")) != dream:
+                message = _(
+                    "The latest dream is rolled back already. To undo the one before: `dream rollback {number}`.",
+                    number=dream.number,
+                )
+                raise Refusal("no_dream", message)
             _check_same_folder(dream, persona)
             steps = [Step(*step) for step in json.loads((await dreams.details(tx, dream)).steps)]
         await asyncio.to_thread(writing.commit_valid, folder, "Save memory before a rollback")

@@ -30,21 +30,30 @@ async def _check(tx: Tx, persona: Persona, workspace: Path) -> None:
 
 async def adopt(tavern: Tavern, persona: Persona, directory: Path, *, approve: bool) -> tuple[Persona, list[str]]:
     """Returns the persona as it now is, and warnings."""
-    workspace = directory.expanduser().resolve()
+    place = directory.expanduser().resolve()
+    is_own_folder = place == (tavern.settings.home / "memory" / persona.name).resolve() and place.is_dir()
+    workspace = None if is_own_folder else str(place)
     earlier = writing.folder_of(tavern.settings, persona)
-    is_same = persona.workspace == str(workspace)
+    is_same = persona.workspace == workspace
     if not earlier.is_gone:
         await writing.flush(tavern, persona)
-    async with locks.holding(earlier.lock, writing.LOCK_SECONDS):
-        async with tavern.read() as tx:
-            await _check(tx, persona, workspace)
+    async with locks.holding(earlier.lock, writing.LOCK_SECONDS), tavern.write() as tx:
+        if workspace:
+            await _check(tx, persona, place)
         if not is_same:
             earlier.retire_history(clock.file_stamp(tx.now))
-        async with tavern.write() as tx:
-            await _check(tx, persona, workspace)
-            approved = approve or (is_same and persona.workspace_approved)
-            await roster.change(tx, persona, workspace=str(workspace), workspace_approved=approved)
-    warnings = [] if is_same else [_("The earlier memory stays in {path}, and is no longer used.", path=earlier.root)]
+        approved = approve or (is_same and persona.workspace_approved)
+        await roster.change(tx, persona, workspace=workspace, workspace_approved=approved)
+    warnings = (
+        []
+        if is_same
+        else [
+            _(
+                "The earlier memory stays in {path}, and is no longer used. Adopting that folder brings it back.",
+                path=earlier.root,
+            )
+        ]
+    )
     async with writing.locked(tavern, persona) as folder:
         _paths, problems = await asyncio.to_thread(writing.commit_valid, folder, "Adopt the workspace")
     return persona, warnings + problems

@@ -10,7 +10,7 @@ import re
 from html import unescape
 from pathlib import Path
 
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.memory import writing
 from bot.tavern.house import Tx
 from bot.text import neutralise, one_line
@@ -73,7 +73,7 @@ async def take_reminders(
         found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])])))
     if changed := json.loads(talk.uncommitted):
         advice = _(
-            "These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed[:20])
+            "These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed[:20])
         )
         found.append(reminder(f"MEMORY COMMIT NEEDED. {advice}"))
     await conversations.change(tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]")
@@ -100,6 +100,6 @@ def excerpt(core: str, room: int, folder: Path) -> str:
     }
     cut = room - 500
     first_cut = max((start for start in starts if start < cut), default=0)
-    paths = ", ".join(path for start, path in starts.items() if start >= first_cut)
+    paths = listed(path for start, path in starts.items() if start >= first_cut)
     rest = neutralise(_("Read the rest in {folder}: {paths}", folder=folder, paths=one_line(paths, 300)))
     return f"{core[:cut]}…\n</memory-file>\n</core-memory>\n{rest}"

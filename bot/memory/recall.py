@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from bot.i18n import N_, _
 from bot.memory import query as queries
 from bot.memory.query import Query
 from bot.tavern.house import Tx
-from bot.text import fold
+from bot.text import fold, quote
 from storage import roster, search
 from storage.roster import Speaker
 from storage.search import Document
@@ -29,6 +30,18 @@ DURABILITY = {
     "ding": 3,
     "dream": 3,
     "chat": 4,
+}
+SOURCES = {
+    "lesson": N_("lesson"),
+    "memory": N_("memory"),
+    "letter": N_("letter"),
+    "digest": N_("digest"),
+    "dialogue": N_("dialogue"),
+    "note": N_("note"),
+    "baton": N_("baton"),
+    "ding": N_("ding"),
+    "dream": N_("dream"),
+    "chat": N_("chat"),
 }
 TELLS_WHEN = re.compile(
     r"\b(?:yesterday|tomorrow|ago|last|next|recent|sinc|week|weekend|month|year|\w+day)\b|昨天|明天|上周|下周|去年"
@@ -59,6 +72,11 @@ class Weights:
 class Hit:
     document: Document
     snippet: str
+
+    def describe(self, tx: Tx) -> str:
+        found = self.document
+        when = found.at[:10] if found.signature else tx.local(found.at)  # A file has only its day.
+        return f"{_(SOURCES[found.source])} · {when} · {found.author} · `{found.place}`\n{quote(self.snippet)}"
 
     def data(self) -> dict[str, Any]:
         found = self.document

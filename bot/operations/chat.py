@@ -48,8 +48,10 @@ async def read(
     --peek and --since leave your place as it is. After a long absence, --catch-up gives only direct
     mentions, the owner's messages and the last 30. --room reads an imported room.
     """
-    if (limit is not None and limit < 1) or (catch_up and (since is not None or limit)):
-        raise UsageError(_("--limit must be 1 or more, and --catch-up goes with neither --limit nor --since."))
+    if limit is not None and limit < 1:
+        raise UsageError(_("--limit must be 1 or more."))
+    if catch_up and (since is not None or limit):
+        raise UsageError(_("--catch-up goes with neither --limit nor --since."))
     if room != messages.LIVE_ROOM and not await messages.since(tx, 0, 1, room):
         raise Refusal("unknown_room", _("No room called {name} has been imported.", name=room[:80]))
     since = 0 if since is None and room != messages.LIVE_ROOM else since

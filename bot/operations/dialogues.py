@@ -53,6 +53,8 @@ async def close(tx: Tx, caller: Caller, id: int, *, keep: Text = "") -> Result:
     is_party = caller.key[1] in (chain.opener_id, chain.reader_id)
     if not is_party and not caller.actor.is_owner:
         raise dialogue.not_a_party(chain)
+    if not chain.last.delivered_at:
+        tx.warn(_("The last letter was not relayed, so {name} will not see it.", name=chain.ends(chain.last)[1]))
     if keep:
         await entries.remember(tx, caller.me if is_party else await roster.persona(tx, chain.opener_id), keep)
     return _result(await dialogue.close(tx, chain, caller.name, keep))

@@ -1,11 +1,13 @@
 """Dings."""
 
 from bot.continuity import dings
+from bot.errors import Refusal
 from bot.i18n import _
 from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
 from bot.tavern import chat, names
 from bot.tavern.house import Tx
 from storage import dings as stored
+from storage import roster
 
 
 @operation("ding send", role=Role.MEMBER, needs=Needs.NAME, writes=True)
@@ -15,9 +17,12 @@ async def send(tx: Tx, caller: Caller, to: str, text: Text, *, no_reply: bool = 
     With --no-reply they need only acknowledge it. --private keeps the text out of the channel.
     """
     await chat.check_not_paused(tx, caller)
-    ding = await dings.send(
-        tx, caller, await names.find_persona(tx, to), text, expects_reply=not no_reply, private=private
-    )
+    recipient = await names.find(tx, to)
+    if not recipient.persona and not await roster.personas(tx, recipient.actor.id):
+        message = _("A ding is for a persona, and {name} has none. Use `post` with @{name}.", name=recipient.name)
+        raise Refusal("persona_needed", message)
+    persona = await names.require_persona(tx, recipient)
+    ding = await dings.send(tx, caller, persona, text, expects_reply=not no_reply, private=private)
     return Result(
         _("Ding {id} is left for {name}.", id=ding.code, name=ding.recipient), id=ding.code, to=ding.recipient
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bot import clock, settings
 from bot.continuity import filing
 from bot.errors import EXPECTED, explain
-from bot.i18n import _
+from bot.i18n import _, sentences
 from bot.memory import audit, entries, writing
 from bot.tavern.house import Tavern, Tx
 from bot.text import one_line
@@ -22,7 +22,7 @@ class Findings:
     remarks: list[str] = field(default_factory=list)
 
     def mendable(self, problem: str) -> None:
-        self.problems.append(problem + " " + _("`doctor --repair` mends this."))
+        self.problems.append(sentences(problem, _("`doctor --repair` mends this.")))
 
 
 async def examine(tavern: Tavern) -> Findings:
@@ -73,7 +73,7 @@ async def _writes(tx: Tx, found: Findings) -> None:
             subject=write.subject,
             why=write.problem,
         )
-        found.problems.append(problem + " " + _("`doctor --repair` tries again, and --discard gives it up."))
+        found.problems.append(sentences(problem, _("`doctor --repair` tries again, and --discard gives it up.")))
 
 
 async def _channel(tx: Tx, found: Findings) -> None:
@@ -87,23 +87,25 @@ async def _channel(tx: Tx, found: Findings) -> None:
             kind=item.kind,
             why=one_line(item.problem or "", 200),
         )
-        found.problems.append(problem + " " + _("`doctor --repair` tries again, and --discard gives it up."))
+        found.problems.append(sentences(problem, _("`doctor --repair` tries again, and --discard gives it up.")))
     if not await tx.has_channel():
         if not locks.is_held(tavern.bot_lock):
             found.remarks.append(_("This tavern is local. It dreams only while `tavernkeep run` is up."))
         return
     waiting, since = await outbox.count_waiting(tx)
     backlog = (
-        " " + _("Waiting for Discord: {count}, the oldest from {age}.", count=waiting, age=clock.ago(since, tx.now))
+        _("Waiting for Discord: {count}, the oldest from {age}.", count=waiting, age=clock.ago(since, tx.now))
         if since
         else ""
     )
     if not locks.is_held(tavern.bot_lock):
-        found.problems.append(_("The bot is down. Start it with `tavernkeep run`.") + backlog)
+        found.problems.append(sentences(_("The bot is down. Start it with `tavernkeep run`."), backlog))
     elif not tavern.bot_is_connected():
-        found.problems.append(_("The bot is running, but not connected to Discord. See logs/tavernkeep.log.") + backlog)
+        found.problems.append(
+            sentences(_("The bot is running, but not connected to Discord. See logs/tavernkeep.log."), backlog)
+        )
     elif (first := await outbox.next_waiting(tx)) and first.problem:
-        found.problems.append(_("The outbox is held up: {why}", why=one_line(first.problem, 200)) + backlog)
+        found.problems.append(sentences(_("The outbox is held up: {why}", why=one_line(first.problem, 200)), backlog))
     with suppress(OSError, ValueError):  # What the bot last saw: permissions, or why it stopped.
         found.problems += json.loads(tavern.heartbeat.read_text(encoding="utf-8"))
 

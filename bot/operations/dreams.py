@@ -31,8 +31,9 @@ def _today(tavern: Tavern) -> str:
 
 async def _told(tavern: Tavern, dreamt: Dreamt) -> Result:
     text = (await night.tell_one(tavern, dreamt, _today(tavern))).text
+    more = _("--force dreams anyway.") if dreamt.status == "skipped" else dreamt.diff
     result = Result(
-        f"{text}\n\n{dreamt.diff}".strip(),
+        f"{text}\n\n{more}".strip(),
         status=dreamt.status,
         report=text,
         number=dreamt.number or None,
@@ -51,7 +52,8 @@ async def _told(tavern: Tavern, dreamt: Dreamt) -> Result:
 async def run(tavern: Tavern, caller: Caller, *, force: bool = False, dry_run: bool = False) -> Result:
     """Dream now: as one persona, or without --as the whole tavern's night.
 
-    --force passes the gate. --dry-run shows what would change, and writes nothing.
+    A persona dreams once a day, and only after a new session. --force dreams anyway. --dry-run shows what
+    that would change, and writes nothing.
     """
     if caller.persona or not caller.actor.is_owner:
         async with tavern.read() as tx:

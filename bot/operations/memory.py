@@ -8,12 +8,12 @@ from pathlib import Path
 from bot import clock
 from bot.dream import session_logs
 from bot.errors import Refusal, UsageError
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.memory import adopting, audit, entries, indexing, layout, recall, reverting, writing
 from bot.operations.registry import Caller, Door, Needs, Result, Role, Text, operation
 from bot.tavern import limits
 from bot.tavern.house import Tavern, Tx
-from bot.text import fold, one_line, quote
+from bot.text import fold, one_line
 from storage import conversations, memory
 
 MOST_HITS = 100_000
@@ -69,11 +69,7 @@ async def search(tx: Tx, caller: Caller, query: Text, *, limit: int = 10) -> Res
         raise UsageError(_("--limit must be 1 or more."))
     limits.check_hard(limits.QUERY, query if query.strip() else "-")
     hits = await recall.recall(tx, caller, query, min(limit, MOST_HITS))
-    parts = [
-        f"{hit.document.source} · {tx.local(hit.document.at)} · {hit.document.author} · "
-        f"`{hit.document.place}`\n{quote(hit.snippet)}"
-        for hit in hits
-    ]
+    parts = [hit.describe(tx) for hit in hits]
     return Result("\n\n".join(parts) or _("Nothing found. Try other words."), hits=[hit.data() for hit in hits])
 
 
@@ -92,7 +88,7 @@ async def memory_show(tavern: Tavern, caller: Caller, path: str | None = None) -
         files = [each for each in folder.paths() if each not in core.ignored]
         if path is None:
             parts = [f"--- {file.path}\n{file.body}" for file in core.files]
-            text = "\n\n".join([*parts, _("Files: {paths}", paths=", ".join(files))])
+            text = "\n\n".join([*parts, _("Files: {paths}", paths=listed(files))])
             result = Result(text, path=str(folder.root), text=text, files=files)
             result.warnings += core.problems.values()
             return result
@@ -125,7 +121,7 @@ async def memory_commit(tavern: Tavern, caller: Caller, message: Text = "") -> R
             raise _invalid(list(problems.values()))
         paths, warnings = await asyncio.to_thread(writing.commit_valid, folder, one_line(message, 200) or "Edit memory")
     result = Result(
-        _("Committed: {paths}", paths=", ".join(paths)) if paths else _("There is nothing to commit."),
+        _("Committed: {paths}", paths=listed(paths)) if paths else _("There is nothing to commit."),
         path=str(folder.root),
         files=paths,
     )
@@ -144,7 +140,8 @@ async def memory_log(tavern: Tavern, caller: Caller, *, limit: int = 20) -> Resu
         {"revision": each.revision, "at": clock.stamp(datetime.fromtimestamp(each.at, UTC)), "subject": each.subject}
         for each in commits
     ]
-    lines = [f"{each['revision'][:8]} {each['at'][:16]}Z {each['subject']}" for each in data]
+    async with tavern.read() as tx:
+        lines = [f"{each['revision'][:8]} {tx.local(each['at'])} {each['subject']}" for each in data]
     return Result("\n".join(lines), path=str(folder.root), commits=data)
 
 
@@ -157,7 +154,7 @@ async def memory_check(tavern: Tavern, caller: Caller) -> Result:
     problems = list(dict.fromkeys([*on_disk.values(), *committed]))
     lines = problems or [_("Memory is valid.")]
     lines += (
-        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed))]
+        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed))]
         if changed
         else []
     )
@@ -179,7 +176,9 @@ async def memory_revert(tavern: Tavern, caller: Caller, revision: str = "HEAD") 
             await writing.queue_swap(tx, caller.me, f"Revert {commit[:8]}", changes)
         await writing.finish_writes(tavern, caller.me, folder)
     return Result(
-        _("Undid {revision}: {paths}", revision=commit[:8], paths=", ".join(changes)),
+        _("Undid {revision}: {paths}", revision=commit[:8], paths=listed(changes))
+        + "\n"
+        + _("Another `memory revert` brings it back."),
         path=str(folder.root),
         files=list(changes),
     )
@@ -191,7 +190,8 @@ async def memory_adopt(
 ) -> Result:
     """Make an existing workspace your memory folder, in place.
 
-    Until --approve is given, dreams there only preview. --sessions names a folder of JSONL session logs.
+    It takes the place of the earlier memory at once; adopting that folder again brings it back. Until --approve
+    is given, dreams there only preview. --sessions names a folder of JSONL session logs.
     """
     if sessions and not sessions.is_dir():
         raise Refusal("bad_path", _("{path} is not a folder.", path=sessions))
@@ -209,12 +209,12 @@ async def memory_adopt(
         _("{path} is now the memory of {name}.", path=folder.root, name=persona.name),
         _(
             "Found: {found}. Not found: {missed}. Not memory: {ignored}.",
-            found=", ".join(found) or "-",
-            missed=", ".join(missed) or "-",
-            ignored=", ".join(ignored) or "-",
+            found=listed(found) or "-",
+            missed=listed(missed) or "-",
+            ignored=listed(ignored) or "-",
         ),
         _("Dreams may write there.")
-        if persona.workspace_approved
+        if persona.workspace_approved or not folder.adopted
         else _("`memory adopt DIR --approve` lets dreams write there."),
     ]
     result = Result(

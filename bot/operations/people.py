@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from bot import clock, refusals
 from bot.errors import Refusal, UsageError
-from bot.i18n import N_, _
+from bot.i18n import N_, _, listed
 from bot.memory import entries
 from bot.operations.registry import Caller, Door, Result, Role, operation
 from bot.tavern import chat, names, people
@@ -27,14 +27,17 @@ def _actor_line(actor: Actor) -> str:
         *([_("free-use")] if actor.free_use else []),
         *([_("courier")] if actor.courier else []),
     ]
-    return _("{name} ({marks}), balance {balance}", name=actor.name, marks=", ".join(marks), balance=actor.balance)
+    return _("{name} ({marks}), balance {balance}", name=actor.name, marks=listed(marks), balance=actor.balance)
 
 
 @operation("actor add", role=Role.OWNER, writes=True)
 async def actor_add(
     tx: Tx, caller: Caller, name: str, *, free_use: bool = False, courier: bool = False, human: bool = False
 ) -> Result:
-    """Add a member: an account that holds tokens."""
+    """Add a member: an account that holds tokens.
+
+    --free-use fires keys without a fee. --courier may carry dialogue letters. --human is not stopped by `pause`.
+    """
     actor = await people.add_actor(tx, name, free_use=free_use, courier=courier, human=human)
     return Result(_("Added {actor}.", actor=_actor_line(actor)), **_actor_data(actor))
 
@@ -125,7 +128,10 @@ def _require_own(caller: Caller, actor_id: int, name: str) -> None:
 async def persona_add(
     tx: Tx, caller: Caller, name: str, *, actor: str | None = None, fork_of: str | None = None, avatar: str = ""
 ) -> Result:
-    """Add a persona: a codename with its own letters, inbox and memory, under your actor by default."""
+    """Add a persona: a codename with its own letters, inbox and memory, under your actor by default.
+
+    With --fork-of it starts with a copy of that persona's identity, and reads its newest digest.
+    """
     parent = await names.find_persona(tx, fork_of) if fork_of else None
     if actor:
         holder = await names.find_actor(tx, actor)
@@ -136,18 +142,33 @@ async def persona_add(
     await people.set_avatar(tx, persona, avatar)
     await entries.seed(tx, persona)
     text = _("Added {name}, a persona of {actor}. Next: `wake --as {name}`.", name=name, actor=holder.name)
+    if holder.is_owner and not actor and not parent and len(await roster.actors(tx)) > 1:
+        text += "\n" + _("If it is an agent's: `persona set {name} --actor ACTOR`.", name=name)
     return Result(text, **await _persona_data(tx, persona))
 
 
 @operation("persona set", writes=True)
 async def persona_set(
-    tx: Tx, caller: Caller, name: str | None = None, *, avatar: str | None = None, private_dreams: bool | None = None
+    tx: Tx,
+    caller: Caller,
+    name: str | None = None,
+    *,
+    avatar: str | None = None,
+    private_dreams: bool | None = None,
+    actor: str | None = None,
 ) -> Result:
-    """Change a persona's avatar, or keep its memory out of the dream report."""
+    """Change a persona's avatar, or keep its memory out of the dream report.
+
+    With --actor the owner moves it to another actor, along with its letters and memory.
+    """
     persona = await names.find_persona(tx, name) if name else await names.require_persona(tx, caller)
     _require_own(caller, persona.actor_id, persona.name)
-    if avatar is None and private_dreams is None:
+    if avatar is None and private_dreams is None and actor is None:
         raise UsageError(_("Give at least one option to set. --help lists them."))
+    if actor is not None:
+        if not caller.actor.is_owner:
+            raise refusals.owner_only("persona set --actor")
+        await people.move_persona(tx, persona, await names.find_actor(tx, actor))
     if avatar is not None:
         await people.set_avatar(tx, persona, avatar)
     if private_dreams is not None:

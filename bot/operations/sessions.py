@@ -116,7 +116,7 @@ async def prompt(tx: Tx, caller: Caller, conversation: str, text: str) -> Result
     fired = await turns.fire_on_prompt(tx, caller, text)
     sections = [Section(firing.describe_fire(fire), "trigger list --json", FIRST_CALL) for fire in fired.fired]
     if fired.fired:
-        sections.append(Section(_("Fee {fee}, balance {balance}.", fee=fired.fee, balance=fired.balance)))
+        sections.append(Section(fired.describe_fee()))
     return _answer(tx, caller, reminders, sections + await _news(tx, caller))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from bot import refusals
 from bot.continuity import checkin
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, sentences
 from bot.memory import entries
 from bot.tavern import chat, limits, mentions, names, people
 from bot.tavern.house import Tx
@@ -35,7 +35,7 @@ async def resolve_tag(tx: Tx, speaker: Speaker, text: str, *, may_create: bool) 
         if known.actor.id != speaker.actor.id:
             raise refusals.not_your_name(known.name, speaker.actor.name)
     except Refusal as refusal:
-        tx.warn(refusal.message + " " + _("The message counts as {name}'s own.", name=speaker.actor.name))
+        tx.warn(sentences(refusal.message, _("The message counts as {name}'s own.", name=speaker.actor.name)))
         return Speaker(speaker.actor), False
     return Speaker(speaker.actor, known.persona), is_checkin and known.persona is not None
 

@@ -1,8 +1,8 @@
 """Balances, the ledger, grants and payments."""
 
 from bot import refusals
-from bot.errors import UsageError
-from bot.i18n import _
+from bot.errors import Refusal, UsageError
+from bot.i18n import N_, _
 from bot.operations.registry import Caller, Needs, Result, Role, operation
 from bot.tavern import limits, names, treasury
 from bot.tavern.house import Tx
@@ -10,6 +10,18 @@ from storage import ledger
 from storage.roster import Actor
 
 LINES_SHOWN = 30
+# An imported entry keeps the kind that it came with.
+KINDS = {
+    "opening": N_("opening balance"),
+    "opening_returned": N_("opening balance taken back"),
+    "checkin": N_("check-in reward"),
+    "courier": N_("courier's reward"),
+    "fire": N_("key fired"),
+    "payment": N_("payment"),
+    "grant": N_("grant"),
+    "correction": N_("correction"),
+    "merge": N_("merge"),
+}
 
 
 async def _whose(tx: Tx, caller: Caller, name: str | None) -> Actor:
@@ -35,7 +47,8 @@ async def show_ledger(tx: Tx, caller: Caller, name: str | None = None, *, limit:
     actor = await _whose(tx, caller, name)
     entries = await ledger.entries(tx, actor.id, limit or -1)
     lines = [
-        f"{tx.local(each.at)} {each.amount:+6} {each.kind}: {each.cause}" for each in entries[-(limit or LINES_SHOWN) :]
+        f"{tx.local(each.at)} {each.amount:+6} {_(KINDS.get(each.kind, '')) or each.kind} · {each.cause}"
+        for each in entries[-(limit or LINES_SHOWN) :]
     ]
     if earlier := await ledger.count(tx, actor.id) - len(lines):
         lines.insert(0, _("Earlier entries: {count}. --limit shows more.", count=earlier))
@@ -50,8 +63,9 @@ async def grant(tx: Tx, caller: Caller, name: str, amount: int, *, why: str = ""
     treasury.check_amount(amount)
     limits.check_hard(limits.REMARK, why or "-")
     actor = await names.find_actor(tx, name)
-    if take_back:
-        treasury.require_funds(actor, amount)
+    if take_back and actor.balance < amount:
+        message = _("{name} has only {balance} tokens to take back.", name=actor.name, balance=actor.balance)
+        raise Refusal("insufficient_tokens", message)
     await ledger.add(
         tx,
         actor,

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
 from bot.tavern import firing, limits, triggers
 from bot.tavern.house import Tx
-from bot.text import one_line
+from bot.text import one_line, quote
 from storage import triggers as stored
 from storage.triggers import Trigger
 
@@ -34,10 +34,11 @@ async def register(
 ) -> Result:
     """Store an instruction that is injected whenever its key appears in a message.
 
-    The value may hold {date}, {time}, {actor} and {persona}.
+    The value may hold {date}, {time}, {actor} and {persona}. --scope is only a label for `trigger list`.
     """
     trigger = await triggers.register(tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace)
-    return Result(_("Registered {key}. It fires once a session.", key=trigger.key), **_data(trigger, list(alias)))
+    text = _("Registered {key}. It fires once a session.", key=trigger.key) + "\n" + quote(one_line(value, 120))
+    return Result(text, **_data(trigger, list(alias)))
 
 
 @operation("trigger unregister", role=Role.MEMBER, writes=True)
@@ -78,7 +79,7 @@ async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result:
         await firing.new_session(tx, caller.actor)
     armed = [trigger.key for trigger in named]
     return Result(
-        _("Armed again: {keys}.", keys=", ".join(armed)) if armed else _("No key has fired this session."), reset=armed
+        _("Armed again: {keys}.", keys=listed(armed)) if armed else _("No key has fired this session."), reset=armed
     )
 
 
@@ -89,7 +90,7 @@ async def status(tx: Tx, caller: Caller) -> Result:
     spent = [] if limits.is_idle(tx, actor.active_at) else [each.key for each in await stored.spent(tx, actor.id)]
     fee = 0 if actor.free_use else tx.settings.fire_fee
     lines = [
-        _("Fired this session: {keys}.", keys=", ".join(spent)) if spent else _("No key has fired this session."),
+        _("Fired this session: {keys}.", keys=listed(spent)) if spent else _("No key has fired this session."),
         _("A key costs {name} {fee}. Balance {balance}.", name=actor.name, fee=fee, balance=actor.balance),
     ]
     return Result("\n".join(lines), already_fired=spent, fee=fee, balance=actor.balance, free_use=bool(actor.free_use))

@@ -4,7 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from bot.i18n import _
+from bot.i18n import _, listed
 from bot.memory import audit, prompts, writing
 from bot.operations.registry import Caller, Needs, Result, Text, operation
 from bot.tavern import firing, limits
@@ -113,7 +113,7 @@ async def turn_end(tavern: Tavern, caller: Caller, *, conversation: str = prompt
         await conversations.change(tx, talk, uncommitted=json.dumps(changed))
     problems = json.loads(found.problems)
     lines = (
-        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=", ".join(changed))]
+        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed))]
         if changed
         else []
     )

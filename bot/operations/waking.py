@@ -3,7 +3,7 @@
 from functools import partial
 
 from bot.continuity import brief, checkin, filing, letters
-from bot.i18n import _
+from bot.i18n import _, sentences
 from bot.memory import prompts, writing
 from bot.operations.registry import Caller, Needs, Result, Text, operation
 from bot.tavern import chat
@@ -46,7 +46,7 @@ async def check_in(tx: Tx, caller: Caller, *, reframe: Text, trap: Text, standby
     """Report in the tavern after waking.
 
     --reframe is the most important correction from your letter. --trap says whether you have walked
-    into a known trap since waking. The tavern fills in the rest.
+    into a known trap since waking. --standby replaces the closing line. The tavern fills in the rest.
     """
     await chat.check_not_paused(tx, caller)
     session = await wakes.current(tx, caller.me.id)
@@ -83,9 +83,11 @@ async def sleep(tx: Tx, caller: Caller, text: Text = "", *, baton: Text = "") ->
         tx.warn(_("You left no letter this wake. `letter write TEXT` still works."))
     await wakes.end(tx, caller.me.id, tx.stamp)
     tx.after_commit(partial(_save_memory, caller=caller, warnings=tx.warnings))
-    kept = _("Letter {id} is kept.", id=letter.id) + " " if letter else ""
+    kept = _("Letter {id} is kept.", id=letter.id) if letter else _("No letter was given.")
     return Result(
-        kept + _("{name} is asleep.", name=caller.name), letter=letter and letter.id, baton=kept_baton and kept_baton.id
+        sentences(kept, _("{name} is asleep.", name=caller.name)),
+        letter=letter and letter.id,
+        baton=kept_baton and kept_baton.id,
     )
 
 

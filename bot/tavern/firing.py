@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.errors import Refusal
-from bot.i18n import N_, _
+from bot.i18n import N_, _, listed, sentences
 from bot.tavern import limits, treasury
 from bot.tavern.house import Tx
 from bot.tavern.matching import Matcher
@@ -36,12 +36,15 @@ class Firing:
         fired = [fire_data(fire) for fire in self.fired]
         return {"fired": fired, "already_fired": self.already_fired, "fee": self.fee, "balance": self.balance}
 
+    def describe_fee(self) -> str:
+        return _("Fee {fee}, balance {balance}.", fee=self.fee, balance=self.balance) if self.fee else _("No fee.")
+
     def describe(self) -> list[str]:
         lines = [describe_fire(fire) for fire in self.fired]
         if self.fired:
-            lines.append(_("Fee {fee}, balance {balance}.", fee=self.fee, balance=self.balance))
+            lines.append(self.describe_fee())
         if self.already_fired:
-            keys = ", ".join(self.already_fired)
+            keys = listed(self.already_fired)
             lines.append(_("Already fired this session: {keys}. `trigger reset` arms them again.", keys=keys))
         return lines
 
@@ -100,8 +103,8 @@ async def plan(
     try:
         treasury.require_funds(actor, firing.fee)
     except Refusal as refusal:
-        keys = ", ".join(fire.key for fire in firing.fired)
-        firing.unpaid = _("{keys} did not fire.", keys=keys) + " " + refusal.message
+        keys = listed(fire.key for fire in firing.fired)
+        firing.unpaid = sentences(_("{keys} did not fire.", keys=keys), refusal.message)
         firing.fired, firing.fee = [], 0
     return firing
 

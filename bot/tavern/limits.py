@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.errors import Refusal
-from bot.i18n import N_, _
+from bot.i18n import N_, _, sentences
 from bot.tavern.house import Tx
 from bot.text import VISIBLE
 from storage.roster import Actor
@@ -60,7 +60,7 @@ def check(tx: Tx, limit: Limit, text: str) -> None:
             limit=limit.style,
         )
         if tx.settings.strict:
-            raise Refusal("house_style", message + " " + _("This tavern is strict: shorten it."))
+            raise Refusal("house_style", sentences(message, _("This tavern is strict: shorten it.")))
         tx.warn(message)
 
 

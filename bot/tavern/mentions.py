@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from bot.i18n import _
+from bot.i18n import _, sentences
 from bot.tavern.house import Tx
 from bot.tavern.names import EVERYBODY
-from bot.text import fold_name, is_word_character, mask_code_and_urls, nearest
+from bot.text import did_you_mean, fold_name, is_word_character, mask_code_and_urls, nearest
 from storage import roster
 from storage.roster import Name, Speaker
 
@@ -58,7 +58,7 @@ async def audience(tx: Tx, speaker: Speaker, text: str, also: list[tuple[int, in
     for word in unknown[:MOST_WARNINGS]:
         warning = _("@{name} reaches nobody.", name=word)
         suggestion = nearest(word, (name.name for name in names.values()))
-        tx.warn(warning + (" " + _("Did you mean {name}?", name=suggestion) if suggestion else ""))
+        tx.warn(sentences(warning, did_you_mean(suggestion)))
     named = [_key(names[name]) for name in found if name in names] + also
     result = Audience(named=list(dict.fromkeys(named)))
     for name in names.values():

@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, listed, sentences
 from bot.tavern import limits
 from bot.tavern.house import Tx
-from bot.text import fold, fold_name, nearest, one_line
+from bot.text import did_you_mean, fold, fold_name, nearest, one_line
 from storage import roster
 from storage.roster import Actor, Persona, Speaker
 
@@ -72,9 +72,8 @@ async def find(tx: Tx, name: str) -> Speaker:
     if found := await lookup(tx, name):
         return found
     message = _("Nobody is called {name}.", name=one_line(name))
-    if suggestion := nearest(name, (known.name for known in await roster.names(tx))):
-        message += " " + _("Did you mean {name}?", name=suggestion)
-    raise Refusal("unknown_name", message + " " + _("`who` lists everybody."))
+    suggestion = did_you_mean(nearest(name, (known.name for known in await roster.names(tx))))
+    raise Refusal("unknown_name", sentences(message, suggestion, _("`who` lists everybody.")))
 
 
 async def find_actor(tx: Tx, name: str) -> Actor:
@@ -88,7 +87,7 @@ async def find_persona(tx: Tx, name: str) -> Persona:
 async def require_persona(tx: Tx, speaker: Speaker) -> Persona:
     if speaker.persona:
         return speaker.persona
-    if own := ", ".join(persona.name for persona in await roster.personas(tx, speaker.actor.id)):
+    if own := listed(persona.name for persona in await roster.personas(tx, speaker.actor.id)):
         message = _("{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=own)
     else:
         message = _("{name} has no persona yet. Make one with `persona add NAME`.", name=speaker.name)

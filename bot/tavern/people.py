@@ -7,7 +7,7 @@ from bot.i18n import _
 from bot.tavern import limits, names
 from bot.tavern.house import Tx
 from bot.text import fold_name
-from storage import house, ledger, messages, roster, triggers
+from storage import chains, house, ledger, messages, roster, triggers
 from storage.roster import Actor, Name, Persona
 
 NEW_READER_MESSAGES = 30
@@ -71,6 +71,15 @@ async def add_persona(tx: Tx, actor: Actor, name: str, parent: Persona | None = 
     )
     await roster.add_name(tx, Name(fold_name(name), name, actor.id, persona.id))
     return persona
+
+
+async def move_persona(tx: Tx, persona: Persona, actor: Actor) -> None:
+    """A fork and a dialogue both stay within one actor, so a persona that has either stays too."""
+    has_forks = any(each.parent_id == persona.id for each in await roster.personas(tx, persona.actor_id))
+    if persona.parent_id or has_forks or await chains.listed(tx, persona.id):
+        message = _("{name} cannot move, since a fork or a dialogue ties it to its actor.", name=persona.name)
+        raise Refusal("tied", message)
+    await roster.move_persona(tx, persona, actor.id)
 
 
 async def set_avatar(tx: Tx, persona: Persona, url: str) -> None:

@@ -1,11 +1,11 @@
 """Registering and removing auto-messages."""
 
 from bot.errors import Refusal
-from bot.i18n import _
+from bot.i18n import _, listed, sentences
 from bot.tavern import limits
 from bot.tavern.house import Tx
 from bot.tavern.matching import SHORTEST_FUZZY_KEY, Matcher
-from bot.text import CONTROL, fold, nearest, one_line
+from bot.text import CONTROL, did_you_mean, fold, nearest, one_line
 from storage import triggers
 from storage.roster import Actor
 from storage.triggers import Key, Trigger
@@ -17,9 +17,8 @@ async def find(tx: Tx, key: str) -> Trigger:
     if found := await triggers.by_key(tx, fold(key)):
         return found
     message = _("There is no trigger {key}.", key=one_line(key))
-    if suggestion := nearest(key, (known.key for known in await triggers.keys(tx))):
-        message += " " + _("Did you mean {name}?", name=suggestion)
-    raise Refusal("unknown_trigger", message + " " + _("`trigger list` shows them all."))
+    suggestion = did_you_mean(nearest(key, (known.key for known in await triggers.keys(tx))))
+    raise Refusal("unknown_trigger", sentences(message, suggestion, _("`trigger list` shows them all.")))
 
 
 def check_may_change(actor: Actor, trigger: Trigger) -> None:
@@ -70,7 +69,7 @@ async def register(
             tx.warn(
                 _(
                     "These were keys of the trigger, and are no longer: {keys}. --alias keeps one.",
-                    keys=", ".join(dropped),
+                    keys=listed(dropped),
                 )
             )
         await triggers.replace(tx, old, wanted, **columns, actor_id=actor.id, registered_at=tx.stamp)
@@ -82,10 +81,10 @@ async def register(
 def _advise(tx: Tx, wanted: dict[str, str], value: str, mode: str, others: list[Key]) -> None:
     overlapping = [other.key for other in others if any(f in other.folded or other.folded in f for f in wanted)]
     if overlapping:
-        tx.warn(_("It overlaps with: {keys}. The longer key wins.", keys=", ".join(overlapping[:10])))
+        tx.warn(_("It overlaps with: {keys}. The longer key wins.", keys=listed(overlapping[:10])))
     folded_value = fold(value)
     if inside := Matcher([other for other in others if other.folded in folded_value]).scan(value):
-        keys = ", ".join(key.key for key in inside[:10])
+        keys = listed(key.key for key in inside[:10])
         tx.warn(_("The value holds other keys: {keys}. They do not fire from inside it.", keys=keys))
     if mode == "fuzzy" and any(len(folded) < SHORTEST_FUZZY_KEY for folded in wanted):
         tx.warn(_("A typo is forgiven only in a key of {count} characters or more.", count=SHORTEST_FUZZY_KEY))

@@ -151,7 +151,7 @@ async def test_dreams(t, server):
     assert "no such dream" in await server.press(server.tim, report, "Roll back")
     assert "rolled back" in await server.slash(server.ann, "dream status")
     assert "Memory changes" in await server.slash(server.ann, "dream show", persona="ridge", number=1)
-    assert "rolled back" in await server.slash(server.ann, "dream-rollback", persona="ridge")
+    assert "rolled back" in await server.slash(server.ann, "dream-rollback", persona="ridge", number=1)
     assert "tea" not in t.memory_text()
 
     for persona, label, outcome in [("meadow", "Reject", "rejected"), ("ridge-001", "Approve", "in force")]:

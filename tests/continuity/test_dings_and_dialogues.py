@@ -92,3 +92,12 @@ async def test_an_answer_is_real_text(t):
     code = (await t("ding send ridge hello --as meadow"))["id"]
     for text in ("\u200b \ufeff", "TEXT"):
         await t.refused("empty", f"ding reply --as ridge {code}", text)
+
+
+async def test_a_ding_to_the_owner_points_to_a_mention(t):
+    assert "@Tim" in await t.refused("persona_needed", "ding send Tim hello --as ridge")
+
+
+async def test_closing_says_when_a_letter_is_left_uncarried(t):
+    await t("dialogue open hello --to ridge-001 --as ridge")
+    assert "ridge-001 will not see it" in (await t("dialogue close 1"))["warnings"][0]

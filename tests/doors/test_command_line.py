@@ -33,6 +33,10 @@ async def test_shared_options_go_anywhere_and_json_is_one_object(t):
         ("read --peek=yes --as ridge", 2, "--peek takes no value"),
         ("read --peak --as ridge", 2, "Did you mean --peek?"),
         ("read --since 99999999999999999999 --as ridge", 2, "since"),
+        ("wake ridge", 2, "after --as"),
+        ("actor rename a b", 2, "`actor rename`. `help`"),
+        ("rollback", 2, "`dream rollback`"),
+        ("post hi --reply-to #7 --as ridge", 1, "no message #7"),
         ("ding sned x", 2, "ding send"),
         ("ding", 2, "ding reply"),
     ],
@@ -112,9 +116,29 @@ def test_the_room_in_a_new_home(tmp_path):
         assert piece in done.stdout
 
 
+async def test_the_room_does_not_post_what_was_meant_as_a_command(t):
+    said = command(t.home, "run", feed="/help\ntavernkeep read\n!pause\nhelp\n!quit\ntoo late\n").stdout
+    assert (said.count("starts with !"), said.count("is paused")) == (2, 1)
+    assert t.sql("SELECT text FROM messages WHERE kind = 'chat'") == [("help",)]
+
+
+async def test_a_files_name_given_as_text_is_pointed_out(t, tmp_path):
+    (tmp_path / "letter.md").write_text("The letter.")
+    assert "--file" in data(t.home, "sleep", "letter.md", "--as", "ridge")["warnings"][0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+async def test_a_write_whose_result_cannot_be_shown_is_not_called_refused(t):
+    with open("/dev/full", "wb") as full:
+        line = [*COMMAND, "post", "hi", "--as", "ridge"]
+        done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, env=environment(t.home))
+    assert (done.returncode, b"It was done" in done.stderr) == (3, True)
+    assert t.sql("SELECT text FROM messages") == [("hi",)]
+
+
 def test_the_demo_shows_all_five_features_and_leaves_nothing(tmp_path):
     said = command(tmp_path / "new", "demo").stdout
-    for piece in ("checking in", "Fee 1", "Fee 0", "is answered", "delivered", "Dream report"):
+    for piece in ("checking in", "Fee 1", "No fee", "is answered", "delivered", "Dream report"):
         assert piece in said
     assert not (tmp_path / "new").exists()
 
@@ -132,6 +156,7 @@ def test_init_keeps_the_token_private(tmp_path):
     assert os.name == "nt" or (home / ".env").stat().st_mode & 0o077 == 0
     assert [actor["name"] for actor in data(home, "actor", "list")["actors"]] == ["提姆 Chen"]
     assert "TAVERN_TIMEZONE" in command(home, "init", feed="\n\nMars/Olympus\n").stderr
+    assert "應該是" in command(home, "init", feed="\nzh_tw\nTaipei\n").stderr
 
 
 async def test_another_projects_env_does_not_rename_the_owner(t, tmp_path):
@@ -151,3 +176,8 @@ def test_shell_completion(tmp_path):
         assert word in command(tmp_path / "new", "completion", shell).stdout
     env = {"_TAVERNKEEP_COMPLETE": "bash_complete", "COMP_WORDS": "tavernkeep ding re", "COMP_CWORD": "2"}
     assert command(tmp_path / "new", env=env).stdout.strip() == "plain,reply"
+
+
+async def test_the_shell_completes_names(t):
+    env = {"_TAVERNKEEP_COMPLETE": "bash_complete", "COMP_WORDS": "tavernkeep wake --as Ri", "COMP_CWORD": "3"}
+    assert command(t.home, env=env).stdout.split() == ["plain,ridge", "plain,ridge-001"]

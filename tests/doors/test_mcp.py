@@ -11,6 +11,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from bot import i18n
 from bot.doors import mcp_server
+from bot.operations.registry import Door
+from bot.operations.runner import Ticket
 from tests.support.house import COMMAND, environment
 
 
@@ -111,3 +113,22 @@ async def test_http(t):
 async def _fifty_megabytes():
     for _megabyte in range(50):
         yield b" " * 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "failed", "says"),
+    [
+        ("tavern", {"args": ["tavernkeep ding list"]}, False, "No dings"),
+        (
+            "tavern",
+            {"args": ["sleep", "--json", "--baton"], "text": "- open threads"},
+            False,
+            '"letter": null, "baton": 1',
+        ),
+        ("note", {"text": "x"}, True, "`tavern`"),
+        ("sleep", {"letter": "x"}, True, "text, baton"),
+    ],
+)
+async def test_an_agents_usual_slips(t, tool, arguments, failed, says):
+    reply = await mcp_server.call_tool(t.tavern, Ticket(Door.MCP, pinned_to="ridge"), tool, arguments)
+    assert (reply.is_error, says in reply.content[0].text) == (failed, True)

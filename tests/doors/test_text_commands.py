@@ -55,7 +55,10 @@ def test_refused(message):
 
 
 def test_an_option_after_the_text_is_pointed_out():
-    assert "--private" in text_commands.parse("!ding send ridge psst --private").warnings[0]
+    assert "--as" in text_commands.parse("!post run wake --as ridge").warnings[0]
+    with pytest.raises(Refusal, match=r"nothing was done[\s\S]*--private. TO TEXT"):
+        text_commands.parse("!ding send ridge psst --private")
+    assert text_commands.parse("!ding send -- ridge try --private").line.arguments["text"] == "try --private"
 
 
 PIECES = st.sampled_from(

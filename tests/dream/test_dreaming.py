@@ -169,6 +169,14 @@ async def test_rollback_keeps_what_came_later_and_it_does_not_return(t):
     assert git(t.memory(), "status", "--porcelain").stdout == ""
 
 
+async def test_a_repeated_rollback_does_not_reach_an_older_dream(t):
+    await night(t, "Tim prefers tea.")
+    await night(t, "Never water at noon.")
+    await t("dream rollback --as ridge")
+    assert "`dream rollback 1`" in await t.refused("no_dream", "dream rollback --as ridge")
+    assert "tea" in t.memory_text()
+
+
 async def test_a_long_index_is_pruned_behind_a_pointer(t):
     lines = [f"- Bed {number} grows crop {number * 7}." for number in range(260)]
     write(t, "MEMORY.md", "# Memory\n\n## Beds\n" + "\n".join(lines) + "\n")

@@ -186,3 +186,13 @@ async def test_a_request_that_is_repeated_while_it_runs_is_done_once(t):
     assert first == second
     assert "oops" not in t.memory_text()
     assert list((t.home / "locks").glob("request-*")) == []
+
+
+async def test_adopting_ones_own_folder_is_the_way_back(t, tmp_path):
+    await t("remember 'the gate opens inward' --as ridge")
+    (tmp_path / "a").mkdir()
+    await t("memory adopt a --as ridge")
+    assert "inward" not in (await t("prompt --fresh --as ridge"))["text"]
+    await t.refused("bad_path", "memory adopt --as ridge", t.memory("meadow"))
+    await t("memory adopt --as ridge", t.memory())
+    assert "inward" in (await t("prompt --fresh --as ridge"))["text"]

@@ -29,6 +29,7 @@ INTRODUCTION = """# Commands
 - `--json` prints one object, always with `warnings`. Times are ISO 8601 in UTC.
 - Exit status 0 is done. 1 is refused with nothing changed, and with `--json` it is
   `{"error": {"code", "message"}}`. 2 is wrong usage. A check that finds a problem also exits with 1.
+  3 is a write that was done, but whose result could not be written to standard output.
 - A write repeated with the same `--request-id` within seven days returns its first result and does nothing again.
 - Unless it says otherwise, a command also works through MCP and as `!command` in Discord, without its
   `PATH` options. A private result goes to the caller alone.

@@ -120,3 +120,16 @@ async def test_a_merge_brings_no_second_reward_and_no_session_that_is_over(t):
     await t("actor merge gemini claude")
     assert (await t("post ship --as ridge"))["fee"] == 1
     assert (await t("checkin --reframe a --trap b --as ridge"))["reward"] == 0
+
+
+async def test_the_owner_moves_a_persona_that_was_added_to_the_wrong_actor(t):
+    assert "--actor ACTOR" in (await t("persona add basecamp"))["said"]
+    await t("sleep 'A letter.' --as basecamp")
+    await t("post mine --as basecamp")
+    await t("post '@basecamp hello' --as meadow")
+    await t.refused("owner_only", "persona set meadow --actor claude", pinned="meadow")
+    await t.refused("tied", "persona set ridge --actor gemini")
+    await t("persona set basecamp --actor claude")
+    assert "A letter." in (await t("brief --as basecamp", pinned="claude"))["brief"]
+    for line in ("wait --timeout 0", "read"):
+        assert [each["text"] for each in (await t(f"{line} --as basecamp"))["messages"]] == ["@basecamp hello"]
