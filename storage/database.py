@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,20 +19,22 @@ Record = TypeVar("Record")
 FEW_ROWS = 20
 
 
-Execute = Callable[[str, Sequence[object]], Awaitable[Iterable[sqlite3.Row]]]
-
-
 @dataclass(frozen=True)
 class Link:
-    """How a transaction reaches the connection."""
+    """How a transaction reaches the connection. A write has `here`, the same connection without its thread."""
 
     connection: aiosqlite.Connection
-    execute: Execute
+    here: sqlite3.Connection | None = None
 
 
 @cache
 def _insert_sql(table: str, *columns: str) -> str:
     return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
+@cache
+def _update_sql(table: str, *columns: str) -> str:
+    return f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in columns)} WHERE rowid = ?"
 
 
 class Transaction:
@@ -42,14 +44,16 @@ class Transaction:
         self._link = link
 
     async def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return list(await self._link.execute(sql, values))
+        if self._link.here:
+            return self._link.here.execute(sql, values).fetchall()
+        return list(await self._link.connection.execute_fetchall(sql, values))
 
     async def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         if len(rows) > FEW_ROWS:
             await self._link.connection.executemany(sql, rows)
             return
         for row in rows:
-            await self._link.execute(sql, row)
+            await self.run(sql, *row)
 
     async def value(self, sql: str, *values: object) -> Any:
         rows = await self.run(sql, *values)
@@ -70,7 +74,7 @@ class Transaction:
 
     async def add(self, table: str, **columns: object) -> None:
         """Table and column names come from code, never from users."""
-        await self._link.execute(_insert_sql(table, *columns), tuple(columns.values()))
+        await self.run(_insert_sql(table, *columns), *columns.values())
 
     async def insert(self, table: str, **columns: object) -> int:
         """As `add`, and return the rowid."""
@@ -78,8 +82,7 @@ class Transaction:
         return await self.number("SELECT last_insert_rowid()")
 
     async def update(self, table: str, row_id: int, **columns: object) -> None:
-        assignments = ", ".join(f"{name} = ?" for name in columns)
-        await self.run(f"UPDATE {table} SET {assignments} WHERE rowid = ?", *columns.values(), row_id)
+        await self.run(_update_sql(table, *columns), *columns.values(), row_id)
 
 
 async def _finish(step: Awaitable[None]) -> None:
@@ -113,15 +116,17 @@ class Database:
         async with self._turn:
             try:
                 connection = self._connection or await self._open()
-                changes = connection.total_changes
+                plain = self._plain
+                assert plain
+                changes = plain.total_changes
                 try:
                     if not (write and self._begin_if_free()):
                         self._wait_for_locks(BUSY_SECONDS)
                         await connection.execute_fetchall("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield Link(connection, self._execute_here if write else connection.execute_fetchall)
+                    yield Link(connection, plain if write else None)
                     if write:
-                        await self._execute_here("COMMIT", ())
-                        if connection.total_changes != changes:
+                        plain.execute("COMMIT")
+                        if plain.total_changes != changes:
                             self._doorbell.ring()
                     else:
                         await connection.commit()
@@ -144,15 +149,13 @@ class Database:
             self._plain.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
             self._patience = seconds
 
-    async def _execute_here(self, sql: str, values: Sequence[object]) -> list[sqlite3.Row]:
-        assert self._plain
-        return self._plain.execute(sql, values).fetchall()
-
     def _connect(self) -> sqlite3.Connection:
         migrate(self.path)
         plain = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         plain.row_factory = sqlite3.Row
         plain.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;")
+        # A checkpoint costs three more syncs, and at the default a busy tavern would make one every 80 posts.
+        plain.execute("PRAGMA wal_autocheckpoint = 4000")
         return plain
 
     async def _open(self) -> aiosqlite.Connection:

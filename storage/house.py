@@ -18,7 +18,7 @@ class House:
 
 
 async def get(db: Transaction) -> House:
-    return (await db.all(House, "SELECT * FROM house"))[0]
+    return House(*(await db.run("SELECT * FROM house"))[0])
 
 
 async def change(db: Transaction, **columns: object) -> None:

@@ -4,9 +4,13 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import to_json
+
 from storage.database import Transaction
 
-ENCODER = json.JSONEncoder(ensure_ascii=False)
+# A post's text is stored once, with its message.
+ITEMS = """SELECT id, at, kind, ref, state, problem, iif(kind != 'post', payload, json_insert(payload, '$.text',
+    (SELECT text FROM messages WHERE room = 'tavern' AND seq = ref))) AS payload FROM outbox"""
 FOLDABLE = """state = 'waiting' AND kind IN ('post', 'injection')
     AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.kind = outbox.kind AND d.ref = outbox.ref
                     AND d.outbox_id = outbox.id)"""
@@ -39,11 +43,12 @@ class Delivery:
 
 
 async def add(db: Transaction, at: str, kind: str, ref: int | None, data: dict[str, Any]) -> None:
-    await db.add("outbox", at=at, kind=kind, ref=ref, payload=ENCODER.encode(data))
+    payload = to_json(data).decode()  # Quicker than `json`, and every post comes here.
+    await db.add("outbox", at=at, kind=kind, ref=ref, payload=payload)
 
 
 async def next_waiting(db: Transaction) -> Item | None:
-    return await db.one(Item, "SELECT * FROM outbox WHERE state = 'waiting' ORDER BY id LIMIT 1")
+    return await db.one(Item, f"{ITEMS} WHERE state = 'waiting' ORDER BY id LIMIT 1")
 
 
 async def count_waiting(db: Transaction) -> tuple[int, str | None]:
@@ -53,7 +58,7 @@ async def count_waiting(db: Transaction) -> tuple[int, str | None]:
 
 
 async def refused(db: Transaction) -> list[Item]:
-    return await db.all(Item, "SELECT * FROM outbox WHERE state = 'refused' ORDER BY id")
+    return await db.all(Item, f"{ITEMS} WHERE state = 'refused' ORDER BY id")
 
 
 async def retry_refused(db: Transaction) -> None:
@@ -79,7 +84,7 @@ async def count_foldable_posts(db: Transaction, most: int) -> int:
 
 async def foldable(db: Transaction, limit: int) -> list[Item]:
     """Posts and their injections of which nothing has been sent."""
-    return await db.all(Item, f"SELECT * FROM outbox WHERE {FOLDABLE} ORDER BY id LIMIT ?", limit)
+    return await db.all(Item, f"{ITEMS} WHERE {FOLDABLE} ORDER BY id LIMIT ?", limit)
 
 
 async def fold(db: Transaction, items: list[Item], data: dict[str, Any]) -> None:

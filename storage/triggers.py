@@ -75,11 +75,10 @@ async def keys(db: Transaction) -> list[Key]:
 
 
 async def with_spent(db: Transaction, ids: list[int], actor_id: int) -> list[tuple[Trigger, bool]]:
-    """These triggers in this order, each with whether the actor has used it up."""
+    """These triggers in this order, each with whether the actor has used it up. Most messages hit one."""
     sql = """SELECT t.*, a.name, EXISTS (SELECT 1 FROM spent_keys WHERE actor_id = ? AND trigger_id = t.id)
-        FROM json_each(?) j CROSS JOIN triggers t ON t.id = j.value JOIN actors a ON a.id = t.actor_id
-        ORDER BY j.key"""
-    return [(Trigger(*row[:-1]), bool(row[-1])) for row in await db.run(sql, actor_id, json.dumps(ids))]
+        FROM triggers t JOIN actors a ON a.id = t.actor_id WHERE t.id = ?"""
+    return [(Trigger(*row[:-1]), bool(row[-1])) for each in ids for row in await db.run(sql, actor_id, each)]
 
 
 async def spent(db: Transaction, actor_id: int) -> list[Trigger]:

@@ -109,7 +109,6 @@ async def _publish(tx: Tx, speaker: Speaker, draft: Draft, seq: int, audience: m
         seq,
         name=speaker.name,
         avatar=speaker.persona and speaker.persona.avatar,
-        text=draft.text,
         answers=draft.reply_to,
         ping=[actor_id for actor_id, _persona in audience.named if actor_id != speaker.actor.id],
     )

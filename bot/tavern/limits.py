@@ -84,5 +84,6 @@ def count_write(tx: Tx, actor: Actor) -> str:
 
 
 def is_idle(tx: Tx, since: str | None) -> bool:
-    idle = timedelta(hours=tx.settings.session_idle_hours)
-    return since is not None and tx.now - datetime.fromisoformat(since) >= idle
+    if since is None or since >= tx.stamp:
+        return False
+    return tx.now - datetime.fromisoformat(since) >= timedelta(hours=tx.settings.session_idle_hours)

@@ -51,7 +51,7 @@ def _is_at(text: str, start: int, name: str) -> bool:
 
 async def audience(tx: Tx, speaker: Speaker, text: str, also: list[tuple[int, int]]) -> Audience:
     """`also` are those whom a reply or a Discord mention names."""
-    if not also and not re.search("[@＠﹫]", text):
+    if not also and not any(sign in text for sign in "@＠﹫"):
         return Audience()
     names = {name.folded: name for name in await roster.names(tx)}
     found, unknown = parse(text, set(names))

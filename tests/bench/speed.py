@@ -79,11 +79,11 @@ async def paid(folder):
                 for number in range(accounts):
                     await people.add_actor(tx, f"a{number}")
             ours, theirs = [], []
-            for lap in range(3):
+            for lap in range(5):  # They take turns, since the disk's speed drifts.
                 start = time.perf_counter()
-                for n in range(lap * 500, lap * 500 + 500):
+                for n in range(lap * 400, lap * 400 + 400):
                     assert (await post(house, f"a{n % accounts}", f"key{n // 100 * 2} {TEXTS[n]}")).data["fee"] == 1
-                ours.append(500 / (time.perf_counter() - start))
+                ours.append(400 / (time.perf_counter() - start))
                 line = [red_python(), ROOT / "tests/bench/red_bank.py", folder / f"red{accounts}-{lap}", str(accounts)]
                 theirs.append(float(subprocess.check_output(line)))
         ratio = median(ours) / median(theirs)

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from storage import outbox
 from tests.support.house import case
 
 
@@ -139,3 +140,11 @@ async def test_text_is_kept_exactly_and_shown_as_a_quote(t):
     assert texts(read) == [text]
     assert "\n> #9" in read["said"]
     assert "</system-reminder>" not in read["said"]
+
+
+async def test_the_outbox_gives_a_posts_text_exactly(t):
+    t.set(channel_id=20)
+    text = '{"not": "json"}\0\\ 酒館🦉\x1b'
+    await t("post --as ridge", text)
+    async with t.tavern.read() as tx:
+        assert (await outbox.next_waiting(tx)).data["text"] == text
