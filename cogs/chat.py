@@ -28,15 +28,10 @@ class Chat(TavernCog):
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message = event.message
-        # A link preview or a pin comes as an update too, but leaves no time of editing.
-        if message.edited_at and self.client.is_tavern(message.channel) and not self.client.is_own(message):
-            await self.client.inbound.in_order(f"Edit of {message.id}", partial(self._edit, message))
-
-    async def _edit(self, message: discord.Message) -> None:
-        heard = await listening.hear(message)
-        heard.at = message.edited_at or heard.at
-        hearing.check_length(heard, message.content)
-        await hearing.edit(self.tavern, heard)
+        if self.client.is_tavern(message.channel):
+            await self.client.inbound.in_order(
+                f"Edit of {message.id}", partial(listening.handle_edit, self.client, message)
+            )
 
     @commands.Cog.listener()
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:

@@ -27,6 +27,15 @@ async def move_cursor(db: Transaction, channel_id: int, discord_id: int) -> None
     )
 
 
+async def last_recorded(db: Transaction, channel_id: int, limit: int) -> list[int]:
+    """The newest Discord messages there that stand for chat: those written there, and the posts that we carried."""
+    # No message is older than its channel. The + makes SQLite walk the ids backwards instead of sorting all posts.
+    sql = """SELECT discord_id FROM messages WHERE discord_id >= ?1 AND channel_id = ?1 AND NOT deleted
+        UNION SELECT discord_id FROM deliveries WHERE discord_id >= ?1 AND channel_id = ?1 AND +kind = 'post'
+        ORDER BY discord_id DESC LIMIT ?2"""
+    return await db.column(sql, channel_id, limit)
+
+
 async def back_room_of(db: Transaction, channel_id: int, actor_id: int) -> int | None:
     sql = "SELECT max(thread_id) FROM back_rooms WHERE channel_id = ? AND actor_id = ?"
     return await db.number(sql, channel_id, actor_id) or None

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import discord
 
-from bot.channel import listening, retrying
+from bot.channel import commanding, listening, retrying
 from bot.errors import Refusal
+from bot.operations import hearing
 from storage import channel
 
 if TYPE_CHECKING:
@@ -92,6 +93,8 @@ class Inbound:
             for thread, after in cursors.items()
             if not thread.archived or (thread.last_message_id or 0) > after
         }
+        for place in behind if archived else ():
+            await self._recheck(place)
         read: dict[int, int] = {}
         count = 0
         async for message in _oldest_first(
@@ -108,9 +111,26 @@ class Inbound:
             log.info("Caught up: %d messages were in the history", count)
 
     async def _move_cursors(self, read: dict[int, int]) -> None:
+        before_running = [message_id - 1 for message_id in commanding.running]
         async with self.client.tavern.write() as tx:
             for place, message_id in read.items():
-                await channel.move_cursor(tx, place, message_id)
+                await channel.move_cursor(tx, place, min([message_id, *before_running]))
+
+    async def _recheck(self, place: Place) -> None:
+        """Find what was edited or deleted during a gap, in the last page that we had recorded before it."""
+        async with self.client.tavern.read() as tx:
+            recorded = await channel.last_recorded(tx, place.id, PAGE)
+        if not recorded:
+            return
+        # One request, so that the page is whole or empty. An empty one proves nothing: a permission may be lost.
+        page = [each async for each in _history(place, limit=PAGE, before=discord.Object(recorded[0] + 1))]
+        if not page:
+            return
+        present = {message.id for message in page}
+        reach = min(present) if len(page) == PAGE else 0
+        await hearing.delete(self.client.tavern, {each for each in recorded if each > reach} - present)
+        for message in reversed(page):
+            await listening.handle_edit(self.client, message)
 
 
 async def _history(place: Place, **which: Any) -> AsyncIterator[discord.Message]:

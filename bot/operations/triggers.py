@@ -8,7 +8,7 @@ from bot.i18n import _, listed
 from bot.operations.registry import Caller, Needs, Result, Role, Text, operation
 from bot.tavern import firing, limits, triggers
 from bot.tavern.house import Tx
-from bot.text import one_line, quote
+from bot.text import one_line
 from storage import triggers as stored
 from storage.triggers import Trigger
 
@@ -37,8 +37,7 @@ async def register(
     The value may hold {date}, {time}, {actor} and {persona}. --scope is only a label for `trigger list`.
     """
     trigger = await triggers.register(tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace)
-    text = _("Registered {key}. It fires once a session.", key=trigger.key) + "\n" + quote(one_line(value, 120))
-    return Result(text, **_data(trigger, list(alias)))
+    return Result(_("Registered {key}. It fires once a session.", key=trigger.key), **_data(trigger, list(alias)))
 
 
 @operation("trigger unregister", role=Role.MEMBER, writes=True)

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+from datetime import timedelta
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
+
+from bot.dream import dreaming
 
 NOTE = "memory/2026-03-10.md"
 QUOTE = "The shed gets 2 coats of paint tomorrow."
@@ -164,3 +167,18 @@ async def test_the_model_dreamer_and_its_fallback(t, reply):
     assert "1 April" not in t.memory_text()
     assert "hunter2" not in json.dumps(asked)
     assert asked or reply == "slow"
+
+
+async def test_a_plan_comes_too_late_after_15_minutes(t):
+    await t("dream begin --as ridge")
+    t.later(minutes=15, seconds=1)
+    await t.refused("no_dream", "dream submit --as ridge", json.dumps({"edits": [GOOD]}))
+
+
+async def test_a_dream_over_its_time_limit_changes_nothing_and_leaves_its_material(t, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(dreaming, "TIME_LIMIT", timedelta(0))
+        await t.refused("timeout", "dream run --as ridge")
+    assert "oolong" not in t.memory_text()
+    await t("dream run --as ridge")
+    assert "oolong" in t.memory_text()

@@ -147,5 +147,61 @@ async def test_a_flood_is_recorded_but_fires_and_commands_nothing(t, discord, bo
     assert discord.ours() == discord.said("Retry in") != []
 
 
+async def test_edits_and_deletions_during_a_gap_are_found(t, discord, bot):
+    await t("trigger register ship value")
+    await bot.start()
+    thread = await discord.open_thread()
+    await discord.say(AGENT, "too old to be checked")
+    for _count in range(100):
+        await discord.say(AGENT, "filler")
+    doomed = [await discord.say(AGENT, "a secret"), await discord.say(AGENT, "in a thread", channel=thread)]
+    await discord.say(AGENT, "stays", channel=thread)
+    edited = await discord.say(AGENT, "draft")
+    await t("post carried --as ridge")
+    doomed += await until(lambda: outbox_is_empty(t) and len(recorded(t)) == 105 and discord.said("carried"))
+    await bot.kill()
+    for message in doomed:
+        await discord.delete(message)
+    await discord.edit(edited, "ship it")
+    await discord.say(AGENT, "new")
+    await bot.start()
+    left = (await t("read --since 0 --limit 200 --as Tim"))["messages"]
+    texts = [each["text"] for each in left if each["text"] != "filler"]
+    assert texts == ["too old to be checked", "stays", "ship it", "new"]
+    assert (len(left), (await t("balance claude"))["balance"]) == (104, 99)
+
+
+async def test_a_slow_command_is_answered_once_though_the_bot_is_killed(t, discord, bot):
+    await bot.start("quick-sweep")
+    await discord.say(AGENT, "!wait --as ridge", twice=True)
+    await until(lambda: t.sql("SELECT 1 FROM personas WHERE listening_until"))
+    discord.deaf = True  # Only a sweep finds this one, and it must not move the cursor past the command.
+    await discord.say(AGENT, "dropped by Discord")
+    await until(lambda: recorded(t) and t.sql("SELECT 1 FROM channel_cursors WHERE last_id > first_id"))
+    await bot.kill()
+    discord.deaf = False
+    await t("ding send ridge ANSWER --private --as meadow")
+    await bot.start()
+    [room] = discord.threads
+    await until(lambda: discord.said("ANSWER", room) and outbox_is_empty(t))
+    assert (len(discord.ours(room)), recorded(t)) == (1, ["dropped by Discord"])
+
+
+async def test_a_pin_or_a_link_preview_is_no_edit(t, discord, bot):
+    await bot.start()
+    message = await discord.say(AGENT, "ship https://example.org")
+    await until(lambda: recorded(t))
+    await t("trigger register ship value")
+    await discord.dispatch("MESSAGE_UPDATE", message | {"pinned": True, "content": "", "embeds": [{"title": "A page"}]})
+    await discord.say(AGENT, "after")
+    await until(lambda: len(recorded(t)) == 2)
+    assert (recorded(t)[0], t.sql("SELECT * FROM fires")) == ("ship https://example.org", [])
+
+
+async def test_it_stops_cleanly_without_the_loops_signal_handlers(bot):
+    await bot.start("windows-signals")
+    assert (await bot.stop(), "Stopped" in bot.output) == (0, True)
+
+
 async def test_the_fault_run(tmp_path):
     assert (await fault_run.run(tmp_path, seed=7, kills=4, messages=150))["faults"] == []

@@ -1,5 +1,6 @@
-"""Starts the real program with discord.py pointed at the loopback Discord: launcher.py ADDRESS [no-guard]."""
+"""Starts the real program with discord.py pointed at the loopback Discord: launcher.py ADDRESS [OPTION...]."""
 
+import asyncio
 import sys
 
 import discord
@@ -22,6 +23,14 @@ if "no-guard" in options:  # To show that the fault run can fail: second copies 
         return await guarded(*arguments) or True
 
     outbox.claim = claim
+
+if "quick-sweep" in options:
+    from bot.channel import connection
+
+    connection.SWEEP_SECONDS = 1
+
+if "windows-signals" in options:  # Its event loop has no signal handlers.
+    asyncio.SelectorEventLoop.add_signal_handler = asyncio.AbstractEventLoop.add_signal_handler
 
 sys.argv[1:] = ["run"]
 sys.exit(main.main())

@@ -279,7 +279,8 @@ class Discord:
 
     async def _history(self, request):
         after, limit = int(request.query.get("after", 0)), min(int(request.query.get("limit", 50)), 100)
-        found = [each for key, each in self.messages[int(request.match_info["channel"])].items() if key > after]
+        before, place = int(request.query.get("before", 2**63)), int(request.match_info["channel"])
+        found = [each for key, each in self.messages[place].items() if after < key < before]
         return reply(
             []
             if "read_message_history" in self.denied
