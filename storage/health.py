@@ -8,6 +8,11 @@ from storage.database import Transaction
 from storage.errors import StorageError
 from storage.migrate import format_of
 
+# Everything else belongs to a persona, or to an actor besides the owner.
+UNUSED = """SELECT NOT EXISTS (SELECT 1 FROM actors WHERE role != 'owner' UNION ALL SELECT 1 FROM personas
+    UNION ALL SELECT 1 FROM messages UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM triggers
+    UNION ALL SELECT 1 FROM lessons UNION ALL SELECT 1 FROM writings)"""
+
 
 async def damage(db: Transaction) -> list[str]:
     found = [line for line in await db.column("PRAGMA integrity_check(5)") if line != "ok"]
@@ -27,3 +32,20 @@ def verify_file(path: Path) -> None:
             raise StorageError(f"tavern.db: {verdict}")
     except sqlite3.Error as error:
         raise StorageError(f"tavern.db: {error}") from error
+
+
+async def is_unused(db: Transaction) -> bool:
+    return bool(await db.value(UNUSED))
+
+
+def remove_if_unused(path: Path) -> bool:
+    """Remove a database that was only created, as by `init` or `doctor`, and that no other process has open."""
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as connection:
+            if not connection.execute(UNUSED).fetchone()[0]:
+                return False
+            connection.execute("PRAGMA journal_mode = DELETE")  # SQLite allows this only to the sole user.
+    except sqlite3.Error:
+        return False
+    path.unlink()
+    return True

@@ -1,9 +1,10 @@
 """What the tavern writes into memory for a persona: its first files, notes, and things to remember."""
 
 import re
+from contextlib import suppress
 
 from bot.errors import Refusal, explain
-from bot.i18n import _
+from bot.i18n import LANGUAGES, N_, _, catalogue, language
 from bot.memory import layout, writing
 from bot.tavern import limits, people
 from bot.tavern.house import Tx
@@ -39,9 +40,7 @@ async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
         "persona.md": front_matter.render(
             {"name": persona.name, "description": _("Who I am")}, identity or _("I am {name}.", name=persona.name)
         ),
-        "human.md": front_matter.render(
-            {"name": owner.name, "description": _("Who my human is")}, _("{name} keeps this tavern.", name=owner.name)
-        ),
+        "human.md": _first_human(owner.name, language()),
         layout.INDEX: f"# {_('Memory')}\n",
     }
     if persona.parent_id:
@@ -50,6 +49,22 @@ async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
         for path in ("human.md",) if identity else ("persona.md", "human.md"):
             files[path] = (path not in invalid and parent.read(path)) or files[path]
     await writing.queue(tx, persona, "seed", "Start memory", files=files)
+
+
+def _first_human(name: str, in_language: str) -> str:
+    translate = catalogue(in_language).gettext
+    header = {"name": name, "description": translate(N_("Who my human is"))}
+    return front_matter.render(header, translate(N_("{name} keeps this tavern.")).format(name=name))
+
+
+async def rename_human(tx: Tx, old: str, new: str) -> None:
+    """In each human.md that is still as the tavern wrote it. What a persona has written is its own."""
+    untouched = [_first_human(old, each).encode() for each in LANGUAGES]
+    for persona in await roster.personas(tx):
+        with suppress(OSError, Unreadable, OutsideFolder):
+            if writing.folder_of(tx.settings, persona).data("human.md") in untouched:
+                files = {"human.md": _first_human(new, language())}
+                await writing.queue(tx, persona, "put", "Follow the owner's new name", files=files)
 
 
 def bullet(text: str) -> str:

@@ -43,6 +43,8 @@ async def _database(tx: Tx, found: Findings) -> None:
         _("The database is damaged: {what}. Restore a backup from backups/.", what=each)
         for each in await health.damage(tx)
     ]
+    if await health.is_unused(tx):
+        found.remarks.append(_("This tavern is new and empty. If you expected your own, check TAVERN_HOME."))
     for _id, name, balance, total in await ledger.mismatches(tx):
         found.mendable(
             _(

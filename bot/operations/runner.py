@@ -11,6 +11,7 @@ from bot import clock, refusals
 from bot.continuity import checkin
 from bot.errors import Refusal
 from bot.i18n import _
+from bot.memory import entries
 from bot.operations import registry
 from bot.operations.registry import Caller, Door, Needs, Operation, Result, Role
 from bot.tavern import firing, names, people
@@ -42,10 +43,12 @@ async def open_house(tavern: Tavern, *, rename_owner: bool = False) -> None:
     if tavern.is_open:
         return
     async with tavern.read() as tx:
-        has_owner = await roster.owner(tx)
-    if rename_owner or not has_owner:
+        before = await roster.owner(tx)
+    if rename_owner or not before:
         async with tavern.write() as tx:
             await people.settle_owner(tx, rename=rename_owner)
+            if before and (name := (await people.owner(tx)).name) != before.name:
+                await entries.rename_human(tx, before.name, name)
     tavern.is_open = True
 
 

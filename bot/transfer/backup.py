@@ -17,7 +17,7 @@ from bot.i18n import _
 from bot.memory import writing
 from bot.settings import Settings, read_env_file
 from bot.tavern.house import Tavern
-from storage import health, locks, migrate, roster
+from storage import health, locks, migrate, roster, textfiles
 from storage.errors import NewerDatabase, StorageError
 
 NIGHTS_KEPT = 7
@@ -62,11 +62,7 @@ def _write_archive(settings: Settings, target: Path) -> None:
         health.verify_file(database)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             archive.write(database, "tavern.db")
-            rules = read_env_file(settings.home / ".env")
-            archive.writestr(
-                ".env",
-                "".join(f'TAVERN_{name.upper()}="{value}"\n' for name, value in rules.items() if name not in LEFT_OUT),
-            )
+            archive.writestr(".env", _as_env(read_env_file(settings.home / ".env")))
             for name, folder in _folders(settings).items():
                 _add_folder(archive, folder, name)
         with partial.open("r+b") as written:
@@ -99,31 +95,45 @@ async def nightly(tavern: Tavern, night: date) -> Path | None:
 def restore(settings: Settings, source: Path) -> None:
     """Unpack and check beside the home's files, and only then move in, the database last."""
     home = settings.home
+    database = home / "tavern.db"
     in_the_way = [
         path
         for path in (home.iterdir() if home.exists() else ())
-        if path.name not in HARMLESS_IN_A_NEW_HOME and path.resolve() != source.resolve()
+        if path.name not in HARMLESS_IN_A_NEW_HOME and path != database and path.resolve() != source.resolve()
     ]
     if in_the_way or (settings.letters.exists() and any(settings.letters.iterdir())):
-        raise Refusal(
-            "not_empty",
-            _(
-                "{path} is not empty, and a restore overwrites nothing. Set TAVERN_HOME to a new folder.",
-                path=home if in_the_way else settings.letters,
-            ),
-        )
+        raise _not_empty(home if in_the_way else settings.letters)
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with tempfile.TemporaryDirectory(dir=home, prefix=".restore-") as scratch:
         unpacked = Path(scratch)
         _unpack(source, unpacked)
+        if database.exists() and not health.remove_if_unused(database):
+            raise _not_empty(home)
         for name, folder in _folders(settings).items():
             if (unpacked / name).exists():
                 shutil.copytree(unpacked / name, folder, dirs_exist_ok=True)
         for hook in (home / "memory").glob("*/.git/hooks/pre-commit"):
             hook.chmod(0o755)
-        for name in (".env", "tavern.db"):
-            if (unpacked / name).exists() and not (home / name).exists():
-                (unpacked / name).replace(home / name)
+        _add_missing_settings(home / ".env", unpacked / ".env")
+        (unpacked / "tavern.db").replace(database)
+
+
+def _not_empty(folder: Path) -> Refusal:
+    message = _("{path} is not empty, and a restore overwrites nothing. Set TAVERN_HOME to a new folder.", path=folder)
+    return Refusal("not_empty", message)
+
+
+def _add_missing_settings(ours: Path, backed_up: Path) -> None:
+    """What `init` has written in the new home stays, and the backup gives the other rules."""
+    known = read_env_file(ours)
+    missing = {name: value for name, value in read_env_file(backed_up).items() if name not in known}
+    if missing:
+        kept = textfiles.read_text(ours).rstrip("\n") + "\n" if ours.exists() else ""
+        textfiles.write_atomic(ours, kept + _as_env(missing), private=True)
+
+
+def _as_env(values: dict[str, str]) -> str:
+    return "".join(f'TAVERN_{name.upper()}="{value}"\n' for name, value in values.items() if name not in LEFT_OUT)
 
 
 def _unpack(source: Path, folder: Path) -> None:

@@ -159,6 +159,13 @@ def test_init_keeps_the_token_private(tmp_path):
     assert "應該是" in command(home, "init", feed="\nzh_tw\nTaipei\n").stderr
 
 
+async def test_the_owners_new_name_reaches_memory_that_nobody_has_edited(t):
+    await t("memory write human.md --as meadow", "---\nname: Tim\ndescription: Mine\n---\nMy own words.")
+    command(t.home, "init", "--owner", "Alice", "--language", "zh-TW")
+    assert "Alice 是這間酒館的店主" in (await t("prompt --as ridge"))["text"]
+    assert "My own words." in (await t("prompt --as meadow"))["text"]
+
+
 async def test_another_projects_env_does_not_rename_the_owner(t, tmp_path):
     (tmp_path / ".env").write_text("TAVERN_OWNER=Bob")
     assert data(t.home, "actor", "list")["actors"][0]["name"] == "Tim"

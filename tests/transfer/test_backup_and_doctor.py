@@ -89,3 +89,22 @@ def test_a_migration_backs_up_first_and_a_failed_one_changes_nothing(tmp_path):
     )
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("SELECT name FROM actors").fetchall() == [("Tim",)]
+
+
+async def test_a_home_that_only_init_and_doctor_have_touched_takes_a_restore(t, tmp_path):
+    (t.home / ".env").write_text("TAVERN_FIRE_FEE=3\nTAVERN_LANGUAGE=zh-TW\n")
+    await t("backup all.zip")
+    new = tmp_path / "new"
+    command(new, "init", "--language", "en")
+    assert "new and empty" in command(new, "doctor").stderr
+    other = House(new)
+    async with other.tavern:
+        await other("who")
+        assert "not empty" in command(new, "restore", "all.zip").stderr
+    assert command(new, "restore", "all.zip").returncode == 0
+    assert "A key costs claude 3" in command(new, "trigger", "status", "--as", "ridge").stdout
+
+    used = tmp_path / "used"
+    command(used, "post", "mine", "--as", "Tim")
+    assert "not empty" in command(used, "restore", "all.zip").stderr
+    assert "mine" in command(used, "read", "--since", "0", "--as", "Tim").stdout
