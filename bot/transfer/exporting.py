@@ -11,13 +11,13 @@ from bot.i18n import _
 from bot.memory import writing
 from bot.tavern.house import Tx
 from bot.transfer import backup
+from bot.transfer.importing_letters import COUNTED_AS
 from storage import chains, dings, front_matter, imports, roster, textfiles, triggers, wakes, writings
 from storage.dings import Ding
 from storage.messages import Message
 from storage.roster import Persona
 
 PAGE = 2000
-COUNTED_AS = {"letter": "letters", "digest": "digests", "forest": "digests", "dialogue": "dialogues", "baton": "batons"}
 
 
 class Export:

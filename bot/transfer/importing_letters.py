@@ -18,7 +18,7 @@ from bot.transfer.old_names import Names
 from storage import chains, dings, imports, letter_files, messages, roster, wakes, writings
 from storage.roster import Persona
 
-COUNTED_AS = {"letter": "letters", "digest": "digests", "forest": "digests", "baton": "batons"}
+COUNTED_AS = {"letter": "letters", "digest": "digests", "forest": "digests", "baton": "batons", "dialogue": "dialogues"}
 
 
 def number_wakes(names: Names) -> None:
