@@ -1,6 +1,7 @@
 """The entry point: wires the parts together and starts the servers."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -112,6 +113,8 @@ def main() -> int:
 
         output.say(f"tavernkeep {version('tavernkeep')}")
         return 0
+    # The collector would walk all that was imported, time and again and once more at exit, and find nothing.
+    gc.freeze()
     return cli.main(sys.argv[1:], PROGRAMS)
 
 

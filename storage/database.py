@@ -19,12 +19,12 @@ Record = TypeVar("Record")
 FEW_ROWS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Link:
-    """How a transaction reaches the connection. A write has `here`, the same connection without its thread."""
+    """How a transaction reaches the connection. A write has `here`, a cursor that needs no trip to its thread."""
 
     connection: aiosqlite.Connection
-    here: sqlite3.Connection | None = None
+    here: sqlite3.Cursor | None = None
 
 
 @cache
@@ -123,7 +123,7 @@ class Database:
                     if not (write and self._begin_if_free()):
                         self._wait_for_locks(BUSY_SECONDS)
                         await connection.execute_fetchall("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield Link(connection, plain if write else None)
+                    yield Link(connection, plain.cursor() if write else None)
                     if write:
                         plain.execute("COMMIT")
                         if plain.total_changes != changes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from storage.database import Transaction
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class House:
     id: int
     uid: str

@@ -8,7 +8,7 @@ from storage.database import Transaction
 SELECT = "SELECT t.*, a.name AS registered_by FROM triggers t JOIN actors a ON a.id = t.actor_id"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Trigger:
     id: int
     key: str
@@ -28,7 +28,7 @@ class Key:
     mode: str
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Fire:
     trigger_id: int
     key: str

@@ -103,7 +103,7 @@ def authorise(operation: Operation, caller: Caller) -> None:
 def _check_arguments(arguments: dict[str, Any], ticket: Ticket) -> None:
     if ticket.request_id is not None and not 0 < len(ticket.request_id) <= LONGEST_REQUEST_ID:
         raise Refusal("bad_request_id", _("A request id has 1 to {limit} characters.", limit=LONGEST_REQUEST_ID))
-    for value in (*arguments.values(), ticket.name, ticket.pinned_to, ticket.request_id):
+    for value in filter(None, (*arguments.values(), ticket.name, ticket.pinned_to, ticket.request_id)):
         for text in value if isinstance(value, list | tuple) else [value]:
             try:
                 str(text).encode("utf-8")

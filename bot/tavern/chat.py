@@ -61,18 +61,7 @@ async def post(tx: Tx, speaker: Speaker, draft: Draft) -> Posted:
     words = draft.text if draft.own_words is None else draft.own_words
     audience = await mentions.audience(tx, speaker, words, draft.addressed + await _replied_to(tx, draft))
     partner = await _duet_partner(tx, speaker) if audience.readers else None
-    seq = await messages.add(
-        tx,
-        at=tx.stamp,
-        actor_id=speaker.actor.id,
-        persona_id=speaker.key[1] or None,
-        kind=draft.kind,
-        text=draft.text,
-        reply_to=draft.reply_to,
-        discord_id=draft.origin and draft.origin.message_id,
-        channel_id=draft.origin and draft.origin.channel_id,
-        attachments=json.dumps(draft.attachments) if draft.attachments else "[]",
-    )
+    seq = await _record(tx, speaker, draft)
     await messages.add_mentions(
         tx,
         [
@@ -87,6 +76,18 @@ async def post(tx: Tx, speaker: Speaker, draft: Draft) -> Posted:
     if speaker.actor.human:
         await _say_who_is_away(tx, audience, draft.origin)
     return Posted(seq, fired, audience.personas)
+
+
+async def _record(tx: Tx, speaker: Speaker, draft: Draft) -> int:
+    extras = {
+        "persona_id": speaker.key[1],
+        "reply_to": draft.reply_to,
+        "discord_id": draft.origin and draft.origin.message_id,
+        "channel_id": draft.origin and draft.origin.channel_id,
+        "attachments": draft.attachments and json.dumps(draft.attachments),
+    }
+    given = {column: value for column, value in extras.items() if value}
+    return await messages.add(tx, at=tx.stamp, actor_id=speaker.actor.id, kind=draft.kind, text=draft.text, **given)
 
 
 async def notice(tx: Tx, text: str) -> int:

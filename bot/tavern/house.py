@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +16,7 @@ from storage import house, outbox
 from storage.database import Database, Link, Transaction
 
 HEARTBEAT_SECONDS = 5
+FRESH_SECONDS = 0.05
 FollowUp = Callable[["Tavern"], Awaitable[object]]
 
 
@@ -29,6 +30,7 @@ class Tavern:
         self.told_to_wait: dict[int, float] = {}  # when each actor last heard of the rate limit or the pause
         self.heartbeat = settings.home / "locks" / "connected"
         self.bot_lock = settings.home / "locks" / "bot.lock"
+        self._looked_at = self._last_beat = 0.0
 
     async def __aenter__(self) -> Self:
         return self
@@ -56,10 +58,13 @@ class Tavern:
                 tx.warn(_("This is recorded, but its file is not written yet: {cause}", cause=cause))
 
     def bot_is_connected(self) -> bool:
-        try:
-            return time.time() - self.heartbeat.stat().st_mtime < 3 * HEARTBEAT_SECONDS
-        except OSError:
-            return False
+        """Each post asks, and the answer changes only with a beat, so a burst of them looks once."""
+        now = time.time()
+        if not 0 <= now - self._looked_at < FRESH_SECONDS:
+            self._looked_at, self._last_beat = now, 0.0
+            with suppress(OSError):
+                self._last_beat = self.heartbeat.stat().st_mtime
+        return now - self._last_beat < 3 * HEARTBEAT_SECONDS
 
 
 class Tx(Transaction):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
@@ -12,8 +12,7 @@ from storage.triggers import Key
 SHORTEST_FUZZY_KEY = 5
 
 
-@dataclass(frozen=True)
-class Hit:
+class Hit(NamedTuple):
     start: int  # in the folded text
     end: int
     key: Key
@@ -29,10 +28,9 @@ class _Finder:
         self._keys = list(grouped.values())
         self._automaton = AhoCorasick(list(grouped)) if grouped else None
 
-    def find(self, text: str) -> Iterator[Hit]:
-        if self._automaton:
-            for index, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
-                yield from (Hit(start, end, key) for key in self._keys[index])
+    def find(self, text: str) -> list[Hit]:
+        found = self._automaton.find_matches_as_indexes(text, overlapping=True) if self._automaton else []
+        return [Hit(start, end, key) for index, start, end in found for key in self._keys[index]]
 
 
 class Matcher:
@@ -52,9 +50,7 @@ class Matcher:
         folded = fold(masked)
         exact = [hit for hit in self._words.find(folded) if _stands_alone(folded, hit)]
         plain = self._plain_hits(text, masked)
-        found = {hit.key.trigger_id for hit in exact}
-        typos = [hit for hit in self._typo_hits(folded, exact) if hit.key.trigger_id not in found]
-        hits = _outermost([*exact, *typos, *plain]) + plain
+        hits = _outermost([*exact, *self._typo_hits(folded, exact), *plain]) + plain
         first: dict[int, Key] = {}
         for hit in sorted(hits, key=lambda hit: hit.start):
             first.setdefault(hit.key.trigger_id, hit.key)
@@ -70,10 +66,13 @@ class Matcher:
 
     def _typo_hits(self, folded: str, exact: list[Hit]) -> Iterator[Hit]:
         """A word that is exactly one key is not a typo of another."""
-        taken = {(hit.start, hit.end) for hit in exact}
+        halves = self._halves.find(folded)
+        if not halves:
+            return
+        taken, found = {(hit.start, hit.end) for hit in exact}, {hit.key.trigger_id for hit in exact}
         done: set[Key] = set()
-        for half in self._halves.find(folded):
-            if half.key not in done:
+        for half in halves:
+            if half.key not in done and half.key.trigger_id not in found:
                 for hit in _typos_around(folded, half):
                     if not any((hit.start + a, hit.end + b) in taken for a in (-1, 0) for b in (0, 1)):
                         done.add(half.key)
@@ -91,7 +90,7 @@ class Matcher:
 def _why_not(key: Key, visible: str, whole: str) -> str | None:
     if key.mode == "contains":
         return "spelling" if key.folded in whole else None
-    if places := list(_Finder([(key.folded, key)]).find(visible)) if key.folded in visible else []:
+    if places := _Finder([(key.folded, key)]).find(visible) if key.folded in visible else []:
         return "longer_key" if any(_stands_alone(visible, hit) for hit in places) else "inside_word"
     if key.folded in whole:
         return "code"

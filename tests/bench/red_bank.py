@@ -1,6 +1,7 @@
 """The yardstick for paid messages: Red-DiscordBot's bare withdrawals a second, on its default JSON storage.
 
-It runs in Red's own environment: red_bank.py FOLDER ACCOUNTS.
+It runs in Red's own environment: red_bank.py FOLDER ACCOUNTS. For each line of input it takes a turn, and
+prints how many it made in how many seconds.
 """
 
 import asyncio
@@ -24,11 +25,13 @@ async def main(folder, accounts):
         {str(number): dict(account) for number in range(accounts)}
     )
     members = [SimpleNamespace(id=number, display_name="agent", guild=None) for number in range(accounts)]
-    start, count = time.perf_counter(), 0
-    while time.perf_counter() - start < 2:
-        await bank.withdraw_credits(members[count % accounts], 1)
-        count += 1
-    print(count / (time.perf_counter() - start))
+    done = 0
+    while sys.stdin.readline():
+        start, before = time.perf_counter(), done
+        while time.perf_counter() - start < 0.3:
+            await bank.withdraw_credits(members[done % accounts], 1)
+            done += 1
+        print(done - before, time.perf_counter() - start, flush=True)
     assert await bank.get_balance(members[0]) < 1000
 
 

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import quantiles
 
 from mcp import Client, StdioServerParameters
 
@@ -36,12 +36,16 @@ server.run()
 """
 
 
+def key_of(number):
+    return f"key{number}" if number % 2 == 0 else f"觸發{number}詞"
+
+
 async def populated(home, *, keys=0, **settings):
     house = live_house(home, **settings)
     await house.populate()
     async with house.tavern.write() as tx:
         for number in range(keys):
-            key = f"key{number}" if number % 2 == 0 else f"觸發{number}詞"
+            key = key_of(number)
             await triggers.add(
                 tx,
                 {fold(key): key},
@@ -71,27 +75,37 @@ def red_python():
     return folder / "bin" / "python"
 
 
+async def paid_turn(house, accounts, turn):
+    """A hundred messages. Each is paid for, since each turn has a key of its own."""
+    start = time.perf_counter()
+    for n in range(turn * 100, turn * 100 + 100):
+        assert (await post(house, f"a{n % accounts}", f"{key_of(turn)} {TEXTS[n % len(TEXTS)]}")).data["fee"] == 1
+    return 100, time.perf_counter() - start
+
+
 async def paid(folder):
+    """The two take short turns, since the machine's speed drifts. The first five warm both up."""
     for accounts, target in ((100, 3), (10_000, 100)):
-        house = await populated(folder / str(accounts), keys=40, channel_id=20)
+        house = await populated(folder / str(accounts), keys=60, channel_id=20)
+        line = [red_python(), ROOT / "tests/bench/red_bank.py", folder / f"red{accounts}", str(accounts)]
+        turns = [], []
         async with house.tavern:
             async with house.tavern.write() as tx:
                 for number in range(accounts):
                     await people.add_actor(tx, f"a{number}")
-            ours, theirs = [], []
-            for lap in range(5):  # They take turns, since the disk's speed drifts.
-                start = time.perf_counter()
-                for n in range(lap * 400, lap * 400 + 400):
-                    assert (await post(house, f"a{n % accounts}", f"key{n // 100 * 2} {TEXTS[n]}")).data["fee"] == 1
-                ours.append(400 / (time.perf_counter() - start))
-                line = [red_python(), ROOT / "tests/bench/red_bank.py", folder / f"red{accounts}-{lap}", str(accounts)]
-                theirs.append(float(subprocess.check_output(line)))
-        ratio = median(ours) / median(theirs)
+            with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as red:
+                for turn in range(60):
+                    print(file=red.stdin, flush=True)
+                    turns[1].append(tuple(map(float, red.stdout.readline().split())))
+                    turns[0].append(await paid_turn(house, accounts, turn))
+                red.communicate()
+        assert red.returncode == 0
+        ours, theirs = (sum(n for n, _time in own[5:]) / sum(time for _n, time in own[5:]) for own in turns)
         row(
             f"Paid messages a second against Red's withdrawals, {accounts:,} accounts",
-            f"{median(ours):.0f} against {median(theirs):.1f}: {ratio:.1f}×",
+            f"{ours:.0f} against {theirs:.1f}: {ours / theirs:.2f}×",
             f"at least {target}×",
-            ratio >= target,
+            ours >= target * theirs,
         )
 
 
