@@ -92,9 +92,8 @@ def is_word_character(character: str) -> bool:
 
 
 def mask_code_and_urls(text: str) -> str:
-    if (
-        "`" not in text and "~~~" not in text and "://" not in text and "www." not in text.lower()
-    ):  # Far quicker than the pattern.
+    # Far quicker than the pattern.
+    if "`" not in text and "~~~" not in text and "://" not in text and "www." not in text.lower():
         return text
     return CODE_OR_URL.sub(lambda match: "\0" * len(match[0]), text)
 

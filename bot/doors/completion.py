@@ -1,6 +1,7 @@
 """Shell completion, by click, from the same signatures as the parser."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 import click
@@ -15,6 +16,8 @@ from storage import roster
 
 VARIABLE = "_TAVERNKEEP_COMPLETE"
 NAME_PARAMETERS = ("as_", "name", "to", "from_", "actor", "fork_of", "source", "target")
+# bash puts a completion on the line unquoted, and a guest chooses its own name.
+PLAIN = re.compile(r"[\w.-]+")
 
 
 class _Name(click.types.StringParamType):
@@ -23,7 +26,7 @@ class _Name(click.types.StringParamType):
             return [
                 CompletionItem(each.name)
                 for each in asyncio.run(_names())
-                if each.folded.startswith(fold_name(incomplete))
+                if each.folded.startswith(fold_name(incomplete)) and PLAIN.fullmatch(each.name)
             ]
         return []
 

@@ -110,7 +110,7 @@ class Guards:
 
     def _old_words(self, edit: Edit) -> str:
         """All that the entry says, though the edit may name it by its first line."""
-        named = book.bare_lines(edit.entry.splitlines())
+        named = book.bare_lines(edit.entry.split("\n"))
         wordings = {entry.says for entry in self.draft.find(edit.file, named, edit.under)}
         return wordings.pop() if len(wordings) == 1 else named
 

@@ -44,16 +44,10 @@ async def adopt(tavern: Tavern, persona: Persona, directory: Path, *, approve: b
             earlier.retire_history(clock.file_stamp(tx.now))
         approved = approve or (is_same and persona.workspace_approved)
         await roster.change(tx, persona, workspace=workspace, workspace_approved=approved)
-    warnings = (
-        []
-        if is_same
-        else [
-            _(
-                "The earlier memory stays in {path}, and is no longer used. Adopting that folder brings it back.",
-                path=earlier.root,
-            )
-        ]
+    left_behind = _(
+        "The earlier memory stays in {path}, and is no longer used. Adopting that folder brings it back.",
+        path=earlier.root,
     )
     async with writing.locked(tavern, persona) as folder:
         _paths, problems = await asyncio.to_thread(writing.commit_valid, folder, "Adopt the workspace")
-    return persona, warnings + problems
+    return persona, problems if is_same else [left_behind, *problems]

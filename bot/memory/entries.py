@@ -14,7 +14,7 @@ from storage.errors import Unreadable
 from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
-FENCE = re.compile(r"^\s*(```|~~~).*", re.MULTILINE)
+FENCE = re.compile(r"^[ \t]*(```|~~~).*", re.MULTILINE)
 QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"(?<![.!?])[\s,，、:：]{0,9}+"
 REMEMBER = re.compile(

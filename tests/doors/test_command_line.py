@@ -185,6 +185,7 @@ def test_shell_completion(tmp_path):
     assert command(tmp_path / "new", env=env).stdout.strip() == "plain,reply"
 
 
-async def test_the_shell_completes_names(t):
+async def test_the_shell_completes_names_that_it_would_not_run(t):
+    await t("actor add 'ri$(reboot)'")
     env = {"_TAVERNKEEP_COMPLETE": "bash_complete", "COMP_WORDS": "tavernkeep wake --as Ri", "COMP_CWORD": "3"}
     assert command(t.home, env=env).stdout.split() == ["plain,ridge", "plain,ridge-001"]
