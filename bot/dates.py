@@ -70,6 +70,11 @@ def find_moment(text: str) -> datetime | None:
         return None
 
 
+def from_epoch(number: float) -> datetime:
+    """Seconds since 1970, or milliseconds if it is too large for that."""
+    return datetime.fromtimestamp(number / 1000 if number > 1e10 else number, UTC)
+
+
 def best_moment(*texts: str) -> datetime | None:
     """The first full time among these, or failing that the start of the first date."""
     for text in texts:

@@ -33,3 +33,8 @@ def no_command(wanted: str, suggestion: str | None = None) -> UsageError:
 def bad_argument(name: str, known: Sequence[str] = ()) -> UsageError:
     message = _("The argument {name} is unknown, or of the wrong type.", name=one_line(name))
     return UsageError(sentences(message, _("The arguments are: {names}.", names=listed(known)) if known else None))
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise UsageError(_("--limit must be 1 or more."))

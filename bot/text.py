@@ -19,6 +19,7 @@ CODE_OR_URL = re.compile(
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
 VISIBLE = re.compile(r"[^\s\u00ad\u200b-\u200f\u2060\ufeff]")
+FENCE = re.compile(r"\s*(```|~~~)")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 GAP = r"[\s\u00ad\u200b-\u200f\u2060\ufeff]{0,20}"
 OUR_TAG = re.compile(
@@ -89,6 +90,12 @@ def is_word_character(character: str) -> bool:
     if IS_UNSPACED.match(character) or "\ufe00" <= character <= "\ufe0f":
         return False
     return unicodedata.category(character)[0] in "LNM"
+
+
+def fence_of(line: str) -> str | None:
+    """The mark, if this line opens or closes a code block."""
+    found = FENCE.match(line)
+    return found[1] if found and line.count("```") < 2 else None
 
 
 def mask_code_and_urls(text: str) -> str:

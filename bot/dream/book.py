@@ -7,7 +7,8 @@ from datetime import date
 from functools import cached_property
 
 from bot import dates
-from bot.dream.statements import BULLET, FENCE
+from bot.dream.statements import BULLET
+from bot.text import FENCE
 
 STALE = re.compile(r" ?<!-- dream:stale (\d{4}-\d\d-\d\d)(.*?)-->")
 COMMENT = re.compile(r"\s*<!--.*?-->")

@@ -129,5 +129,5 @@ def _time(event: Any) -> datetime | None:
         if isinstance(value, str) and (moment := dates.find_moment(value)):
             return moment
         if isinstance(value, int | float) and 0 < value < 1e13:
-            return datetime.fromtimestamp(value / 1000 if value > 1e10 else value, UTC)
+            return dates.from_epoch(value)
     return None

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from bot import dates
+from bot.text import fence_of
 
 BULLET = re.compile(r"(\s*)(?:[-*+·]\s+|[•・‧※●▪◆]\s*|\d{1,2}(?:[.)]\s+|[、）])|[（(]\d{1,2}[)）]\s*)")
 HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|(?:\*\*|__)([^*_]{1,40})(?:\*\*|__)\s*[:：]?$|【([^】]{1,20})】$")
-FENCE = re.compile(r"\s*(```|~~~)")
 CLOCK = re.compile(
     r"(?:\*\*|[\[(（`~])?(?:\d{4}-\d\d-\d\d[ T])?\d{1,2}[:：]\d\d(?::\d\d)?(?:\s*[ap]m\b)?(?:\s*[-–~]\s*\d{1,2}:\d\d)?"
     r"(?:\s*(?:UTC|GMT|Z)\b)?(?:\*\*|[\])）`])?\s*[-–—:：|]*\s*(?![\s前後后以之到至])",
@@ -60,7 +60,7 @@ def prose_lines(text: str) -> Iterator[str]:
     """Code becomes blank lines."""
     fenced = False
     for line in text.splitlines():
-        is_fence = bool(FENCE.match(line)) and line.count("```") < 2
+        is_fence = bool(fence_of(line))
         fenced ^= is_fence
         yield "" if fenced or is_fence else line.rstrip()
 

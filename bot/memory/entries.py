@@ -8,13 +8,12 @@ from bot.i18n import LANGUAGES, N_, _, catalogue, language
 from bot.memory import layout, writing
 from bot.tavern import limits, people
 from bot.tavern.house import Tx
-from bot.text import mask_code_and_urls
+from bot.text import fence_of, mask_code_and_urls
 from storage import front_matter, roster
 from storage.errors import Unreadable
 from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
-FENCE = re.compile(r"^[ \t]*(```|~~~).*", re.MULTILINE)
 QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
 NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"(?<![.!?])[\s,，、:：]{0,9}+"
 REMEMBER = re.compile(
@@ -83,7 +82,7 @@ def current_text(folder: MemoryFolder, path: str) -> str | None:
 
 def _open_fence(text: str) -> str | None:
     """Left open, it would turn the day's later notes into code, which the dream does not read."""
-    fences = [found[1] for found in FENCE.finditer(text) if found[0].count("```") < 2]
+    fences = list(filter(None, map(fence_of, text.splitlines())))
     return fences[-1] if len(fences) % 2 else None
 
 

@@ -51,6 +51,10 @@ def reminder(text: str) -> str:
     return f"<system-reminder>\n{neutralise(text)}\n</system-reminder>"
 
 
+def commit_advice(paths: list[str]) -> str:
+    return _("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(paths))
+
+
 async def take_reminders(
     tx: Tx, speaker: Speaker, persona: Persona, talk: Conversation, audit: Audit, largest_update: int | None = None
 ) -> list[str]:
@@ -72,10 +76,7 @@ async def take_reminders(
         advice = _("Invalid files stay out of your prompt until you fix and commit them:")
         found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])])))
     if changed := json.loads(talk.uncommitted):
-        advice = _(
-            "These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed[:20])
-        )
-        found.append(reminder(f"MEMORY COMMIT NEEDED. {advice}"))
+        found.append(reminder(f"MEMORY COMMIT NEEDED. {commit_advice(changed[:20])}"))
     await conversations.change(tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]")
     return found
 

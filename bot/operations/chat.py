@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from bot import clock
+from bot import clock, refusals
 from bot.continuity import news
 from bot.errors import Refusal, UsageError
 from bot.i18n import _
@@ -48,8 +48,7 @@ async def read(
     --peek and --since leave your place as it is. After a long absence, --catch-up gives only direct
     mentions, the owner's messages and the last 30. --room reads an imported room.
     """
-    if limit is not None and limit < 1:
-        raise UsageError(_("--limit must be 1 or more."))
+    refusals.check_limit(limit)
     if catch_up and (since is not None or limit):
         raise UsageError(_("--catch-up goes with neither --limit nor --since."))
     if room != messages.LIVE_ROOM and not await messages.since(tx, 0, 1, room):

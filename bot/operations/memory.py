@@ -5,11 +5,11 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot import clock
+from bot import clock, refusals
 from bot.dream import session_logs
-from bot.errors import Refusal, UsageError
+from bot.errors import Refusal
 from bot.i18n import _, listed
-from bot.memory import adopting, audit, entries, indexing, layout, recall, reverting, writing
+from bot.memory import adopting, audit, entries, indexing, layout, prompts, recall, reverting, writing
 from bot.operations.registry import Caller, Door, Needs, Result, Role, Text, operation
 from bot.tavern import limits
 from bot.tavern.house import Tavern, Tx
@@ -65,8 +65,7 @@ async def _update_index(tavern: Tavern, caller: Caller) -> list[str]:
 @operation("recall", needs=Needs.NAME, private=True, prepare=_update_index)
 async def search(tx: Tx, caller: Caller, query: Text, *, limit: int = 10) -> Result:
     """Search your memory, notes, letters, dings and dialogues, and all lessons and chat."""
-    if limit < 1:
-        raise UsageError(_("--limit must be 1 or more."))
+    refusals.check_limit(limit)
     limits.check_hard(limits.QUERY, query if query.strip() else "-")
     hits = await recall.recall(tx, caller, query, min(limit, MOST_HITS))
     parts = [hit.describe(tx) for hit in hits]
@@ -132,8 +131,7 @@ async def memory_commit(tavern: Tavern, caller: Caller, message: Text = "") -> R
 @operation("memory log", needs=Needs.PERSONA, private=True)
 async def memory_log(tavern: Tavern, caller: Caller, *, limit: int = 20) -> Result:
     """Show the history of your memory, newest first."""
-    if limit < 1:
-        raise UsageError(_("--limit must be 1 or more."))
+    refusals.check_limit(limit)
     async with writing.locked(tavern, caller.me) as folder:
         commits = await asyncio.to_thread(folder.history.log, min(limit, MOST_HITS))
     data = [
@@ -153,11 +151,7 @@ async def memory_check(tavern: Tavern, caller: Caller) -> Result:
         changed, _gone, on_disk = await asyncio.to_thread(writing.uncommitted, folder)
     problems = list(dict.fromkeys([*on_disk.values(), *committed]))
     lines = problems or [_("Memory is valid.")]
-    lines += (
-        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed))]
-        if changed
-        else []
-    )
+    lines += [prompts.commit_advice(changed)] if changed else []
     result = Result("\n".join(lines), path=str(folder.root), ok=not problems, problems=problems, uncommitted=changed)
     result.ok = not problems
     result.warnings += [] if problems else layout.index_advice(entries.current_text(folder, layout.INDEX) or "")

@@ -1,7 +1,7 @@
 """Balances, the ledger, grants and payments."""
 
 from bot import refusals
-from bot.errors import Refusal, UsageError
+from bot.errors import Refusal
 from bot.i18n import N_, _
 from bot.operations.registry import Caller, Needs, Result, Role, operation
 from bot.tavern import limits, names, treasury
@@ -42,8 +42,7 @@ async def balance(tx: Tx, caller: Caller, name: str | None = None) -> Result:
 @operation("ledger")
 async def show_ledger(tx: Tx, caller: Caller, name: str | None = None, *, limit: int | None = None) -> Result:
     """Show an actor's ledger, oldest first. Without --limit the text has the last 30 entries, and JSON has all."""
-    if limit is not None and limit < 1:
-        raise UsageError(_("--limit must be 1 or more."))
+    refusals.check_limit(limit)
     actor = await _whose(tx, caller, name)
     entries = await ledger.entries(tx, actor.id, limit or -1)
     lines = [

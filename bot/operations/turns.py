@@ -4,7 +4,7 @@ import asyncio
 import json
 from pathlib import Path
 
-from bot.i18n import _, listed
+from bot.i18n import _
 from bot.memory import audit, prompts, writing
 from bot.operations.registry import Caller, Needs, Result, Text, operation
 from bot.tavern import firing, limits
@@ -112,11 +112,7 @@ async def turn_end(tavern: Tavern, caller: Caller, *, conversation: str = prompt
         talk, _cached = await prompts.conversation(tx, found, conversation, None)
         await conversations.change(tx, talk, uncommitted=json.dumps(changed))
     problems = json.loads(found.problems)
-    lines = (
-        [_("These changes take effect only after `tavernkeep memory commit`: {paths}", paths=listed(changed))]
-        if changed
-        else []
-    )
+    lines = [prompts.commit_advice(changed)] if changed else []
     return Result(
         "\n".join(lines + problems) or _("Memory is valid."),
         uncommitted=changed,

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
 from bot import clock, dates
@@ -66,7 +65,7 @@ def whole_number(value: Any) -> int | None:
 
 def _time(tree: Tree, file: OldFile, value: Any) -> str:
     if isinstance(value, int | float) and 1e8 < value < 1e13:
-        return clock.stamp(datetime.fromtimestamp(value / 1000 if value > 1e10 else value, UTC))
+        return clock.stamp(dates.from_epoch(value))
     if isinstance(value, str) and (moment := dates.find_moment(value)):
         return clock.stamp(moment)
     day = file.path.rpartition("/")[0].rpartition("/")[2]
