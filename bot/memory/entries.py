@@ -15,10 +15,11 @@ from storage.memory_folder import MemoryFolder, OutsideFolder
 from storage.roster import Persona
 
 QUOTED = re.compile(r"^[ \t]*>.*", re.MULTILINE)
-NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"(?<![.!?])[\s,，、:：]{0,9}+"
+NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"[\s,，、:：]{0,9}"
 REMEMBER = re.compile(
-    # Only the last name can run into the cue, as in Chinese. The others never backtrack, which would take for ever.
-    rf"(?:{NAME}+{GAP}(?=[@＠])){{0,12}}+{NAME}?{GAP}(?:please\s+|[請请])?"
+    # Only the last name can run into the cue, as in Chinese. Each of the others can end in just one place, or
+    # backtracking would take for ever. Possessive groups are no way out: early releases of 3.11 get them wrong.
+    rf"(?:{NAME}(?<![.!?,，、:：]){GAP}(?=[@＠])){{0,12}}{NAME}?(?<![.!?]){GAP}(?:please\s+|[請请])?"
     r"(?:remember this\s*[:：，,\n–—-]"
     r"|[記记]住(?![了嗎吗沒没的])(?:[這这](?:[個个]|件事|一?[點点])(?=\s*[:：，,]))?[:：，,]?)[\s:：]*(?=\S)",
     re.IGNORECASE,
