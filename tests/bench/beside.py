@@ -1,8 +1,10 @@
 """Today's speed beside an earlier commit's, in one run: python -m tests.bench.beside [COMMIT [OLD_TAVERN]].
 
-Each has its own home, and they take turns. Times are medians, for a whole process.
+Each has its own home, and they take turns. Times are medians, for a whole process but for `recall`, which a
+running MCP server answers.
 """
 
+import asyncio
 import io
 import json
 import shutil
@@ -15,10 +17,14 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+from mcp import Client, StdioServerParameters
+
 from bot.transfer.old_tavern.old_tree import scan
-from tests.bench.measuring import TEXTS, machine, row
+from tests.bench.measuring import QUESTION, TEXTS, fill, machine, resident_megabytes, row, side_by_side
 from tests.bench.scale import write_notes
+from tests.support.bot_process import BotProcess
 from tests.support.driver import COMMAND, ROOT, environment
+from tests.support.loopback import Discord
 
 
 class Version:
@@ -41,6 +47,29 @@ class Version:
         self.new_home()
         self.seconds("actor", "add", "claude")
         self.seconds("persona", "add", "ridge", "--actor", "claude")
+
+    def with_history(self):
+        """Return an MCP client of a home with 160,000 messages, all indexed."""
+        self.with_persona()
+        self.seconds("actor", "add", "gemini")
+        for name in ("brook", "meadow"):
+            self.seconds("persona", "add", name, "--actor", "gemini")
+        fill(self, 160_000)
+        self.seconds("recall", QUESTION, "--as", "ridge")
+        words = [*COMMAND[1:], "mcp", "--as", "ridge"]
+        return Client(StdioServerParameters(command=sys.executable, args=words, **self.options))
+
+    async def idle_megabytes(self):
+        self.with_persona()
+        async with Discord() as discord:
+            bot = BotProcess(self.home, discord, forked=False)
+            bot.variables = {"PYTHONPATH": str(self.code)}
+            try:
+                await bot.start()
+                await asyncio.sleep(20)
+                return resident_megabytes(bot.process.pid)
+            finally:
+                await bot.kill()
 
     def post(self):
         return self.seconds("post", TEXTS[0], "--as", "ridge")
@@ -71,7 +100,20 @@ def copy_released_kinds(source, target):
 
 def compare(versions, name, action, rounds, least):
     old, new = map(median, zip(*([action(each) for each in versions] for _round in range(rounds)), strict=True))
+    report(name, old, new, least)
+
+
+def report(name, old, new, least):
     row(name, f"{new:.2f} against {old:.2f} s: {old / new:.2f}× as fast", f"{least}×", old >= least * new)
+
+
+async def compare_recall(versions):
+    async def ask(client):
+        assert not (await client.call_tool("recall", {"query": QUESTION})).is_error
+
+    async with versions[0].with_history() as old, versions[1].with_history() as new:
+        times = await side_by_side([lambda _number: ask(old), lambda _number: ask(new)], 11)
+    report("`recall` of a whole question, at 160,000 messages", *times, 4)
 
 
 def main(folder):
@@ -86,6 +128,9 @@ def main(folder):
     compare(versions, "`post`", Version.post, 41, 1)
     compare(versions, "A hook at a prompt", Version.hook, 41, 1)
     compare(versions, "A dream over a year of notes", Version.dream, 5, 2)
+    old, new = (asyncio.run(each.idle_megabytes()) for each in versions)
+    row("The idle bot's memory", f"{new:.0f} against {old:.0f} MB", "at most 110 MB", new <= 110)
+    asyncio.run(compare_recall(versions))
     if sys.argv[2:]:
         copy_released_kinds(Path(sys.argv[2]), folder / "source")
         compare(versions, "Importing a file-based tavern", Version.move_in, 3, 2)

@@ -8,6 +8,7 @@ import subprocess
 import time
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import median
 
 from tests.support.driver import COMMAND, Driver, environment
@@ -15,6 +16,7 @@ from tests.support.old_tree import mixed_text
 
 chance = random.Random(1)
 TEXTS = [mixed_text(chance) for _count in range(2000)]
+QUESTION = "when did meadow review the lantern deploy w77"
 
 
 def machine():
@@ -60,6 +62,10 @@ def run_measured(home, *words):
     )
     output, _newline, kilobytes = done.stdout.rstrip().rpartition("\n")
     return time.perf_counter() - start, int(kilobytes) / 1000, output
+
+
+def resident_megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def fill(driver, count):

@@ -23,7 +23,7 @@ from bot.operations.runner import Ticket
 from bot.tavern import people
 from bot.text import fold
 from storage import triggers
-from tests.bench.measuring import TEXTS, fill, live_driver, machine, row, side_by_side
+from tests.bench.measuring import QUESTION, TEXTS, fill, live_driver, machine, resident_megabytes, row, side_by_side
 from tests.support.bot_process import BotProcess
 from tests.support.driver import COMMAND, ROOT, environment
 from tests.support.loopback import AGENT, Discord, until
@@ -155,14 +155,12 @@ async def hooks(folder):
         ],
         25,
     )
-    for name, took, most in (("between tool calls", tool, 3), ("at a prompt", prompt, None)):
-        figure = f"{took * 1000:.0f} against {bare * 1000:.0f} ms: {took / bare:.1f}×"
-        row(
-            f"A hook {name}, against a bare Python",
-            figure,
-            f"at most {most}×" if most else "",
-            took <= (most or 99) * bare,
-        )
+
+    def figure(took):
+        return f"{took * 1000:.0f} against {bare * 1000:.0f} ms: {took / bare:.1f}×"
+
+    row("A hook between tool calls, against a bare Python", figure(tool), "at most 3×", tool <= 3 * bare)
+    print(f"| A hook at a prompt, against a bare Python | {figure(prompt)} | | |")
 
 
 async def mcp(folder):
@@ -222,7 +220,7 @@ async def recall(folder):
         for driver, count in ((large, 160_000), (small, 16_000)):
             fill(driver, count)
             await search_index.index_rows(driver.tavern)
-        for query in ("w731", "燈籠", "when did meadow review the lantern deploy w77"):
+        for query in ("w731", "燈籠", QUESTION):
             slow, fast = await side_by_side(
                 [
                     lambda _n, driver=driver, query=query: driver("recall --as ridge", query)
@@ -236,10 +234,6 @@ async def recall(folder):
                 "at most 10×",
                 slow <= 10 * fast,
             )
-
-
-def resident_megabytes(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 async def bot_memory(folder):

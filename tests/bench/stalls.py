@@ -12,12 +12,12 @@ import time
 from pathlib import Path
 
 from bot.operations import registry
-from tests.bench.measuring import TEXTS, fill, live_driver, machine, row
+from tests.bench.measuring import QUESTION, TEXTS, fill, live_driver, machine, row
 from tests.bench.scale import write_notes
 from tests.support.driver import command
 
 TICK, LIMIT = 0.005, 0.1
-QUESTIONS = ("when did meadow review the lantern deploy w77", "燈籠", "我們今天完成了什麼測試", "w731")
+QUESTIONS = (QUESTION, "燈籠", "我們今天完成了什麼測試", "w731")
 
 
 async def longest_stall(work):
