@@ -6,14 +6,17 @@ from functools import cache
 from typing import Any, NamedTuple
 
 CODE_OR_URL = re.compile(
+    r"(?=[`<a-z0-9-])(?:"  # Every message is searched, and most characters can start none of these.
     r"``[^`].{0,2000}?``|`[^`\n]+`"
     # Prose may follow a URL with no space, so Chinese belongs to it only right after /, = or #.
     r"|(?:(?:https?|s?ftp|file|ssh|git|wss?)://|www\.)(?:[!-~]|(?<=[/=#])\w+)+"
     # Without its scheme a URL is known by a path, or by an ending that no file's name has.
-    r"|(?<![a-z0-9.@_-])(?:(?:(?:[a-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|\d{1,3}(?=:))|localhost)(?::\d{1,5})?/[!-~]*"
+    r"|(?<![a-z0-9.@_-])(?=[a-z0-9-]{1,63}[.:/])"
+    r"(?:(?:(?:[a-z0-9-]{1,63}\.){1,8}(?:[a-z]{2,24}|\d{1,3}(?=:))|localhost)(?::\d{1,5})?/[!-~]*"
     r"|(?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|edu|gov|io|dev|app|ai|gg|co|tw|cn|hk|jp|kr|uk|de)(?![a-z0-9-]))"
     # Discord's markup for an emoji, a channel, an account or role, a command and a time.
-    r"|<(?:a?:\w{1,32}:\d{1,20}|(?:#|@[!&]?)\d{1,20}|/[\w -]{1,100}:\d{1,20}|t:-?\d{1,20}(?::[a-z])?|id:[\w:-]{1,50})>",
+    r"|<(?:a?:\w{1,32}:\d{1,20}|(?:#|@[!&]?)\d{1,20}|/[\w -]{1,100}:\d{1,20}|t:-?\d{1,20}(?::[a-z])?|id:[\w:-]{1,50})>"
+    r")",
     re.DOTALL | re.IGNORECASE,
 )
 # In Discord, `>>> ` quotes all the rest of a message.

@@ -131,8 +131,12 @@ class PersonaChanges(TypedDict, total=False):
 
 
 async def find(db: Transaction, folded: str) -> Speaker | None:
-    name = await db.one(Name, "SELECT * FROM names WHERE folded = ?", folded)
-    return await speaker(db, name.actor_id, name.persona_id) if name else None
+    sql = "SELECT n.persona_id, a.* FROM names n JOIN actors a ON a.id = n.actor_id WHERE n.folded = ?"
+    if not (rows := await db.run(sql, folded)):
+        return None
+    columns = dict(rows[0])
+    persona_id = columns.pop("persona_id")
+    return Speaker(Actor(**columns), await persona(db, persona_id) if persona_id else None)
 
 
 async def names(db: Transaction) -> list[Name]:
