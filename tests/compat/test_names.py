@@ -5,6 +5,7 @@ import inspect
 import json
 import subprocess
 import sys
+from enum import EnumType
 from operator import attrgetter
 from pathlib import Path
 
@@ -60,7 +61,8 @@ def test_every_released_name_takes_its_old_calls():
         except (ImportError, AttributeError) as error:
             broken.append(f"{old}: {error}")
             continue
-        if before is not None and breaks(before, parameters(found)):
+        is_enum = isinstance(found, EnumType)  # Its signature is Python's own, and differs by version.
+        if before is not None and not is_enum and breaks(before, parameters(found)):
             broken.append(f"{old}{inspect.signature(found)}")
     assert broken == []
 
