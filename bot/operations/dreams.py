@@ -288,6 +288,12 @@ async def rollback(
     caller = await _as_persona(tavern, caller)
     dream, changed = await review.roll_back(tavern, caller.me, number, caller.steps)
     result = await _announce(tavern, caller, dream.number, "rolled_back")
+    result.text += "\n" + _(
+        "What it had changed: `dream show {number} --diff --as {name}`. No dream brings that back, unless the owner "
+        "says it again.",
+        number=dream.number,
+        name=caller.name,
+    )
     result.data["changed_since"] = changed
     result.warnings += _left_as_they_are(changed)
     return result

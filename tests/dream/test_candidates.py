@@ -134,3 +134,34 @@ async def test_the_report_leads_with_what_was_learned_and_tells_of_minds_once(t)
     assert ("+3 lines" in first, "%" in first, first.count("--mind")) == (True, False, 1)
     t.later(days=1)
     assert "--mind" not in (await t("dream run --force"))["report"]
+
+
+@pytest.mark.parametrize("said", ["remember to feed the cat at night.", "請記得客戶叫王小明。"])
+async def test_a_reminder_from_the_owner_is_offered(t, said):
+    await t("post --as Tim", f"@ridge {said}")
+    assert list(await night(t)) == [f"Tim: {said}"]
+
+
+async def test_a_mention_beside_a_word_such_as_lock_is_no_secret(t):
+    await t("post --as Tim", "@ridge from now on, keep the shed locked.")
+    await night(t)
+    assert "keep the shed locked" in t.memory_text()
+
+
+async def test_a_rule_that_was_rolled_back_returns_when_the_owner_says_it_again(t):
+    await t("post --as Tim", "@ridge from now on, put reports in tables.")
+    await night(t)
+    await t("dream rollback --as ridge")
+    await night(t)
+    assert "tables" not in t.memory_text()
+    await t("post --as Tim", "@ridge from now on, put reports in tables.")
+    await night(t)
+    assert "tables" in t.memory_text()
+
+
+async def test_a_rollback_leaves_the_gap_above_a_heading_that_stays(t):
+    await t("remember --as ridge", "The cat is deaf.")
+    offered = await night(t, "We decided to move the tomatoes into the greenhouse.", FACTS[0])
+    await t(f"dream keep {offered[FACTS[0]]} --as ridge")
+    await t("dream rollback --as ridge")
+    assert "\n\n## Topic files\n" in (await t("memory show MEMORY.md --as ridge"))["text"]

@@ -252,6 +252,8 @@ class Documents:
         is_frame = page[index].text.startswith("#") or not page[index].body
         if is_frame and page[index].body and (not following.startswith("#") or (index == 0 and len(page) > 1)):
             return False  # A heading that later entries have come to stand under.
+        if not page[index].body and 0 < index < len(page) - 1 and page[index - 1].body and _level(page[index + 1]):
+            return False  # The gap above a heading that has stayed.
         self._step(Step(step.path, index, page.pop(index).text, None))
         return True
 

@@ -147,7 +147,9 @@ class Guards:
             change = self._with_new_line(change, edit)
         if edit.op == "supersede" or (edit.op == "mark_stale" and not edit.repeats):
             self._check_evidence(change, edit)
-        if self.material.turned_down.intersection(change.keys):
+        # A message is read by one dream only, so an owner who is quoted has said it again since.
+        is_owners = bool(change.source) and self._sources[change.source].kind == "owner"
+        if not is_owners and self.material.turned_down.intersection(change.keys):
             raise Unfit(_("The owner has turned this down before."))
         self._check_space(change)
         return change

@@ -23,6 +23,7 @@ REMEMBER = _cue(
     r"remember this|remember:|^remember(?! to)|please remember|keep in mind|don't forget that",
     r"(?:^|[:;,] ?)請?(?:記住|切記|牢記)(?:這[個點]|這件事)?[:,]|^請?記住(?![了這那])",
 )
+REMINDER = _cue(r"remember to|don't forget", r"(?:^|[:;,請])記得|別忘|不要忘")
 LESSON = _cue(
     r"lessons?|learn(?:ed|t)(?: that|:)|takeaway|gotcha|pitfall|note to self|next time|root cause|turns out|workaround",
     r"教訓|踩[坑雷]|學到|心得|下[次回][^,。]{0,12}[要先別]|根因|根本原因",

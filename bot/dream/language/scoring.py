@@ -57,6 +57,7 @@ WEIGHTS = {name: weight for name, (_cue, weight) in WORD_SIGNS.items()} | {
 }
 LEAST_SCORE, LEAST_SCORE_IN_TALK = 0, 3  # for an offer
 NO_SCORE = -99  # of noise, questions and secrets
+OWNERS_REMINDER = 3  # It may be a task or a rule, so it is offered and not applied.
 FORM_FIELD = -2  # for a label that a note uses again and again
 # The first sign that holds gives the kind.
 KINDS = {
@@ -197,6 +198,7 @@ def _verdict(sentence: str, block: Block, owner: str, voice: str) -> Verdict:
         return Verdict(JUNK)
     found = signs(folded, block, owner)
     score = sum(WEIGHTS[name] for name, holds in found.items() if holds)
+    score += OWNERS_REMINDER if voice == "owner" and cues.REMINDER.search(folded) else 0
     label, section = cues.LABEL.match(folded), _label_kind(_plain(block.lead_in or block.heading))
     kind = (
         (label and _label_kind(label[1])) or section or next((k for sign, k in KINDS.items() if found[sign]), "project")

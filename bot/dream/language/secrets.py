@@ -2,6 +2,7 @@
 
 import re
 
+from bot.dream.language.statements import ADDRESSEES
 from bot.text import simplify
 
 NAMED = re.compile(
@@ -42,6 +43,7 @@ WORD = re.compile(r"[!#-&*+\-./0-9=?-Z^_a-z~]{4,}")
 HARMLESS = re.compile(
     r"\d{4}-\d\d-\d\d|(?:https?)?//.*|[~.]?/.*|[A-Z]+(?:_[A-Z]+)+|\d{1,3}-[a-z]+|1password|oauth2?|ed25519|sha-?256|base64|v?\d+(?:\.\d+)+"
     r"|[a-z_-]+\.(?:md|py|sh|json|toml|ya?ml|txt)"
+    r"|@[a-z][a-z_-]*(?:[-_]\d{1,3})?"  # a mention
 )
 
 
@@ -65,7 +67,7 @@ def holds_secret(text: str, context: str = "") -> bool:
     plain = simplify(text)
     if SHAPES.search(plain) or ASSIGNED.search(plain):
         return True
-    words = WORD.findall(PORT.sub(" ", plain))
+    words = WORD.findall(PORT.sub(" ", ADDRESSEES.sub("", plain)))
     named = NAMED.search(plain) or NAMED.search(simplify(context))
     return any(_looks_random(word) or (named and _could_be_value(word)) for word in words)
 

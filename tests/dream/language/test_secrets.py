@@ -12,6 +12,10 @@ from bot.dream.language.secrets import without_secrets
         ("Always use postgres://app:pw@db.example/x", True),
         ("API key: blue-fox-99", True),
         ("The password is kept in the vault.", False),
+        ("@gpt5 @meadow from now on, lock the shed.", False),
+        ("Always ask @ridge-001 before you rotate a key.", False),
+        ("@meadow the door code is 4821", True),
+        ("The wifi login is @dmin123", True),
         ("Never paste a token into chat.", False),
     ],
 )
