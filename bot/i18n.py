@@ -43,3 +43,8 @@ def sentences(*parts: str | None) -> str:
 def listed(items: Iterable[str]) -> str:
     """Join the items with the language's list comma."""
     return (", " if _language == "en" else "、").join(items)
+
+
+def in_quotes(text: str) -> str:
+    """Put the text in the language's quotation marks."""
+    return _("“{text}”", text=text)

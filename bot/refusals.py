@@ -25,9 +25,12 @@ def wrong_door(command: str) -> Refusal:
     return Refusal("wrong_door", message)
 
 
-def no_command(wanted: str, suggestion: str | None = None) -> UsageError:
+def no_command(wanted: str, suggestion: str | None = None, family: Sequence[str] = ()) -> UsageError:
+    """Return the error for an unknown command. `family` are the commands that have its first word."""
     message = _("There is no command `{command}`.", command=one_line(wanted))
-    return UsageError(sentences(message, did_you_mean(suggestion and f"`{suggestion}`"), _("`help` lists them.")))
+    others = listed(f"`{name}`" for name in family if not suggestion)
+    way_out = _("Use one of: {commands}.", commands=others) if others else _("`help` lists them.")
+    return UsageError(sentences(message, did_you_mean(suggestion and f"`{suggestion}`"), way_out))
 
 
 def bad_argument(name: str, known: Sequence[str] = ()) -> UsageError:

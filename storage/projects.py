@@ -16,6 +16,20 @@ class Hooked:
     last_ran: str | None
 
 
+@dataclass(frozen=True)
+class Project:
+    """A folder in which one client is connected as one persona."""
+
+    persona: str
+    client: str
+    folder: str
+
+
+async def listed(db: Transaction) -> list[Project]:
+    sql = "SELECT p.name AS persona, client, folder FROM projects JOIN personas p ON p.id = persona_id"
+    return await db.all(Project, f"{sql} ORDER BY folder, client")
+
+
 async def save(db: Transaction, folder: str, client: str, persona_id: int, at: str, own_approvals: list[str]) -> None:
     await db.run(
         "REPLACE INTO projects VALUES (?, ?, ?, ?, ?)", folder, client, persona_id, at, json.dumps(own_approvals)

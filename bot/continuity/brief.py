@@ -8,7 +8,7 @@ from bot import clock
 from bot.continuity import digests, dings, letters, news, todos
 from bot.continuity.budget import Chapter, Section, share
 from bot.continuity.news import Announcement
-from bot.i18n import _, sentences
+from bot.i18n import _, in_quotes, sentences
 from bot.memory import layout, writes
 from bot.memory.layout import CoreFile
 from bot.tavern import hints, pages, people
@@ -211,7 +211,7 @@ async def _candidates(tx: Tx, persona: Persona) -> list[Section]:
     lines = [
         f"## {_('Worth keeping? Your dream was not sure')}",
         _("Use {keep} or {drop}.", keep=hints.step(tx, "dream keep ID..."), drop=hints.step(tx, "dream drop ID...")),
-        *(f"{each.id}. “{one_line(each.text, 160)}”" for each in found[:MOST_CANDIDATES]),
+        *(f"{each.id}. {in_quotes(one_line(each.text, 160))}" for each in found[:MOST_CANDIDATES]),
     ]
     if rest := found[MOST_CANDIDATES:]:
         lines.append(_("And {count} more: {commands}", count=len(rest), commands="`dream candidates`"))

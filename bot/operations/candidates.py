@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from bot.dream import offers
 from bot.errors import UsageError
-from bot.i18n import _, listed
+from bot.i18n import _, in_quotes, listed
 from bot.operations.registry import Caller, operation
 from bot.operations.result import Result
 from bot.tavern import hints
@@ -50,7 +50,7 @@ async def list_candidates(tx: Tx, caller: Caller) -> Result[Candidates]:
     for persona in await own_personas(tx, caller):
         offered = await candidates.on_offer(tx, persona.id, tx.stamp)
         lines += [f"## {persona.name}"] * bool(offered and not caller.persona)
-        lines += [f"{each.id}. “{each.text}” [{one_line(each.source)}]" for each in offered]
+        lines += [f"{each.id}. {in_quotes(each.text)} [{one_line(each.source)}]" for each in offered]
         found += [CandidateData(id=e.id, text=e.text, source=e.source, persona=persona.name) for e in offered]
     steps = _("Use {keep} or {drop}.", keep=hints.step(tx, "dream keep ID..."), drop=hints.step(tx, "dream drop ID..."))
     return Result("\n".join([*lines, steps]) if found else _("Nothing is on offer."), Candidates(candidates=found))
@@ -74,7 +74,7 @@ async def keep(tavern: Tavern, caller: Caller, id: Sequence[int] = ()) -> Result
     for persona in own:
         if its_own := [each.id for each in found if each.persona_id == persona.id]:
             await offers.keep(tavern, persona, its_own, caller.steps)
-    return Result(_("Kept: {text}", text=listed(map(str, ids))), Settled(ids=ids, status="kept"))
+    return Result("\n".join(_("Kept: {text}", text=each.text) for each in found), Settled(ids=ids, status="kept"))
 
 
 @operation("dream drop", writes=True, private=True)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypedDict
 
 from bot import clock, settings
@@ -11,7 +12,7 @@ from bot.errors import EXPECTED, explain, not_read, without_advice
 from bot.i18n import _, sentences
 from bot.memory import audit, writes
 from bot.minds import status
-from bot.tavern import people
+from bot.tavern import hints, hook_files, people
 from bot.tavern.context import Tavern, Tx
 from bot.text import one_line
 from storage import (
@@ -62,7 +63,7 @@ async def examine(tavern: Tavern) -> Findings:
     async with tavern.read() as tx:
         if damage := await health.damage(tx):  # Nothing else that it says could be trusted.
             raise BadDatabase(tavern.database.path, one_line("; ".join(damage), 300))
-        for check in (_database, _letters, _writes, _jobs, _channel, _backups, _hooks, _minds):
+        for check in (_database, _letters, _writes, _jobs, _channel, _backups, _projects, _hooks, _minds):
             await check(tx, found)
         personas = await roster.personas(tx)
         pending = await memory.unfinished(tx)
@@ -89,8 +90,7 @@ async def _database(tx: Tx, found: Findings) -> None:
         )
         # A letters folder that was chosen by a setting may well hold other things.
         (found.problems if folder.is_relative_to(tx.settings.home) else found.remarks).append(problem)
-    if await health.is_unused(tx):
-        found.remarks.append(_("This tavern is new and empty. If you expected your own, check TAVERN_HOME."))
+    found.remarks += await hints.if_empty(tx)
     for _id, name, balance, total in await ledger.mismatches(tx):
         found.mendable(
             _(
@@ -123,6 +123,19 @@ async def _backups(tx: Tx, found: Findings) -> None:
             found.problems.append(sentences(problem, _("Once that is mended, `doctor --repair` makes it again.")))
 
 
+async def _projects(tx: Tx, found: Findings) -> None:
+    for each in await projects.listed(tx):
+        facts = {"name": each.persona, "client": each.client, "path": each.folder}
+        hook_file = hook_files.BY_CLIENT.get(each.client)
+        if not Path(each.folder).is_dir():  # Projects do end, so this is no fault.
+            gone = _("{name} in {client}: the folder {path} is gone. If it has moved, run `connect` there.", **facts)
+            found.remarks.append(gone)
+        elif hook_file and not hook_files.has_our_hook(Path(each.folder, hook_file)):
+            found.problems.append(
+                _("{name} in {client}: {path} has lost its hooks. Run `connect` again, or with --remove.", **facts)
+            )
+
+
 async def _hooks(tx: Tx, found: Findings) -> None:
     for each in await projects.hooked(tx):
         found.hooks.append(
@@ -133,7 +146,7 @@ async def _hooks(tx: Tx, found: Findings) -> None:
             found.facts.append(
                 _("{name} in {client}: its hook last ran {age}.", age=clock.ago(each.last_ran, tx.now), **who)
             )
-        elif each.client != "opencode":  # It has none.
+        elif each.client in hook_files.BY_CLIENT and each.folder and Path(each.folder).is_dir():
             never = _(
                 "{name} in {client}: its hook has never run. Start the agent in {path}, and accept what it asks.",
                 path=each.folder,

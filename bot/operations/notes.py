@@ -6,7 +6,7 @@ from typing import TypedDict
 from bot import refusals, when
 from bot.continuity import anticipation, brief
 from bot.errors import UsageError
-from bot.i18n import _, listed, sentences
+from bot.i18n import _, in_quotes, listed, sentences
 from bot.memory import entries, layout, recall, search_index
 from bot.operations.registry import Caller, Needs, Role, Text, operation
 from bot.operations.result import Result
@@ -62,7 +62,11 @@ async def note(tx: Tx, caller: Caller, text: Text) -> Result[Written]:
 @operation("remember", needs=Needs.PERSONA, writes=True, private=True)
 async def remember(tx: Tx, caller: Caller, text: Text) -> Result[Written]:
     """Write something into MEMORY.md at once."""
+    from bot.dream.language import secrets  # Its patterns are slow to compile, and `note` and `recall` need none.
+
     await entries.remember(tx, caller.me, text)
+    if secrets.holds_secret(text):
+        tx.warn(_("This may hold a secret. Memory goes into every prompt and backup, and its history keeps it."))
     return Result(_("Remembered in MEMORY.md."), Written(file=layout.INDEX))
 
 
@@ -82,7 +86,7 @@ async def lesson_add(tx: Tx, caller: Caller, text: Text) -> Result[LessonId]:
 async def lesson_list(tx: Tx, caller: Caller) -> Result[Lessons]:
     """List the shared lessons."""
     found = await memory.lessons(tx)
-    lines = [f"{each.id}. {each.author}: “{one_line(each.text, limits.LESSON.hard)}”" for each in found]
+    lines = [f"{each.id}. {each.author}: {in_quotes(one_line(each.text, limits.LESSON.hard))}" for each in found]
     return Result(
         "\n".join(lines) or _("There is no lesson yet. Keep one with `lesson add TEXT`."),
         Lessons(lessons=[LessonData(id=each.id, at=each.at, author=each.author, text=each.text) for each in found]),
@@ -131,6 +135,8 @@ async def search(
     hits = await recall.recall(tx, caller, query, min(limit, most), within)
     if len(hits) == most < limit:
         tx.warn(_("These are the best {count}, and more may remain. Try other words.", count=most))
+    if not hits and not caller.persona and caller.actor.is_owner and await roster.personas(tx):
+        tx.warn(_("A persona's memory, notes and letters are searched only with --as PERSONA."))
     parts = [hit.describe(tx) for hit in hits]
     result = Result("\n\n".join(parts) or _("Nothing found. Try other words."), Hits(hits=[hit.data() for hit in hits]))
     if caller.persona and query.strip() and (wake := await anticipation.is_just_awake(tx, caller.me)):

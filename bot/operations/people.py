@@ -16,7 +16,7 @@ from bot.memory import entries
 from bot.minds import choice
 from bot.operations.registry import Caller, Door, Role, operation
 from bot.operations.result import Result
-from bot.tavern import chat, limits, names, people, presence
+from bot.tavern import chat, hints, limits, names, people, presence
 from bot.tavern.context import Tavern, Tx
 from storage import activity, roster, state, textfiles, todos, wakes
 from storage.roster import Actor, Persona
@@ -229,6 +229,7 @@ async def persona_add(
     """
     parent = await names.find_persona(tx, fork_of) if fork_of else None
     if actor:
+        await _check_order_of_steps(tx, name, actor)
         holder = await names.find_actor(tx, actor)
     else:
         holder = await roster.actor(tx, parent.actor_id) if parent else caller.actor
@@ -240,6 +241,22 @@ async def persona_add(
     if holder.is_owner and not actor and not parent and len(await roster.actors(tx)) > 1:
         text += "\n" + _("If it is an agent's: `persona set {name} --actor ACTOR`.", name=name)
     return Result(text, await _persona_data(tx, persona))
+
+
+async def _check_order_of_steps(tx: Tx, name: str, actor: str) -> None:
+    """Refuse, with the step that was left out, a persona for an unknown actor or one that exists under another."""
+    try:
+        holder = await names.find_actor(tx, actor)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, sentences(refusal.message, _("`actor add NAME` adds an actor."))) from None
+    if (known := await names.lookup(tx, name)) and known.persona and known.actor.id != holder.id:
+        message = _(
+            "{name} is a persona of {owner} already. To move it: `persona set {name} --actor {actor}`.",
+            name=known.name,
+            owner=known.actor.name,
+            actor=hints.word(holder.name),
+        )
+        raise Refusal("name_taken", message)
 
 
 @operation("persona set", writes=True)

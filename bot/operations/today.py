@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from bot import clock, when
 from bot.continuity import day, todos
-from bot.i18n import _, listed
+from bot.i18n import _, in_quotes, listed
 from bot.operations.registry import Caller, Door, Role, operation
 from bot.operations.result import Result
 from bot.tavern import causes, hints
@@ -56,7 +56,7 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
         "",
         *_happened(tx, data, all),
     ]
-    result = Result("\n".join(lines), data)
+    result = Result("\n".join(lines), data, await hints.if_empty(tx))
     if since is None:
         result.receipt = lambda later: activity.note_look(later, caller, tx.stamp)
     return result
@@ -103,7 +103,7 @@ def _persona(tx: Tx, persona: day.PersonaDay) -> str:
     facts += [_("waits for {name} (asked {age})", name=name, age=clock.ago(at, tx.now)) for name, at in longest.items()]
     facts += [_("dings to answer: {count}", count=persona["dings"])] if persona["dings"] else []
     facts += [_("to-dos: {count}", count=persona["todos"])] if persona["todos"] else []
-    facts += [f"“{one_line(todo['text'], 60)}”" for todo in persona["holds"][:1]]
+    facts += [in_quotes(one_line(todo["text"], 60)) for todo in persona["holds"][:1]]
     return f"{persona['name']} · {' · '.join(facts)}"
 
 

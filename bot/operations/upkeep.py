@@ -13,6 +13,7 @@ from bot.operations import doctor
 from bot.operations import repair as repairs
 from bot.operations.registry import Caller, Door, Role, operation
 from bot.operations.result import Result
+from bot.tavern import hints
 from bot.tavern.context import Tavern, Tx
 from bot.transfer import backup, export
 from bot.transfer.old_tavern import importer, report
@@ -95,6 +96,8 @@ async def make_backup(tavern: Tavern, caller: Caller, file: Path) -> Result[Arch
     )
     result = Result(text, Archive(path=str(file.resolve()), left_out=faults), list(faults))
     result.ok, result.is_partial = not faults, bool(faults)
+    async with tavern.read() as tx:
+        result.warnings += await hints.if_empty(tx)
     return result
 
 

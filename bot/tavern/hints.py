@@ -6,6 +6,7 @@ import shlex
 
 from bot.i18n import _, listed
 from bot.tavern.context import Tx
+from storage import health
 
 TOOLS = ("wake", "checkin", "post", "read", "wait", "recall", "sleep")  # The rest go through `tavern`.
 
@@ -27,3 +28,9 @@ def step(tx: Tx, command: str, shell_form: str = "{}") -> str:
 def word(value: str) -> str:
     """Return somebody's text as one word of a command. Chinese needs no quotes, though `shlex` would add them."""
     return value if re.fullmatch(r"\w[\w.:/-]*", value) else shlex.quote(value)
+
+
+async def if_empty(tx: Tx) -> list[str]:
+    """Return a warning if nothing has happened in this tavern, since a mistyped home opens a new one."""
+    is_empty = await health.is_unused(tx)
+    return [_("This tavern is new and empty. If you expected your own, check TAVERN_HOME.")] if is_empty else []

@@ -95,6 +95,10 @@ async def require_persona(tx: Tx, speaker: Speaker) -> Persona:
         return speaker.persona
     if own := listed(persona.name for persona in await roster.personas(tx, speaker.actor.id)):
         message = _("{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=own)
+    elif speaker.actor.is_owner and (everybody := listed(persona.name for persona in await roster.personas(tx))):
+        message = _(
+            "{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=everybody
+        )
     else:
         message = _("{name} has no persona yet. Make one with `persona add NAME`.", name=speaker.name)
     raise Refusal("persona_needed", message)

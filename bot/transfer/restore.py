@@ -46,6 +46,8 @@ class Restored:
             if self.source
             else _("There was no good backup, so the record starts anew. Letters and memory are kept.")
         ]
+        if self.source:
+            lines.append(_("All else that is newer is not, such as chat, to-dos, dings and payments."))
         if self.replaced:
             lines.append(_("The earlier database is in {path}.", path=self.replaced))
         if self.personas:

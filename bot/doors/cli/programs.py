@@ -88,7 +88,8 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
     link = invite.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
     lines += [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=link)] if link else []
-    result = Result("\n".join([*lines, _("Next: `tavernkeep run`.")]), {"home": str(now.home), "invite": link})
+    lines.append(_("Next: `tavernkeep actor add NAME` adds an agent, and `tavernkeep run` starts the bot."))
+    result = Result("\n".join(lines), {"home": str(now.home), "invite": link})
     if "discord_token" in answers and not link:
         result.warnings.append(
             _("That does not look like a bot token. Copy it from the Bot page of Discord's developer portal.")

@@ -15,7 +15,10 @@ from storage import textfiles
 def _ask(question: str, current: str, *, hidden: bool = False) -> str:
     shown = f"{question} [{'…' if hidden else current}]: " if current else f"{question}: "
     if hidden and stdin.is_terminal():
-        return getpass.getpass(shown).strip() or current
+        try:
+            return getpass.getpass(shown).strip() or current
+        except EOFError:  # Ctrl-D, which is an empty answer to the other questions too.
+            return current
     sys.stderr.write(shown)
     sys.stderr.flush()
     answer = sys.stdin.readline(2000) if stdin.is_terminal() else textfiles.decode(sys.stdin.buffer.readline(2000))

@@ -112,7 +112,7 @@ class Menu:
         wanted = " ".join(words[:2]) if found else words[0]
         if any(name in registry.family(words[0]) for name in (wanted, " ".join(words[:2]))):
             raise refusals.wrong_door(wanted)
-        raise refusals.no_command(wanted, self._likely(wanted.split(" ")[-1], found))
+        raise refusals.no_command(wanted, self._likely(wanted.split(" ")[-1], found), list(found))
 
     def _likely(self, typed: str, among: Mapping[str, Command]) -> str | None:
         """Return the command that was probably meant, if any.

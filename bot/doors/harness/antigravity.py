@@ -9,6 +9,7 @@ from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment
 from bot.i18n import _
+from bot.tavern import hook_files
 
 CLIENT = "antigravity"
 EVENTS = ("PreInvocation", "Stop")  # Older versions have no SessionStart, and do not name an event in its input.
@@ -34,7 +35,7 @@ def setup(connection: Connection) -> Client:
         _("Start the agent in that folder, and trust the folder when it asks."),
         _("Allow `mcp(tavernkeep/*)` in Antigravity's own permissions. No file in a project can do that."),
     ]
-    edits = {".agents/mcp_config.json": servers, ".agents/hooks.json": hooks}
+    edits = {".agents/mcp_config.json": servers, hook_files.ANTIGRAVITY: hooks}
     return Client(dict(edits), f".agents/skills/{NAME}/SKILL.md", steps=steps)
 
 

@@ -8,10 +8,10 @@ from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Approval, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
+from bot.tavern import hook_files
 
 CLIENT = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
-LOCAL_SETTINGS = ".claude/settings.local.json"  # since the entries name paths of this machine
 CONTEXT_SIZES = (200_000, 1_000_000)
 RESERVE = 25_000  # tokens. Within 23,000 of the end, a compaction that is put off ends the turn.
 EARLIEST = 150_000  # Unless the user asks for it, a compaction below this means that the model has refused the prompt.
@@ -44,11 +44,11 @@ def setup(connection: Connection) -> Client:
                 put(settings, "env", variable, value, remove=connection.remove)
 
     return Client(
-        {".mcp.json": servers, LOCAL_SETTINGS: hooks},
+        {".mcp.json": servers, hook_files.CLAUDE_CODE: hooks},
         f".claude/skills/{NAME}/SKILL.md",
         [
-            Approval(LOCAL_SETTINGS, ("permissions", "allow"), f"mcp__{NAME}"),
-            Approval(LOCAL_SETTINGS, ("enabledMcpjsonServers",), NAME),
+            Approval(hook_files.CLAUDE_CODE, ("permissions", "allow"), f"mcp__{NAME}"),
+            Approval(hook_files.CLAUDE_CODE, ("enabledMcpjsonServers",), NAME),
         ],
         [_("Start the agent in that folder, and trust the folder when it asks.")],
         can_listen=True,

@@ -6,6 +6,7 @@ from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
+from bot.tavern import hook_files
 
 CLIENT = "codex"
 ADD_CONTEXT = ("SessionStart", "UserPromptSubmit", "PostToolUse")
@@ -32,7 +33,7 @@ def setup(connection: Connection) -> Client:
         _("Start the agent in that folder, and trust the folder when it asks."),
         _('Accept "Hooks need review", and again after each `connect`. Until then `codex exec` skips them in silence.'),
     ]
-    return Client({".codex/config.toml": edit}, f".agents/skills/{NAME}/SKILL.md", steps=steps, can_listen=True)
+    return Client({hook_files.CODEX: edit}, f".agents/skills/{NAME}/SKILL.md", steps=steps, can_listen=True)
 
 
 def read(name: str, event: Event) -> Moment | None:

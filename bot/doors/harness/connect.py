@@ -18,9 +18,10 @@ from bot.errors import Refusal, UsageError
 from bot.i18n import _, sentences
 from bot.minds import choice
 from bot.operations.result import Result
-from bot.tavern import names
-from bot.tavern.context import Tavern
-from storage import memory_folder, projects, textfiles
+from bot.tavern import hook_files, names
+from bot.tavern.context import Tavern, Tx
+from storage import memory_folder, projects, roster, textfiles
+from storage.roster import Persona
 
 CLIENTS = {
     "claude-code": claude_code.setup,
@@ -91,7 +92,9 @@ class Known:
 def _edits(name: str, client: Client, connection: Connection, folder: Path, known: Known) -> dict[str, Edit]:
     """Return the edit of each file, approvals included. Running them notes which approvals the user had made."""
     # With no record, as in a project that was moved, approvals are ours if today's entries are there.
-    is_new = name not in known.own_approvals and not any(_has_our_hook(folder / file) for file in client.edits)
+    is_new = name not in known.own_approvals and not any(
+        hook_files.has_our_hook(folder / file) for file in client.edits
+    )
     own = known.own_approvals.setdefault(name, [])
 
     def edit(file: str, settings: Any) -> None:
@@ -105,10 +108,6 @@ def _edits(name: str, client: Client, connection: Connection, folder: Path, know
     files = dict.fromkeys([*client.edits, *(each.file for each in client.approvals)])
     # opencode also reads its settings from a .jsonc file.
     return {f"{file}c" if (folder / f"{file}c").is_file() else file: partial(edit, file) for file in files}
-
-
-def _has_our_hook(path: Path) -> bool:
-    return path.is_file() and b"bot.hook" in path.read_bytes()
 
 
 def _shares_skill(name: str, connection: Connection, known: Known) -> bool:
@@ -179,8 +178,23 @@ async def connect_and_record(
                     result.text += (
                         f"\n{sentences(_('Dreams are far better with a mind.'), choice.how_to_set(persona.name))}"
                     )
+                result.warnings += await _surprises(tx, persona, where, client_name)
                 await projects.save(tx, where, client_name, persona.id, tx.stamp, known.own_approvals[client_name])
     return result
+
+
+async def _surprises(tx: Tx, persona: Persona, folder: str, client: str) -> list[str]:
+    """Return warnings about what the user may not have meant, and would miss in a long diff."""
+    warnings = [
+        _("This folder was connected as {old}, and is now connected as {new}.", old=each.persona, new=persona.name)
+        for each in await projects.listed(tx)
+        if (each.folder, each.client) == (folder, client) and each.persona != persona.name
+    ]
+    if (await roster.actor(tx, persona.actor_id)).is_owner:
+        message = _("{name} is the owner's persona, so the agent has the owner's rights.", name=persona.name)
+        way_out = _("If it is an agent's: `persona set {name} --actor ACTOR`.", name=persona.name)
+        warnings.append(sentences(message, way_out))
+    return warnings
 
 
 def _diff(name: str, old: str, new: str, *, brief: bool) -> list[str]:

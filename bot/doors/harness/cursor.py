@@ -6,6 +6,7 @@ from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Approval, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
+from bot.tavern import hook_files
 
 CLIENT = "cursor"
 # Its event for a prompt can add no context, so a key there would be paid for and never shown.
@@ -26,7 +27,7 @@ def setup(connection: Connection) -> Client:
             settings.clear()
 
     return Client(
-        {".cursor/mcp.json": servers, ".cursor/hooks.json": hooks},
+        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks},
         f".cursor/skills/{NAME}/SKILL.md",
         [Approval(".cursor/cli.json", ("permissions", "allow"), f"Mcp({NAME}:*)")],
         [

@@ -8,6 +8,7 @@ from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
+from bot.tavern import hook_files
 from storage import textfiles
 
 CLIENT = "gemini"
@@ -27,7 +28,7 @@ def setup(connection: Connection) -> Client:
         clients.put_hooks(settings, wanted, remove=connection.remove)
 
     steps = [_("Start the agent in that folder, and trust the folder when it asks.")]
-    return Client({".gemini/settings.json": edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps)
+    return Client({hook_files.GEMINI: edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps)
 
 
 def read(name: str, event: Event) -> Moment | None:

@@ -17,7 +17,7 @@ from bot.dream.language.likeness import Gist, Index, Likeness
 from bot.dream.language.scoring import Statement
 from bot.dream.language.statements import Source
 from bot.dream.plan import Edit, Reflection, Type
-from bot.i18n import _
+from bot.i18n import _, in_quotes
 from bot.memory import layout, terms
 from bot.text import fold, one_line
 
@@ -316,7 +316,7 @@ class _Placer:
 def reflect(material: Material, reading: Reading) -> Reflection:
     """Return the built-in dreamer's reflection on the sources."""
     felt = [
-        (glad, f"“{one_line(text, 200)}” [{source.id}]")
+        (glad, f"{in_quotes(one_line(text, 200))} [{source.id}]")
         for source in material.sources
         for glad, text in scoring.feelings(source, material.owner)
     ]

@@ -75,6 +75,9 @@ def card(dreamt: Dreamt) -> Card:
     """Return a dream's card: what it learned, what needs the owner, and only then the figures."""
     facts, name, is_open = dreamt.facts, dreamt.persona.name, not dreamt.persona.private_dreams
     lines = [f"• {text}" for text in facts["highlights"] if is_open]
+    more = sum(facts["counts"].get(op, 0) for op in ("add", "supersede")) - len(lines)
+    if lines and more > 0:
+        lines.append(_("And {count} more: {commands}", count=more, commands=f"`dream show --diff --as {name}`"))
     lines += _for_the_owner(dreamt)
     if is_open:
         lines += [f"⚠️ {text}" for text in facts["going"] + facts["contradictions"]]

@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from bot import settings
+from bot.doors.cli import setup
 from tests.support.driver import command
 
 ANSWERS = "提姆 Chen\nen\nAsia/Taipei\nMTAw.secret.part\n20\n"
@@ -33,6 +35,16 @@ def test_init_names_the_owner_and_keeps_the_users_other_settings(home):
     settings = (home / ".env").read_text(encoding="utf-8")
     assert settings.startswith('# mine\nTAVERN_FIRE_FEE=2\nTAVERN_OWNER="提姆 Chen"\n')
     assert actors(home) == ["提姆 Chen"]
+
+
+def test_the_end_of_input_at_the_token_is_an_empty_answer(monkeypatch):
+    def ended(_prompt):
+        raise EOFError
+
+    monkeypatch.setattr(setup.stdin, "is_terminal", lambda: True)
+    monkeypatch.setattr(setup.getpass, "getpass", ended)
+    given = {"owner": "Ada", "language": "en", "timezone": "UTC"}
+    assert setup.interview(settings.validated({}), given) == given
 
 
 def test_an_unknown_time_zone_is_refused_by_the_settings_name(home):

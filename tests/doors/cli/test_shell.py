@@ -36,7 +36,7 @@ async def test_shared_options_go_anywhere_and_json_is_one_object(t):
         ("read --peak --as ridge", 2, "Did you mean --peek?"),
         ("read --since 99999999999999999999 --as ridge", 2, "since"),
         ("wake ridge", 2, "after --as"),
-        ("actor rename a b", 2, "`actor rename`. `help`"),
+        ("actor rename a b", 2, "`actor rename`. Use one of"),
         ("rollback", 2, "`dream rollback`"),
         ("post hi --reply-to #7 --as ridge", 1, "no message #7"),
         ("ding sned x", 2, "ding send"),

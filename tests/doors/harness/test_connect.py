@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from bot.doors.harness import clients, commented_json
+from bot.tavern import hook_files
 from tests.support.driver import command, environment
 
 THEIRS = {
@@ -184,3 +185,31 @@ async def test_a_file_that_cannot_be_merged_is_left_alone(t, tmp_path, in_proces
     (tmp_path / "project/.claude/settings.local.json").write_text(text)
     assert in_process(t.home, "connect", "claude-code", "--as", "ridge", "--dir", "project").returncode == 1
     assert contents(tmp_path / "project") == {".claude/settings.local.json": text}
+
+
+@pytest.mark.parametrize("client", [each for each in THEIRS if each != "opencode"])
+async def test_doctor_finds_a_project_that_has_lost_its_hooks(t, connect, client, project):
+    connect()
+    assert (await t("doctor"))["ok"]
+    (project / hook_files.BY_CLIENT[client]).unlink()
+    assert "has lost its hooks" in (await t("doctor"))["problems"][0]
+    connect("--remove")
+    assert (await t("doctor"))["ok"]
+
+
+@pytest.mark.parametrize("client", ["codex"])
+async def test_doctor_sends_nobody_to_a_project_that_is_gone(t, connect, project):
+    connect()
+    project.rename(project.with_name("elsewhere"))
+    found = await t("doctor")
+    assert (found["ok"], "Start the agent" in found["said"]) == (True, False)
+    assert "is gone" in " ".join(found["warnings"])
+
+
+@pytest.mark.parametrize("client", ["codex"])
+async def test_connect_says_whom_it_replaces_and_whose_rights_it_gives(t, in_process, connect, project):
+    assert connect().stderr == ""
+    await t("persona add butler")
+    warnings = in_process(t.home, "connect", "codex", "--as", "butler", "--dir", project).stderr
+    assert "was connected as ridge" in warnings
+    assert "the owner's rights" in warnings

@@ -1,0 +1,20 @@
+"""The file of a project folder in which each coding agent has its hooks. `connect` writes it, and `doctor` reads it."""
+
+from pathlib import Path
+
+from storage import textfiles
+from storage.errors import Unreadable
+
+CLAUDE_CODE = ".claude/settings.local.json"  # The local one, since the entries name paths of this machine.
+CODEX = ".codex/config.toml"
+GEMINI = ".gemini/settings.json"
+CURSOR = ".cursor/hooks.json"
+ANTIGRAVITY = ".agents/hooks.json"
+BY_CLIENT = {"claude-code": CLAUDE_CODE, "codex": CODEX, "gemini": GEMINI, "cursor": CURSOR, "antigravity": ANTIGRAVITY}
+
+
+def has_our_hook(path: Path) -> bool:
+    try:
+        return "bot.hook" in textfiles.read_text(path, 10 * textfiles.MEGABYTE)
+    except (OSError, Unreadable):
+        return False
