@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from itertools import pairwise
 
 from bot.dream.language import cues
 from bot.markdown import mask_code_and_urls
@@ -58,21 +59,29 @@ RELATIVE = re.compile(
 
 def absolute(text: str, day: date) -> str:
     """Return the text with its relative dates made absolute, counting from `day`."""
-    pieces, position = [], 0
     if not RELATIVE.search(simplify(text)):
         return text
-    for found in RELATIVE.finditer(simplify(TITLE.sub(lambda title: "\0" * len(title[0]), mask_code_and_urls(text)))):
-        if found["shift"] and text[: found.start()].lower().endswith("the "):  # "the last Friday of a month"
+    masked = simplify(TITLE.sub(lambda title: "\0" * len(title[0]), mask_code_and_urls(text)))
+    cuts = [0, *(edge for found in CLAUSE_END.finditer(text) for edge in found.span()), len(text)]
+    return "".join(_absolute_clause(text[start:end], masked[start:end], day) for start, end in pairwise(cuts))
+
+
+def _absolute_clause(clause: str, masked: str, day: date) -> str:
+    """Do the same for one clause. `masked` is the clause in Simplified Chinese, without its code and titles."""
+    folded = fold(clause)
+    if cues.STANDING.search(folded) or HABIT.search(folded):  # "Always read today's note" means every day.
+        return clause
+    pieces, position, is_past = [], 0, bool(PAST_TENSE.search(folded))
+    for found in RELATIVE.finditer(masked):
+        before, after = clause[max(found.start() - 4, 0) : found.start()], clause[found.end() : found.end() + 1]
+        if found["shift"] and before.lower() == "the ":  # "the last Friday of a month"
             continue
-        if text[max(found.start() - 1, 0) : found.start()] + text[found.end() : found.end() + 1] in TITLE_MARKS:
+        if before[-1:] + after in TITLE_MARKS:
             continue
-        clause = fold(CLAUSE_END.split(text[: found.start()])[-1] + CLAUSE_END.split(text[found.start() :])[0])
-        if cues.STANDING.search(clause) or HABIT.search(clause):  # "Always read today's note" means every day.
-            continue
-        resolved = _resolve(found, text[found.start() : found.end()], day, is_past=bool(PAST_TENSE.search(clause)))
-        pieces += [text[position : found.start()], resolved]
+        resolved = _resolve(found, clause[found.start() : found.end()], day, is_past=is_past)
+        pieces += [clause[position : found.start()], resolved]
         position = found.end()
-    return "".join([*pieces, text[position:]])
+    return "".join([*pieces, clause[position:]])
 
 
 def _resolve(found: re.Match[str], written: str, day: date, *, is_past: bool) -> str:

@@ -12,6 +12,10 @@ from bot.dream.language import relative_dates
         ("due next Monday", "due next Monday (2026-03-09)"),
         ('the song "Yesterday"', 'the song "Yesterday"'),
         ("this Monday was wet", "this Monday (2026-03-02) was wet"),
+        (
+            "Always read today's note. Today it broke; due tomorrow",
+            "Always read today's note. 2026-03-05 it broke; due 2026-03-06",
+        ),
         ("每天先讀昨天的筆記", "每天先讀昨天的筆記"),
         ("他說「今天先不管」", "他說「今天先不管」"),
         ("決定後天上線", "決定 2026-03-07 上線"),
