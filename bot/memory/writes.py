@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
+from bot import markdown
 from bot.errors import EXPECTED, Refusal, explain, not_read
 from bot.i18n import N_, _
 from bot.memory import layout
@@ -223,7 +224,13 @@ def appended(existing: str | None, text: str, heading: str, *, once: bool) -> st
     if once and _with_ends(text, old) in old:
         return old
     lead = "" if not old or old.endswith("\n") else "\n"
-    last_heading = next((line.strip() for line in reversed(old.splitlines()) if line.startswith("#")), None)
+    lines = old.splitlines()
+    fences = markdown.fences(lines)
+    if fences and not fences[-1].is_closed:  # Or else the text would be code.
+        lead += f"{fences[-1].mark}\n"
+    code = {number for fence in fences for number in fence.lines}
+    headings = [line.strip() for number, line in enumerate(lines) if line.startswith("#") and number not in code]
+    last_heading = headings[-1] if headings else None
     # A note with a heading of its own needs none, and the next note must not fall under that one.
     is_placed = last_heading == heading or (not heading.startswith("##") and (text[0] == "#" or not last_heading))
     if not old.strip() or not is_placed:

@@ -102,6 +102,8 @@ class Documents:
         self.sizes = Counter({path: len(text.encode()) for path, text in files.items()})
         self.steps: list[Step] = []
         self._hint: dict[str, int] = {}
+        self._code: dict[str, set[Line]] = {}  # of each file that has been appended to
+        self._last_end: dict[str, tuple[str, int]] = {}  # a heading and its section's end, until the file changes
 
     def text(self, path: str) -> str:
         return "".join(line.text for line in self.pages.get(path, []))
@@ -150,6 +152,7 @@ class Documents:
 
     def _step(self, step: Step) -> None:
         self.steps.append(step)
+        self._last_end.pop(step.path, None)
         self.sizes[step.path] += len((step.new or "").encode()) - len((step.old or "").encode())
 
     def insert(self, path: str, index: int, body: str) -> Line:
@@ -190,6 +193,8 @@ class Documents:
         """Put an entry at the end of the section `heading`, or of the file. `title` starts a new file."""
         if not self.pages.get(path):
             self.insert(path, 0, f"# {title}")
+        if path not in self._code:
+            self._close_and_note_code(path)
         page = self.pages[path]
         index = self._section_end(path, heading) if heading else len(page)
         if index is None:
@@ -199,12 +204,25 @@ class Documents:
         elif index == 1 == len(page):
             self.insert(path, 1, "")
             index = 2
-        return Entry(path, heading, [self.insert(path, index + i, body) for i, body in enumerate(bodies)])
+        lines = [self.insert(path, index + i, body) for i, body in enumerate(bodies)]
+        self._last_end[path] = heading, index + len(lines)
+        return Entry(path, heading, lines)
+
+    def _close_and_note_code(self, path: str) -> None:
+        """Close a code block that was left open, and note which lines are code, so that no entry lands among them."""
+        page = self.pages[path]
+        fences = markdown.fences([line.body for line in page])
+        self._code[path] = {page[number] for fence in fences for number in fence.lines}
+        if fences and not fences[-1].is_closed:
+            self.insert(path, len(page), fences[-1].mark)
 
     def _section_end(self, path: str, heading: str) -> int | None:
+        last_heading, last_end = self._last_end.get(path, (None, None))
+        if last_heading == heading:
+            return last_end
         page, end = self.pages[path], len(self.pages[path])
         for index in range(end - 1, -1, -1):
-            if page[index].text.startswith("#"):
+            if page[index].text.startswith("#") and page[index] not in self._code[path]:
                 if page[index].body.strip("# ") == heading:
                     return next(i for i in range(end, index, -1) if page[i - 1].body)
                 end = index
@@ -254,6 +272,8 @@ class Documents:
             return False  # A heading that later entries have come to stand under.
         if not page[index].body and 0 < index < len(page) - 1 and page[index - 1].body and _level(page[index + 1]):
             return False  # The gap above a heading that has stayed.
+        if page[index].body and not page[index].body.strip("`~") and any(line.body for line in page[index + 1 :]):
+            return False  # The end of a code block, without which later entries would be code.
         self._step(Step(step.path, index, page.pop(index).text, None))
         return True
 

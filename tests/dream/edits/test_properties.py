@@ -60,6 +60,15 @@ def test_no_plan_changes_a_line_that_it_does_not_name(files, wishes):
 
 
 @given(FILES, CHANGES)
+def test_a_new_line_is_an_entry_that_the_next_dream_finds(files, wishes):
+    draft = applied(files, wishes)
+    later = Documents({path: draft.documents.text(path) for path in draft.documents.pages})
+    for change in draft.changes:
+        if change.line:
+            assert change.line in [entry.first for entry in later.entries(change.file)]
+
+
+@given(FILES, CHANGES)
 def test_rollback_restores_memory_byte_for_byte(files, wishes):
     dreamed = applied(files, wishes).documents
     later = Documents({path: dreamed.text(path) for path in dreamed.pages})
