@@ -126,6 +126,24 @@ async def test_a_proxied_message_is_recorded_and_charged_once(t, discord, bot):
     assert discord.said("Welcome") == []
 
 
+async def test_a_proxied_message_counts_once_though_the_history_shows_its_copy_first(t, discord, bot):
+    await t("actor link gemini 500")
+    await t("trigger register one value")
+    await bot.start("quick-sweep")
+    reads = []
+    discord.fault = lambda request: reads.append(request) or 429 if "after" in request.query else None
+    await until(lambda: reads)  # The bot is catching up, and what is said now waits behind that.
+    original = await discord.say(user(500, "ann"), "w: one")
+    await discord.say(user(600, "Wren", bot=True), "one", webhook_id="600", application_id=shapes.PLURALKIT)
+    await discord.delete(original)
+    await until(lambda: "Catching up" in bot.output)  # It has failed, and starts again with the copy in reach.
+    discord.fault = lambda request: None
+    await handled(t, await discord.say(TIM, "bye"))
+    said = t.sql("SELECT name, sender, text FROM messages JOIN actors ON actors.id = actor_id ORDER BY seq")
+    assert said == [("gemini", "Wren", "one"), ("Tim", None, "bye")]
+    assert (await t("balance gemini"))["balance"] == 99
+
+
 async def test_a_webhook_that_only_says_the_same_is_no_proxy(t, discord, bot):
     await bot.start("quick-settle")
     await discord.say(TIM, "is it ok")

@@ -30,6 +30,7 @@ class Inbound:
         self.router = router
         self.has_gap = True
         self._unsettled: dict[int, Unsettled] = {}  # by id, in the order of arrival
+        self._waiting: dict[int, discord.Message] = {}  # for their turn, by id, in the order of arrival
         self._deleted: set[int] = set()  # and still waiting for their turn
         self._history = ChannelHistory(client, router, self._take_from_history, self._unsettled.keys())
         self._turn = asyncio.Lock()  # discord.py runs listeners at once; they queue here in the order of arrival
@@ -41,7 +42,11 @@ class Inbound:
             self._unsettled.setdefault(message.id, Unsettled(message, comes_after=self._newest))
         if not self.client.is_own(message):
             self._newest = message.id
-        await self.in_order(f"Message {message.id}", partial(self._take, message))
+        self._waiting[message.id] = message
+        try:
+            await self.in_order(f"Message {message.id}", partial(self._take, message))
+        finally:
+            self._waiting.pop(message.id, None)
 
     async def edit(self, message: discord.Message) -> None:
         what = f"Edit of {message.id}"
@@ -120,7 +125,16 @@ class Inbound:
             entry = self._unsettled.get(part.id)
             if entry is None or await entry.stays_as_sent():
                 settled.append(part)
+        await self._take_deleted_before(parts[0])
         await self._handle(settled)
+
+    async def _take_deleted_before(self, message: discord.Message) -> None:
+        """Handle the live messages that the history would pass, since it lacks them, such as a proxy's original."""
+        for earlier_id in sorted(self._deleted & self._waiting.keys()):
+            earlier = self._waiting[earlier_id]
+            if earlier_id < message.id and earlier.channel.id == message.channel.id:
+                await self._take(earlier)
+                self._waiting.pop(earlier_id, None)
 
     async def _handle(self, parts: list[discord.Message]) -> None:
         if not parts:
