@@ -60,10 +60,14 @@ def code_lines(lines: Sequence[str]) -> set[int]:
     return {number for fence in fences(lines) for number in fence.lines}
 
 
+def missing_fences(lines: Sequence[str]) -> list[str]:
+    """Return the line that would close the last code block, if that is open."""
+    return [fence.mark for fence in fences(lines) if not fence.is_closed]
+
+
 def with_fences_closed(text: str) -> str:
     """Close the last code block if it is open, so that what is appended later does not become code."""
-    left_open = [fence.mark for fence in fences(text.splitlines()) if not fence.is_closed]
-    return "\n".join([text, *left_open])
+    return "\n".join([text, *missing_fences(text.splitlines())])
 
 
 def mask_code_and_urls(text: str) -> str:

@@ -225,10 +225,8 @@ def appended(existing: str | None, text: str, heading: str, *, once: bool) -> st
         return old
     lead = "" if not old or old.endswith("\n") else "\n"
     lines = old.splitlines()
-    fences = markdown.fences(lines)
-    if fences and not fences[-1].is_closed:  # Or else the text would be code.
-        lead += f"{fences[-1].mark}\n"
-    code = {number for fence in fences for number in fence.lines}
+    lead += "".join(f"{fence}\n" for fence in markdown.missing_fences(lines))  # Or else the text would be code.
+    code = markdown.code_lines(lines)
     headings = [line.strip() for number, line in enumerate(lines) if line.startswith("#") and number not in code]
     last_heading = headings[-1] if headings else None
     # A note with a heading of its own needs none, and the next note must not fall under that one.

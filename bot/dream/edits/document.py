@@ -211,10 +211,10 @@ class Documents:
     def _close_and_note_code(self, path: str) -> None:
         """Close a code block that was left open, and note which lines are code, so that no entry lands among them."""
         page = self.pages[path]
-        fences = markdown.fences([line.body for line in page])
-        self._code[path] = {page[number] for fence in fences for number in fence.lines}
-        if fences and not fences[-1].is_closed:
-            self.insert(path, len(page), fences[-1].mark)
+        bodies = [line.body for line in page]
+        self._code[path] = {page[number] for number in markdown.code_lines(bodies)}
+        for fence in markdown.missing_fences(bodies):
+            self.insert(path, len(page), fence)
 
     def _section_end(self, path: str, heading: str) -> int | None:
         last_heading, last_end = self._last_end.get(path, (None, None))
