@@ -68,6 +68,8 @@ def absolute(text: str, day: date) -> str:
 
 def _absolute_clause(clause: str, masked: str, day: date) -> str:
     """Do the same for one clause. `masked` is the clause in Simplified Chinese, without its code and titles."""
+    if not RELATIVE.search(masked):
+        return clause
     folded = fold(clause)
     if cues.STANDING.search(folded) or HABIT.search(folded):  # "Always read today's note" means every day.
         return clause
