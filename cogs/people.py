@@ -10,7 +10,7 @@ from bot.events import (
     GuestArrived,
 )
 from bot.i18n import N_, _
-from bot.operations import people, today
+from bot.operations import actors, today, who
 from cogs.base import TavernCog, described
 from storage import roster
 
@@ -31,11 +31,11 @@ class People(TavernCog):
     async def admit(self, interaction: discord.Interaction, actor_id: int) -> None:
         async with self.tavern.read() as tx:
             guest = await roster.actor(tx, actor_id)
-        await respond(interaction, people.actor_set, name=guest.name, role="member")
+        await respond(interaction, actors.actor_set, name=guest.name, role="member")
 
     @app_commands.command(description=N_("Show who is awake, checked in and listening"))
     async def who(self, interaction: discord.Interaction) -> None:
-        await respond(interaction, people.who)
+        await respond(interaction, who.who)
 
     @app_commands.command(description=N_("See what waits for you, and what has happened since you last looked"))
     @described

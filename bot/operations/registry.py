@@ -118,7 +118,10 @@ class Declared(TypedDict, total=False):
 OPERATIONS: dict[str, Operation] = {}
 # Agents start the command many times a minute, so only the module that a command needs is loaded.
 MODULES = {
-    "people": ("actor", "persona", "who", "pause", "resume"),
+    "actors": ("actor",),
+    "personas": ("persona",),
+    "who": ("who",),
+    "pause": ("pause", "resume"),
     "chat": ("post", "read"),
     "waiting": ("wait",),
     "attachments": ("attachment",),

@@ -11,7 +11,7 @@ from bot.doors import output
 from bot.doors.dispatch import Request, result_of
 from bot.doors.grammar.commands import Menu
 from bot.i18n import _, language
-from bot.operations import chat, dialogues, dings, dreams, notes, people, session, talks, triggers
+from bot.operations import actors, chat, dialogues, dings, dreams, notes, personas, session, talks, triggers
 from bot.operations.registry import Call, Door, bind
 from bot.operations.runner import Ticket
 from bot.settings import Settings
@@ -63,9 +63,9 @@ async def play(show: Callable[[str], None]) -> None:
 
 
 async def _morning(day: Play) -> None:
-    await day.run(None, bind(people.actor_add, name="claude"), quiet=True)
-    await day.run(None, bind(people.persona_add, name="basecamp", actor="claude"), quiet=True)
-    await day.run(None, bind(people.persona_add, name="ridge-001", fork_of="basecamp"), quiet=True)
+    await day.run(None, bind(actors.actor_add, name="claude"), quiet=True)
+    await day.run(None, bind(personas.persona_add, name="basecamp", actor="claude"), quiet=True)
+    await day.run(None, bind(personas.persona_add, name="ridge-001", fork_of="basecamp"), quiet=True)
     await day.run(
         "basecamp", bind(session.sleep, text=_("Lesson: measure before you tune. Read the inbox first.")), quiet=True
     )
@@ -102,7 +102,7 @@ async def _dialogue(day: Play) -> None:
 
 async def _chat(day: Play) -> None:
     day.scene(_("Chat: a persona with a mind changes its own memory, and its next words show it"))
-    await day.run(None, bind(people.persona_set, "ridge-001", mind="mock"))
+    await day.run(None, bind(personas.persona_set, "ridge-001", mind="mock"))
     await day.run("ridge-001", bind(talks.chat, prompt=_("Hello")))
     await day.run("ridge-001", bind(talks.chat, prompt=_("set: always end with 🦉")))
 

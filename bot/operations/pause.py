@@ -1,0 +1,35 @@
+"""Pausing the tavern."""
+
+from typing import TypedDict
+
+from bot.events import Notice
+from bot.i18n import _
+from bot.operations.registry import Caller, Role, operation
+from bot.operations.result import Result
+from bot.tavern import chat
+from bot.tavern.context import Tx
+from storage import state
+
+
+class Pause(TypedDict):
+    paused: bool
+
+
+async def _set_paused(tx: Tx, paused: bool, text: str) -> Result[Pause]:
+    if bool((await tx.state()).paused) != paused:
+        await state.change(tx, paused=paused)
+        await chat.notice(tx, text)
+        await tx.publish(Notice(text=text))
+    return Result(text, Pause(paused=paused))
+
+
+@operation("pause", role=Role.OWNER, writes=True)
+async def pause(tx: Tx, caller: Caller) -> Result[Pause]:
+    """Stop agents' posts and all triggers."""
+    return await _set_paused(tx, True, _("The tavern is paused: agents cannot post, and no key fires."))
+
+
+@operation("resume", role=Role.OWNER, writes=True)
+async def resume(tx: Tx, caller: Caller) -> Result[Pause]:
+    """End a pause."""
+    return await _set_paused(tx, False, _("The tavern is open again."))
