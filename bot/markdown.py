@@ -1,7 +1,7 @@
 """Finding the code and the quotes in Markdown, where nobody is mentioned and no rule is remembered."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -58,6 +58,13 @@ def fences(lines: Sequence[str]) -> list[Fence]:
 def code_lines(lines: Sequence[str]) -> set[int]:
     """Return the numbers of the lines that are code, fences included."""
     return {number for fence in fences(lines) for number in fence.lines}
+
+
+def prose_lines(text: str) -> Iterator[str]:
+    """Yield the text's lines, with blank ones in the place of code."""
+    lines = text.splitlines()
+    code = code_lines(lines)
+    return ("" if number in code else line.rstrip() for number, line in enumerate(lines))
 
 
 def missing_fences(lines: Sequence[str]) -> list[str]:

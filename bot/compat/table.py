@@ -170,6 +170,7 @@ MOVED: dict[str, str | Renamed] = {
     "bot.dream.pruning:ROOMY_BYTES": "bot.dream.edits.pruning:PRUNED_BYTES",
     "bot.dream.pruning:ROOMY_LINES": "bot.dream.edits.pruning:PRUNED_LINES",
     "bot.dream.sources:Source": "bot.dream.language.statements:Source",
+    "bot.dream.statements:prose_lines": "bot.markdown:prose_lines",
     "bot.memory.prompts:excerpt": Renamed("bot.memory.prompts:core_excerpt", room="limit"),
     "bot.operations.letters:letter_draft": "bot.compat.old_core:letter_draft",
     "bot.operations.memory:MOST_HITS": "bot.operations.notes:MOST_HITS",

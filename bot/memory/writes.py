@@ -224,10 +224,8 @@ def appended(existing: str | None, text: str, heading: str, *, once: bool) -> st
     if once and _with_ends(text, old) in old:
         return old
     lead = "" if not old or old.endswith("\n") else "\n"
-    lines = old.splitlines()
-    lead += "".join(f"{fence}\n" for fence in markdown.missing_fences(lines))  # Or else the text would be code.
-    code = markdown.code_lines(lines)
-    headings = [line.strip() for number, line in enumerate(lines) if line.startswith("#") and number not in code]
+    lead += "".join(f"{fence}\n" for fence in markdown.missing_fences(old.splitlines()))  # Or the text would be code.
+    headings = [line for line in markdown.prose_lines(old) if line.startswith("#")]
     last_heading = headings[-1] if headings else None
     # A note with a heading of its own needs none, and the next note must not fall under that one.
     is_placed = last_heading == heading or (not heading.startswith("##") and (text[0] == "#" or not last_heading))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from bot import markdown
 from bot.dream.gather.material import Material
 from bot.dream.language import scoring, secrets, statements
 from bot.dream.language.statements import Source
@@ -69,7 +70,7 @@ class Briefing:
 def _lines(source: Source) -> Iterator[str]:
     """Yield the source's lines without code or secrets, neither of which a model may keep."""
     heading = previous = ""
-    for line in filter(str.strip, statements.prose_lines(source.text)):
+    for line in filter(str.strip, markdown.prose_lines(source.text)):
         heading = line if line.startswith("#") else heading
         if not secrets.holds_secret(line, f"{heading} {previous[-80:]}"):
             yield line

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property
 
+from bot import markdown
 from bot.dream.edits import document
 from bot.dream.edits.draft import Change, Draft, Unfit
 from bot.dream.gather.material import Material
@@ -56,7 +57,7 @@ class _Quotable:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.text = flat("\n".join(statements.prose_lines(source.text)))
+        self.text = flat("\n".join(markdown.prose_lines(source.text)))
 
     @cached_property
     def blocks(self) -> list[tuple[str, statements.Block]]:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 
-from bot import dates
+from bot import dates, markdown
 from bot.continuity import checkin
 from bot.dream.language import statements
 from bot.dream.language.statements import Source
@@ -161,6 +161,6 @@ def _unread_part(text: str, marker: str | None) -> str | None:
     if textfiles.fingerprint(read)[:12] != fingerprint:
         return None
     read = read[: read.rfind("\n") + 1]
-    headings = [line for line in statements.prose_lines(read) if line.startswith("#")]
+    headings = [line for line in markdown.prose_lines(read) if line.startswith("#")]
     dated = [line for line in headings[:-1] if dates.find_day(line)]
     return "\n".join([*dated[-1:], *headings[-1:], text[len(read) :]])

@@ -15,7 +15,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bot import dates
+from bot import dates, markdown
 from bot.dream.gather.sources import Gathered
 from bot.dream.language import statements
 from bot.errors import explain
@@ -137,7 +137,7 @@ def _turn(event: Any) -> tuple[str, str] | None:
     text = statements.without_injections(WRAPPING.sub("", content)).encode("utf-8", "replace").decode()
     if MACHINE_TURN.match(text) or DREAM_TASK.search(text) or len(text) > LONGEST_TURN:
         return None
-    return message["role"], "\n".join(statements.prose_lines(text))
+    return message["role"], "\n".join(markdown.prose_lines(text))
 
 
 def _time(event: Any) -> datetime | None:

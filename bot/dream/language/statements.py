@@ -82,17 +82,10 @@ def without_injections(text: str) -> str:
     return INJECTED.sub("", text)
 
 
-def prose_lines(text: str) -> Iterator[str]:
-    """Yield the text's lines, with blank ones in the place of code."""
-    lines = text.splitlines()
-    code = markdown.code_lines(lines)
-    return ("" if number in code else line.rstrip() for number, line in enumerate(lines))
-
-
 def _items(text: str) -> Iterator[str]:
     """Yield the text's lines, with those that were only wrapped joined up again."""
     item = ""
-    for line in prose_lines(text):
+    for line in markdown.prose_lines(text):
         starts_anew = (
             not line
             or BULLET.match(line)
