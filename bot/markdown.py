@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 CODE_OR_URL = re.compile(
-    r"(?=[`<a-z0-9-])(?:"  # Every message is searched, and most characters can start none of these.
+    # Every message is searched. Each form below has one of these signs within a word of its start.
+    r"(?-i:(?=[A-Za-z0-9-]{0,63}+[`<.:/]))(?:"
     r"``[^`].{0,2000}?``|`[^`\n]+`"
     # Prose may follow a URL with no space, so Chinese belongs to it only right after /, = or #.
     r"|(?:(?:https?|s?ftp|file|ssh|git|wss?)://|www\.)(?:[!-~]|(?<=[/=#])\w+)+"
