@@ -73,6 +73,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._log = path.with_name(f"{path.name}-wal")
         self._writer: Connection | None = None
         self._writer_lock = asyncio.Lock()
         self._writing_task: asyncio.Task[Any] | None = None
@@ -118,8 +119,11 @@ class Database:
         """Refuse to go on once the file is deleted or replaced. Linux would let us write to it, for nobody to read."""
         if self._file_id is None:
             return
-        facts = self.path.stat() if self.path.exists() else None
-        if not facts or not facts.st_size:
+        try:
+            facts = self.path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            raise BadDatabase(self.path) from None
+        if not facts.st_size:
             raise BadDatabase(self.path)
         if facts.st_ino != self._file_id:
             raise ReplacedDatabase(str(self.path))
@@ -131,7 +135,7 @@ class Database:
         can skip that commit for good (sqlite.org/wal.html, "The WAL-Reset Bug"), and many processes write here.
         """
         with suppress(OSError, sqlite3.Error):  # The commit stands, and the next one tries again.
-            if self.path.with_name(f"{self.path.name}-wal").stat().st_size > LARGEST_LOG:
+            if self._log.stat().st_size > LARGEST_LOG:
                 async with _transaction(writer, "BEGIN IMMEDIATE"):
                     await _despite_cancellation(asyncio.to_thread(_checkpoint, self.path))
 

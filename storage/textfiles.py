@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from pathlib import Path
 
 import webencodings
@@ -28,13 +29,13 @@ def decode(data: bytes) -> str:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    if path.exists() and not path.is_file():
+    facts = path.stat()
+    if not stat.S_ISREG(facts.st_mode):
         raise Unreadable("kind")
-    with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        if size > limit:
-            raise Unreadable("size", limit)
-        return file.read()
+    if facts.st_size > limit:
+        raise Unreadable("size", limit)
+    with path.open("rb", buffering=0) as file:
+        return file.readall()
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
