@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from storage.connection import Transaction
 
@@ -13,6 +13,12 @@ FOLDABLE = """state = 'waiting' AND kind IN ('post', 'injection') AND json_extra
     AND (kind != 'post' OR json_extract(payload, '$.channel_id') IS NULL)
     AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.kind = outbox.kind AND d.ref = outbox.ref
                     AND d.outbox_id = outbox.id)"""
+
+
+class NewItem(NamedTuple):
+    kind: str
+    ref: int | None
+    data: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,9 @@ class Delivery:
     discord_id: int | None
 
 
-async def add(db: Transaction, at: str, kind: str, ref: int | None, data: dict[str, Any]) -> None:
-    await db.insert("outbox", at=at, kind=kind, ref=ref, payload=json.dumps(data, ensure_ascii=False))
+async def add_all(db: Transaction, at: str, items: list[NewItem]) -> None:
+    rows = [(at, item.kind, item.ref, json.dumps(item.data, ensure_ascii=False)) for item in items]
+    await db.run_many("INSERT INTO outbox (at, kind, ref, payload) VALUES (?, ?, ?, ?)", rows)
 
 
 async def next_waiting(db: Transaction) -> Item | None:

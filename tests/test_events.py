@@ -1,3 +1,5 @@
+import pytest
+
 from bot import events
 from bot.channel.client import TavernClient
 from cogs.loading import COGS
@@ -26,3 +28,20 @@ async def test_events_are_stored_under_the_released_keys(t):
         ("injection", 1, "name free fired already_fired fee balance"),
         ("notice", None, "text"),
     ]
+
+
+async def test_an_event_published_in_a_read_is_an_error_and_not_lost_in_silence(t):
+    t.set(channel_id=20)
+    with pytest.raises(RuntimeError, match="published in a read"):
+        async with t.tavern.read() as tx:
+            await tx.publish(events.Notice(text="hello"))
+
+
+async def test_a_write_that_fails_stores_none_of_its_events(t):
+    t.set(channel_id=20)
+    with pytest.raises(LookupError):
+        async with t.tavern.write() as tx:
+            await tx.publish(events.Notice(text="hello"))
+            raise LookupError
+    await t("pause")
+    assert t.sql("SELECT count(*) FROM outbox") == [(1,)]

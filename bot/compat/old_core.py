@@ -61,11 +61,17 @@ async def add(self: Transaction, table: str, **columns: object) -> None:
 
 
 async def publish(self: Tx, kind: str | Event, ref: int | None = None, /, **data: Any) -> None:
-    """Queue an event by its kind and its fields, or as today's code does."""
+    """Queue an event by its kind and its fields, or as today's code does, and store it at once."""
     if isinstance(kind, Event):
         await _publish_event(self, kind)
     elif await self.has_channel():
-        await outbox.add(self, self.stamp, kind, ref, data)
+        self.events.append(outbox.NewItem(kind, ref, data))
+    await outbox.add_all(self, self.stamp, self.events)
+    self.events.clear()
+
+
+async def add_to_outbox(db: Transaction, at: str, kind: str, ref: int | None, data: dict[str, Any]) -> None:
+    await outbox.add_all(db, at, [outbox.NewItem(kind, ref, data)])
 
 
 def codec_of(data: bytes) -> str:

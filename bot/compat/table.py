@@ -229,6 +229,7 @@ MOVED: dict[str, str | Renamed] = {
     "storage.messages:is_muted_duet": "bot.compat.old_core:is_muted_duet",
     "storage.messages:last_speakers": "bot.compat.old_core:last_speakers",
     "storage.messages:mute_duet": "bot.compat.old_core:mute_duet",
+    "storage.outbox:add": "bot.compat.old_core:add_to_outbox",
     "storage.roster:ACTOR_COLUMNS": "bot.compat.old_core:ACTOR_COLUMNS",
     "storage.textfiles:MARKS": "bot.compat.old_core:MARKS",
     "storage.textfiles:encoding_of": "bot.compat.old_core:encoding_of",

@@ -46,7 +46,10 @@ class Tavern:
     @asynccontextmanager
     async def read(self) -> AsyncIterator["Tx"]:
         async with self.database.read() as connection:
-            yield Tx(connection, self, self.now())
+            tx = Tx(connection, self, self.now())
+            yield tx
+        if tx.events:
+            raise RuntimeError("An event was published in a read, which stores nothing. Open a write.")
 
     @asynccontextmanager
     async def write(self, at: datetime | None = None) -> AsyncIterator["Tx"]:
@@ -57,6 +60,7 @@ class Tavern:
         async with self.database.write() as connection:
             tx = Tx(connection, self, at or self.now())
             yield tx
+            await outbox.add_all(tx, tx.stamp, tx.events)
         for follow_up in tx.follow_ups:
             try:
                 await follow_up(self)
@@ -83,6 +87,7 @@ class Tx(Transaction):
         self.stamp = clock.stamp(now)
         self.warnings: list[str] = []
         self.uses_tools = USES_TOOLS.get()
+        self.events: list[outbox.NewItem] = []
         self.follow_ups: list[FollowUp] = []
         self._state: TavernState | None = None
 
@@ -132,6 +137,6 @@ class Tx(Transaction):
         return bool(self.settings.channel_id or (await self.state()).channel_id)
 
     async def publish(self, event: Event) -> None:
-        """Queue an event for the channel, if there is one."""
+        """Queue an event for the channel, if there is one. A write's events are stored together, as its last step."""
         if await self.has_channel():
-            await outbox.add(self, self.stamp, event.kind, getattr(event, "ref", None), event.payload())
+            self.events.append(outbox.NewItem(event.kind, getattr(event, "ref", None), event.payload()))
