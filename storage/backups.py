@@ -30,10 +30,17 @@ class Label:
 
 def label_of(path: Path) -> Label:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return Label(**json.loads(archive.comment))
+        facts = path.stat()
+        return Label(**json.loads(_comment_of(path, (facts.st_ino, facts.st_size, facts.st_mtime_ns))))
     except (OSError, ValueError, TypeError, *BROKEN_ZIP):
         return Label()
+
+
+@lru_cache
+def _comment_of(path: Path, _version: tuple[int, ...]) -> bytes:
+    """Return a zip's comment. Opening one lists its thousands of files, and every night asks for each again."""
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment
 
 
 def listed(home: Path, pattern: str = "*.zip") -> list[Path]:
@@ -43,6 +50,12 @@ def listed(home: Path, pattern: str = "*.zip") -> list[Path]:
 
 def nightly(home: Path) -> list[Path]:
     return listed(home, "nightly-????-??-??.zip")
+
+
+def newest_nightly(home: Path) -> tuple[Path | None, list[str]]:
+    """Return the newest nightly backup, and what it lacks."""
+    found = nightly(home)
+    return (found[0], label_of(found[0]).faults) if found else (None, [])
 
 
 def next_number(home: Path) -> int:

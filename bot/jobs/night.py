@@ -1,5 +1,6 @@
 """The nightly jobs: the backup, and then the dreams. Each finds for itself a night that was slept through."""
 
+import asyncio
 import logging
 from datetime import datetime, timedelta
 
@@ -48,9 +49,7 @@ async def _backup_remarks(tavern: Tavern) -> list[str]:
     except EXPECTED as error:
         return [_("❌ Tonight's backup failed: {why}", why=explain(error).message)]
     # Only a count: the names of memory files are not for the channel.
-    faults = [
-        fault for newest in backups.nightly(tavern.settings.home)[:1] for fault in backups.label_of(newest).faults
-    ]
+    _newest, faults = await asyncio.to_thread(backups.newest_nightly, tavern.settings.home)
     return (
         [_("⚠️ Tonight's backup had to leave some things out: {count}. See `doctor`.", count=len(faults))]
         if faults

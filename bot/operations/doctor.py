@@ -117,8 +117,9 @@ async def _writes(tx: Tx, found: Findings) -> None:
 
 
 async def _backups(tx: Tx, found: Findings) -> None:
-    for newest in backups.nightly(tx.settings.home)[:1]:
-        for fault in backups.label_of(newest).faults:
+    newest, faults = await asyncio.to_thread(backups.newest_nightly, tx.settings.home)
+    if newest:
+        for fault in faults:
             problem = _("The backup {path} is not whole: {why}", path=newest.name, why=without_advice(fault))
             found.problems.append(sentences(problem, _("Once that is mended, `doctor --repair` makes it again.")))
 

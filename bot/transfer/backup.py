@@ -39,7 +39,7 @@ async def create(tavern: Tavern, target: Path, request: str = "") -> list[str]:
     async with _alone(tavern.settings):
         if not target.exists():
             return await _write(tavern, target, request)
-    label = backups.label_of(target)
+    label = await asyncio.to_thread(backups.label_of, target)
     if not request or label.request != request:
         raise Refusal("exists", _("{path} exists already. Choose a new name.", path=target))
     return label.faults
@@ -59,21 +59,25 @@ async def nightly(tavern: Tavern, night: date) -> Path | None:
 async def mend(tavern: Tavern) -> None:
     """Clear what a killed backup left, and make the newest nightly one again if it lacks something."""
     async with _alone(tavern.settings):
-        for newest in backups.nightly(tavern.settings.home)[:1]:
-            if backups.label_of(newest).faults:
-                await _write(tavern, newest)
+        newest, faults = await asyncio.to_thread(backups.newest_nightly, tavern.settings.home)
+        if newest and faults:
+            await _write(tavern, newest)
 
 
 @asynccontextmanager
 async def _alone(settings: Settings) -> AsyncIterator[None]:
     async with locks.holding(settings.home / "locks" / "backup.lock", LOCK_SECONDS):
-        # The first release worked beside the target.
-        for leftover in (settings.home / SCRATCH, *(settings.home / "backups").glob(".backup-*")):
-            shutil.rmtree(leftover, ignore_errors=True)
+        await asyncio.to_thread(_clear_scratch, settings.home)
         try:
             yield
         finally:
-            shutil.rmtree(settings.home / SCRATCH, ignore_errors=True)
+            await asyncio.to_thread(_clear_scratch, settings.home)
+
+
+def _clear_scratch(home: Path) -> None:
+    # The first release worked beside the target.
+    for folder in (home / SCRATCH, *(home / "backups").glob(".backup-*")):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _rotate(home: Path) -> None:
@@ -102,7 +106,7 @@ async def _write(tavern: Tavern, target: Path, request: str = "") -> list[str]:
             folder = writes.folder_of(settings, persona)
             await stack.enter_async_context(locks.holding(folder.lock, writes.LOCK_SECONDS))
             faults += [] if persona.id in seeding else await asyncio.to_thread(_prepare, persona, folder)
-        label = Label(backups.next_number(settings.home), faults, request)
+        label = Label(await asyncio.to_thread(backups.next_number, settings.home), faults, request)
         return await asyncio.to_thread(_write_archive, settings, target, label)
 
 

@@ -9,8 +9,10 @@ import gc
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from bot.jobs import timetable
 from bot.operations import registry
 from tests.bench.measuring import QUESTION, TEXTS, fill, live_driver, machine, row
 from tests.bench.scale import write_notes
@@ -36,7 +38,19 @@ async def measure(what, driver, *lines):
         for line in lines:
             await driver(*line)
 
-    longest, seconds = await longest_stall(work())
+    return await report(what, work())
+
+
+async def nights(driver, count):
+    """Every job of the bot, once a day. From the eighth night on, a backup is dropped as well."""
+    for day in range(1, count + 1):
+        driver.tavern.now = lambda day=day: datetime.now(UTC) + timedelta(days=day)
+        for job in timetable.jobs(driver.tavern.settings):
+            await job.run(driver.tavern)
+
+
+async def report(what, work):
+    longest, seconds = await longest_stall(work)
     row(f"{what} ({seconds:.1f} s)", f"{longest * 1000:.0f} ms", "under 100 ms", longest < LIMIT)
     return longest < LIMIT
 
@@ -64,6 +78,8 @@ async def imported(folder, source):
         return [
             await measure("Ranking in the imported tavern", driver, *(("recall --as Tim", each) for each in QUESTIONS)),
             await measure("The night after the import", driver, ("dream run --force",)),
+            await report("Eight more nights, with their backups", nights(driver, 8)),
+            await measure("`doctor`, `today` and `who`", driver, ("doctor",), ("today",), ("who",)),
         ]
 
 
