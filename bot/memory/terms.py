@@ -9,6 +9,8 @@ import unicodedata
 from functools import lru_cache
 from operator import add
 
+from Stemmer import Stemmer
+
 from bot.text import UNSPACED, fold
 
 EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
@@ -46,10 +48,8 @@ IRREGULAR = dict(
 def stem(word: str) -> str:
     if len(word) < 3 or len(word) > 30 or not (word.isascii() and word.isalpha()):
         return word[:60]
-    from snowballstemmer.english_stemmer import EnglishStemmer  # Loads every language, so only on use.
-
     # A stemmer keeps state, and dreams run in threads.
-    return str(EnglishStemmer().stemWord(IRREGULAR.get(word, word)))
+    return str(Stemmer("english").stemWord(IRREGULAR.get(word, word)))
 
 
 def pairs(run: str) -> list[str]:

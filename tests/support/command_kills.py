@@ -196,7 +196,6 @@ if __name__ == "__main__":
         "tenacity",
         "frontmatter",
         "bot.transfer.restore",
-        "snowballstemmer.english_stemmer",
     ):
         __import__(module)
     sys.stdout.write(json.dumps(kill_many(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))))
