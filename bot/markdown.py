@@ -68,6 +68,19 @@ def prose_lines(text: str) -> Iterator[str]:
     return ("" if number in code else line.rstrip() for number, line in enumerate(lines))
 
 
+def end_of_section(text: str, heading: str) -> int | None:
+    """Return the position after the last text under this heading, or None if no other heading follows it."""
+    prose, lines = list(prose_lines(text)), text.splitlines(keepends=True)
+    starts = [number for number, line in enumerate(prose) if re.match("#{1,6} ", line)]
+    own = [number for number in starts if prose[number] == heading]
+    if not own or own[-1] == starts[-1]:
+        return None
+    end = starts[starts.index(own[-1]) + 1]
+    while not lines[end - 1].strip():
+        end -= 1
+    return sum(map(len, lines[:end]))
+
+
 def missing_fences(lines: Sequence[str]) -> list[str]:
     """Return the line that would close the last code block, if that is open."""
     return [fence.mark for fence in fences(lines) if not fence.is_closed]

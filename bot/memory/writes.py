@@ -219,10 +219,15 @@ def _with_ends(text: str, like: str | None) -> str:
 
 
 def appended(existing: str | None, text: str, heading: str, *, once: bool) -> str:
-    """Return the file's text with `text` at the end, below `heading`. With `once`, not if the file has it already."""
+    """Return the file's text with `text` at the end, below `heading`.
+
+    With `once` it is an entry of memory: it is left out if the file has it, and joins its section wherever that is.
+    """
     old = existing or ""
     if once and _with_ends(text, old) in old:
         return old
+    if once and (end := markdown.end_of_section(old, heading)):
+        return old[:end] + _with_ends(f"{text}\n", old) + old[end:]
     lead = "" if not old or old.endswith("\n") else "\n"
     lead += "".join(f"{fence}\n" for fence in markdown.missing_fences(old.splitlines()))  # Or the text would be code.
     headings = [line for line in markdown.prose_lines(old) if line.startswith("#")]

@@ -78,6 +78,16 @@ async def test_appending_keeps_a_files_encoding_and_line_ends(t):
     ) == "# 記憶\r\n- old\r\n\r\n## Remembered\r\n\r\n- new (2026-03-10)\r\n"
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("last", ["- old", "- old\n  ```sh\n  # a comment\n\n  ```", "```\n# a comment\n```"])
+async def test_remember_adds_to_its_section_though_another_follows(t, last, end):
+    page = "# Memory\n\n## Remembered\n\n" + last + "\n{}\n## From dreams\n\n- dreamt\n"
+    (t.memory() / "MEMORY.md").write_text(page.format(""), newline=end)
+    for _repeat in range(2):
+        await t("remember new --as ridge")
+    assert (t.memory() / "MEMORY.md").read_bytes() == page.format("- new (2026-03-10)\n").replace("\n", end).encode()
+
+
 @pytest.mark.parametrize("lost", ["", ".git"])
 async def test_memory_that_has_vanished_is_not_replaced_in_passing(t, lost):
     await t("remember 'the gate opens inward' --as ridge")
