@@ -5,7 +5,7 @@ import unicodedata
 
 from bot.errors import Refusal
 from bot.i18n import _, listed, sentences
-from bot.tavern import limits
+from bot.tavern import hints, limits
 from bot.tavern.context import Tx
 from bot.text import did_you_mean, fold, fold_name, nearest, one_line
 from storage import roster
@@ -79,7 +79,8 @@ async def find(tx: Tx, name: str) -> Speaker:
         return found
     message = _("Nobody is called {name}.", name=one_line(name))
     suggestion = did_you_mean(nearest(name, (known.name for known in await roster.names(tx))))
-    raise Refusal("unknown_name", sentences(message, suggestion, _("`who` lists everybody.")))
+    advice = await hints.if_empty(tx) or [_("`who` lists everybody.")]
+    raise Refusal("unknown_name", sentences(message, suggestion, *advice))
 
 
 async def find_actor(tx: Tx, name: str) -> Actor:

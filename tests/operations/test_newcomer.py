@@ -42,3 +42,11 @@ async def test_remember_keeps_a_secret_and_warns_of_it(t):
 async def test_a_report_points_to_the_entries_that_it_does_not_show(t):
     await t("note --as ridge", "\n".join(f"- Lesson: bed {number} floods in week {number * 7}." for number in range(5)))
     assert "And 2 more: `dream show --diff --as ridge`" in (await t("dream run --force --as ridge"))["report"]
+
+
+async def test_an_unknown_name_in_a_mistyped_home_says_that_the_tavern_is_new(empty):
+    assert "check TAVERN_HOME" in await empty.refused("unknown_name", "wake --as ridge")
+
+
+async def test_an_unknown_name_in_a_tavern_in_use_points_to_who(t):
+    assert (await t.refused("unknown_name", "wake --as zzz")).endswith("zzz. `who` lists everybody.")
