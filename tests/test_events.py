@@ -30,11 +30,17 @@ async def test_events_are_stored_under_the_released_keys(t):
     ]
 
 
-async def test_an_event_published_in_a_read_is_an_error_and_not_lost_in_silence(t):
-    t.set(channel_id=20)
-    with pytest.raises(RuntimeError, match="published in a read"):
-        async with t.tavern.read() as tx:
+async def test_an_event_published_in_a_read_is_an_error(t):
+    async with t.tavern.read() as tx:
+        with pytest.raises(RuntimeError, match="outside a write"):
             await tx.publish(events.Notice(text="hello"))
+
+
+async def test_an_event_published_after_the_commit_is_an_error(t):
+    async with t.tavern.write() as tx:
+        pass
+    with pytest.raises(RuntimeError, match="outside a write"):
+        await tx.publish(events.Notice(text="hello"))
 
 
 async def test_a_write_that_fails_stores_none_of_its_events(t):

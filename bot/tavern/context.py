@@ -47,9 +47,8 @@ class Tavern:
     async def read(self) -> AsyncIterator["Tx"]:
         async with self.database.read() as connection:
             tx = Tx(connection, self, self.now())
+            tx.may_publish = False
             yield tx
-        if tx.events:
-            raise RuntimeError("An event was published in a read, which stores nothing. Open a write.")
 
     @asynccontextmanager
     async def write(self, at: datetime | None = None) -> AsyncIterator["Tx"]:
@@ -60,6 +59,7 @@ class Tavern:
         async with self.database.write() as connection:
             tx = Tx(connection, self, at or self.now())
             yield tx
+            tx.may_publish = False
             await outbox.add_all(tx, tx.stamp, tx.events)
         for follow_up in tx.follow_ups:
             try:
@@ -87,6 +87,7 @@ class Tx(Transaction):
         self.stamp = clock.stamp(now)
         self.warnings: list[str] = []
         self.uses_tools = USES_TOOLS.get()
+        self.may_publish = True
         self.events: list[outbox.NewItem] = []
         self.follow_ups: list[FollowUp] = []
         self._state: TavernState | None = None
@@ -138,5 +139,7 @@ class Tx(Transaction):
 
     async def publish(self, event: Event) -> None:
         """Queue an event for the channel, if there is one. A write's events are stored together, as its last step."""
+        if not self.may_publish:
+            raise RuntimeError("An event was published outside a write, and would never be stored.")
         if await self.has_channel():
             self.events.append(outbox.NewItem(event.kind, getattr(event, "ref", None), event.payload()))
