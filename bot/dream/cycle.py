@@ -146,7 +146,7 @@ async def conclude(tavern: Tavern, worked: Outcome, night: str, *, preview: bool
             await offers.add(tx, row, worked.offers)
             await steps.take(tx, f"dream of {persona.id}", row.id, write_id=write_id)
         await writes.finish_writes(tavern, persona, folder)
-        show_proposal(folder, draft.documents.text(layout.INDEX) if worked.is_held else None)
+        await asyncio.to_thread(show_proposal, folder, draft.documents.text(layout.INDEX) if worked.is_held else None)
     return replace(Dreamt.of(persona, row), diff=diff if worked.is_held else "")
 
 

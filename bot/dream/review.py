@@ -73,10 +73,9 @@ async def approve(tavern: Tavern, persona: Persona, number: int | None, steps: S
             _check_same_folder(dream, persona)
             details = await dreams.details(tx, dream)
             last = await dreams.latest(tx, persona.id, ("dreamed", "rolled_back"))
-        allowance = material.allowance(writes.examine_disk(folder))
-        draft = await asyncio.to_thread(
-            _replay, material.editable_files(folder, []), dream, details.plan, last, allowance
-        )
+        allowance = material.allowance(await asyncio.to_thread(writes.examine_disk, folder))
+        editable = await asyncio.to_thread(material.editable_files, folder, [])
+        draft = await asyncio.to_thread(_replay, editable, dream, details.plan, last, allowance)
         files = await cycle.prepare_files(folder, draft, details.record)
         diff = await asyncio.to_thread(journal.diff, draft)
         async with tavern.write() as tx:

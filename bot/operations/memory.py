@@ -74,8 +74,8 @@ async def memory_path(tavern: Tavern, caller: Caller) -> Result[Location]:
 async def memory_show(tavern: Tavern, caller: Caller, path: str | None = None) -> Result[Contents]:
     """Show one memory file, or the core files and a list of the rest."""
     async with writes.locked(tavern, caller.me) as folder:
-        core = writes.examine_disk(folder)
-        files = [each for each in folder.paths() if each not in core.ignored]
+        core = await asyncio.to_thread(writes.examine_disk, folder)
+        files = [each for each in await asyncio.to_thread(folder.paths) if each not in core.ignored]
         if path is None:
             parts = [f"--- {file.path}\n{file.body}" for file in core.files]
             text = "\n\n".join([*parts, _("Files: {paths}", paths=listed(files))])
@@ -110,7 +110,7 @@ def _invalid(problems: list[str]) -> Refusal:
 async def memory_commit(tavern: Tavern, caller: Caller, message: Text = "") -> Result[Changed]:
     """Commit your own edits to the memory folder, so that they take effect."""
     async with writes.locked(tavern, caller.me) as folder:
-        if not folder.adopted and (problems := writes.examine_disk(folder).problems):
+        if not folder.adopted and (problems := (await asyncio.to_thread(writes.examine_disk, folder)).problems):
             raise _invalid(list(problems.values()))
         paths, warnings = await asyncio.to_thread(
             writes.commit_valid, folder, one_line(message, 200) or _("Edit memory")

@@ -111,7 +111,8 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
         on_offer = [each.text for each in await candidates.on_offer(tx, persona.id, tx.stamp)]
         registered = await conversations.transcripts(tx, persona.id)
     await asyncio.to_thread(sources.from_notes, folder, gathered)
-    await asyncio.to_thread(transcripts.gather, transcripts.find(folder, registered), gathered, owner)
+    logs = await asyncio.to_thread(transcripts.find, folder, registered)
+    await asyncio.to_thread(transcripts.gather, logs, gathered, owner)
     core = await asyncio.to_thread(writes.examine_disk, folder)
     return Material(
         persona=persona,
