@@ -89,7 +89,8 @@ async def result_of(tavern: Tavern, request: Request) -> Result[Any]:
 async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
     """Run the request's operation, and return its result or its error as an answer.
 
-    This is the first half of `dispatch`. Only MCP takes the halves apart, since its library does the sending.
+    This is the first half of `dispatch`. MCP takes the halves apart, since its library does the sending, and so
+    does a hook, which may join two answers.
     """
     name, ticket = request.call.operation.name, replace(request.ticket, bounded=request.is_bounded)
     try:

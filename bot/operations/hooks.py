@@ -30,6 +30,10 @@ class Seen(TypedDict):
     owes_brief: bool
 
 
+class Started(TypedDict):
+    has_brief: bool
+
+
 async def _reminders(tx: Tx, caller: Caller, conversation: str) -> list[str]:
     found = await turns.audited(tx, caller.me)
     talk, _cached = await prompts.conversation(tx, found, conversation, None)
@@ -57,8 +61,11 @@ async def seen(
 @hook("session start", prepare=_prepare_start)
 async def start(
     tx: Tx, caller: Caller, conversation: str, *, resumed: bool, transcript: str | None, compacted: bool = False
-) -> Result[NoData]:
-    """Wake, and give core memory and the brief. A resumed conversation still has those, and gets only what is new."""
+) -> Result[Started]:
+    """Wake, and give core memory and the brief. A resumed conversation still has those, and gets only what is new.
+
+    The brief stays owed until the hook has printed it, so the next event brings one that was lost on the way.
+    """
     others = [each for each in await windows.active(tx, caller.me.id) if each.name != conversation]
     window = await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
     if transcript:
@@ -77,10 +84,9 @@ async def start(
         await wakes.reopen(tx, last)
         if window.client == "gemini":  # It leaves the first brief out of a history that it resumes.
             return await _brief(tx, caller, window, summary=False)
-        return answer(
-            tx, caller, window, await _reminders(tx, caller, conversation), await news_for(tx, caller, window)
-        )
-    await conversations.change(tx, window, owes_brief=False, compacted_wake=last.number if compacted and last else None)
+        reminders, sections = await _reminders(tx, caller, conversation), await news_for(tx, caller, window)
+        return _started(answer(tx, caller, window, reminders, sections), has_brief=False)
+    await conversations.change(tx, window, compacted_wake=last.number if compacted and last else None)
     # A headless run beside an open window is an errand. A new wake would undo that window's check-in.
     if window.attended or not any(each.attended for each in others) or not last or last.ended_at:
         await checkin.wake_up(tx, caller, caller.me)
@@ -88,9 +94,14 @@ async def start(
     return await _brief(tx, caller, window, summary=not compacted)
 
 
-async def _brief(tx: Tx, caller: Caller, window: Window, *, summary: bool) -> Result[NoData]:
+def _started(said: Result[NoData], *, has_brief: bool) -> Result[Started]:
+    return Result(said.text, Started(has_brief=has_brief), receipt=said.receipt)
+
+
+async def _brief(tx: Tx, caller: Caller, window: Window, *, summary: bool) -> Result[Started]:
     from bot.continuity import brief  # Most events are prompts, and are answered sooner without it.
 
+    await conversations.change(tx, window, owes_brief=True)
     reminders = await _reminders(tx, caller, window.name)
     core = prompts.core_excerpt(
         (await turns.audited(tx, caller.me)).core, CORE_CHARACTERS, writes.folder_of(tx.settings, caller.me).root
@@ -101,7 +112,7 @@ async def _brief(tx: Tx, caller: Caller, window: Window, *, summary: bool) -> Re
     for budget in (2 * limit - width(told.text) - 50, limit // 2):  # The client counts an emoji as two.
         if width(told.text) > limit:
             told = await compose(max(budget, limit // 2))
-    return answer(tx, caller, window, [*reminders, core], [Section(told.text)], told)
+    return _started(answer(tx, caller, window, [*reminders, core], [Section(told.text)], told), has_brief=True)
 
 
 @hook("session prompt", prepare=turns.audit_memory)

@@ -82,6 +82,9 @@ async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str | 
     _say(_reply(protocol_of(client), name, moment, answers))
     for each in answers[-1:]:
         await dispatch.mark_as_read(tavern, each)
+    if answers and answers[0].result.data.get("has_brief"):
+        given = bind(hooks.seen, moment.window, facts=WindowChanges(owes_brief=False))
+        await dispatch.prepare_answer(tavern, Request(replace(ticket, request_id=None), given))  # Failing repeats it.
 
 
 def _facts(moment: Moment, client: str | None) -> WindowChanges:

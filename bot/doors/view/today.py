@@ -25,7 +25,7 @@ class Today:
 
 
 async def read(tavern: Tavern, owner: str) -> Today:
-    """Ask as the owner. The answers' receipts are dropped, so the page does not count as a look."""
+    """Ask as the owner, and not through the dispatcher, which would count the page as a look."""
     ticket = Ticket(Door.CLI, name=owner)
     day, todos = await runner.call(tavern, ticket, "today"), await runner.call(tavern, ticket, "todo list")
     return Today(owner, day.data, todos.data["todos"])

@@ -1,9 +1,11 @@
 import json
+import os
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.driver import command, git
+from tests.support.driver import COMMAND, command, environment, git
 
 
 @pytest.fixture
@@ -50,6 +52,18 @@ async def test_each_event_is_answered_by_a_process_of_its_own(t, hook):
     assert "not checked in" in hook("Stop", run=command)
     assert hook("SessionEnd", run=command) == ""
     assert not await awake(t)
+
+
+async def test_a_brief_that_the_client_never_got_comes_with_the_next_prompt_once(t, hook):
+    await t("sleep 'Measure first.' --as ridge")
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    with open(write_end, "wb") as nobody_reads:
+        event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "source": "compact"})
+        line = [*COMMAND, "hook", "--as", "ridge"]
+        subprocess.run(line, input=event.encode(), stdout=nobody_reads, env=environment(t.home))
+    assert "Measure first." in hook("UserPromptSubmit", prompt="go on")
+    assert "Measure first." not in hook("UserPromptSubmit", prompt="go on")
 
 
 async def test_a_start_gives_core_memory_and_then_the_letter(t, hook):
