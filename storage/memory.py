@@ -113,7 +113,3 @@ async def lessons(db: Transaction) -> list[Lesson]:
     sql = """SELECT l.id, l.at, coalesce(p.name, a.name) AS author, l.text FROM lessons l
         JOIN actors a ON a.id = l.actor_id LEFT JOIN personas p ON p.id = l.persona_id ORDER BY l.id"""
     return await db.all(Lesson, sql)
-
-
-async def retry_write(db: Transaction, write: Write) -> None:
-    await db.update("memory_writes", write.id, problem=None)

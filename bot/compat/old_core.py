@@ -15,6 +15,7 @@ from bot.operations.registry import Caller, Door, Needs
 from bot.tavern.context import Tavern, Tx
 from storage import outbox, textfiles
 from storage.connection import Connection, Database, Transaction
+from storage.memory import Write
 from storage.messages import LIVE, NOT_OWN
 from storage.roster import Actor
 
@@ -72,6 +73,10 @@ async def publish(self: Tx, kind: str | Event, ref: int | None = None, /, **data
 
 async def add_to_outbox(db: Transaction, at: str, kind: str, ref: int | None, data: dict[str, Any]) -> None:
     await outbox.add_all(db, at, [outbox.NewItem(kind, ref, data)])
+
+
+async def retry_write(db: Transaction, write: Write) -> None:
+    await db.update("memory_writes", write.id, problem=None)
 
 
 def codec_of(data: bytes) -> str:

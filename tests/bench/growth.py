@@ -116,7 +116,7 @@ def dream(files, note, plan=None):
     folder = MemoryFolder(Path(SCRATCH.name), "ridge", None)
     found = Material(persona, "Tim", TODAY, folder, files, "", 60_000, gathered.sources, {}, [], None, [], set(), set())
     worked = outcome.work_out(found, plan=plan)
-    briefing.compose(found)
+    briefing.pages(found)
     journal.record(worked, 1, figures.facts(worked, 1)["watch"])
     journal.diff(worked.draft)
 

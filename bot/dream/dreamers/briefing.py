@@ -165,11 +165,6 @@ def with_task(material: Material, page: Briefing) -> Briefing:
     return Briefing(f"{task(material)}\n\n{page.text}", page.shown, page.pieces)
 
 
-def compose(material: Material) -> Briefing:
-    """Return the first page, behind the task."""
-    return with_task(material, pages(material)[0])
-
-
 def progress(material: Material, read: Sequence[Briefing], unread: Sequence[Briefing]) -> dict[str, str]:
     """Return how far these pages take each source. One with a piece still unread is recorded only piece by piece."""
     unfinished = {piece.source.marker for page in unread for piece in page.pieces}

@@ -213,12 +213,6 @@ def _verdict(sentence: str, block: Block, owner: str, voice: str) -> Verdict:
     return Verdict(sureness, kind, score)
 
 
-def judge(sentence: str, block: Block) -> tuple[int, str]:
-    """Return how sure it is that a sentence of a note lasts, and its kind."""
-    verdict = _verdict(sentence, block, "", "note")
-    return verdict.sureness, verdict.kind
-
-
 def belongs_in_index(quote: str, source: Source, owner: str) -> bool:
     return _verdict(quote, Block(""), fold(owner), _voice(source, owner)).pinned
 
