@@ -2,6 +2,7 @@
 
 import errno
 
+from bot.error_codes import Code
 from bot.i18n import _, sentences
 from storage.errors import (
     BadDatabase,
@@ -21,9 +22,9 @@ class Refusal(Exception):
     The message names the cause and the way out; the code is never translated.
     """
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: Code, message: str) -> None:
         super().__init__(message)
-        self.code = code
+        self.code: Code = code
         self.message = message
 
 

@@ -1,7 +1,9 @@
 import re
+from typing import get_args
 
 import pytest
 
+from bot.error_codes import Code
 from tests.support import manual
 from tests.support.driver import ROOT, command
 
@@ -11,10 +13,10 @@ def test_each_command_prints_what_the_manual_shows(tmp_path, page):
     assert manual.refreshed(page, tmp_path) == page.read_text(encoding="utf-8"), "run python -m tests.support.manual"
 
 
-def test_every_error_code_is_explained():
-    source = "".join(file.read_text("utf-8") for top in ("bot", "cogs") for file in (ROOT / top).rglob("*.py"))
-    codes = set(re.findall(r'(?:Refusal|super\(\).__init__)\(\s*"(\w+)"', source))
-    assert codes - set(re.findall(r"`(\w+)`", (ROOT / "docs/errors.md").read_text("utf-8"))) == set()
+def test_the_manual_lists_every_error_code_and_no_other():
+    table = (ROOT / "docs/errors.md").read_text("utf-8").partition("| What is wrong | Codes |")[2]
+    listed = [code for row in table.splitlines() if row.startswith("| ") for code in row.split("|")[2].split(",")]
+    assert sorted(code.strip(" `") for code in listed) == sorted(get_args(Code))
 
 
 @pytest.mark.parametrize(

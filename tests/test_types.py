@@ -13,6 +13,7 @@ from bot import events
 from bot.channel.client import TavernClient
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import respond
+from bot.errors import Refusal
 from bot.operations import notes, tokens
 from bot.operations.registry import Caller, operation
 from bot.operations.result import Result
@@ -42,6 +43,8 @@ async def sample(pressed: discord.Interaction, client: TavernClient, tx: Tx, cal
     await roster.change(tx, caller.actor, avatar=None)  # wrong
     (await tokens.balance(tx, caller)).data["balance"]
     (await tokens.balance(tx, caller)).data["balanse"]  # wrong
+    Refusal("busy", "Try again.")
+    Refusal("bussy", "Try again.")  # wrong
     operation("toast", writes=True)
     operation("toast", wrties=True)  # wrong
 
