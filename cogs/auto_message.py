@@ -93,7 +93,7 @@ class AutoMessage(TavernCog):
     async def reset(self, interaction: discord.Interaction, key: str | None = None) -> None:
         await respond(interaction, triggers.reset, keys=[key] if key else [])
 
-    @trigger.command(description=N_("Show which keys have fired in your session"))
+    @trigger.command(description=N_("Show which keys have fired for you and are not armed again"))
     async def status(self, interaction: discord.Interaction) -> None:
         await respond(interaction, triggers.status)
 

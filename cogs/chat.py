@@ -61,8 +61,8 @@ class Chat(TavernCog):
         found = parts.from_text(tag + answers + event.text, event.ping, name=event.name, avatar=event.avatar)
         for number, (name, file) in enumerate(event.files):
             # One upload each, so that a file that is too large takes no other with it.
-            has_room = not number and width(found[-1].text) < parts.TEXT_LIMIT // 2
-            part = found.pop() if has_room else replace(found[-1], text="", files={}, continues=True)
+            has_space = not number and width(found[-1].text) < parts.TEXT_LIMIT // 2
+            part = found.pop() if has_space else replace(found[-1], text="", files={}, continues=True)
             part.text_without_files = f"{part.text}\n📎 {name}: `attachment show {event.ref} {number + 1}`".lstrip()
             try:
                 part.files = {

@@ -85,11 +85,11 @@ class Chapter:
         if not self.weight or self.whole_size <= limit:
             self.texts = [section.text for section in self.sections]
             return
-        room = limit - len(self.heading) - (len(self._rest(0)) + 2 if self.heading else 0)
+        space = limit - len(self.heading) - (len(self._rest(0)) + 2 if self.heading else 0)
         sizes = accumulate(len(section.cut_to(self.excerpt)) + 2 for section in self.sections)
-        most = sum(size <= room for size in sizes)
-        is_begun = not self.heading or room >= len(self.sections[0].cut_to(0)) + 2
-        self.texts = fit(self.sections[: max(most, is_begun)], room)
+        most = sum(size <= space for size in sizes)
+        is_begun = not self.heading or space >= len(self.sections[0].cut_to(0)) + 2
+        self.texts = fit(self.sections[: max(most, is_begun)], space)
 
 
 def _list_of(command: str) -> str:

@@ -69,6 +69,7 @@ async def run_once(tavern: Tavern, job: Job) -> None:
     async with tavern.write() as tx:
         before = await timers.get(tx, job.name)
         failures = 0 if problem is None else 1 + (before.failures if before else 0)
+        # The count is a row, so the back-off outlasts a restart, as a retrying library's would not.
         pause = min(FIRST_RETRY * 2 ** min(failures - 1, 20), job.every) if failures else job.every
         await timers.save(tx, Timer(job.name, clock.stamp(tx.now + pause), failures, problem))
 

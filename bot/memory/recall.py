@@ -159,7 +159,7 @@ def _ranked(documents: list[Document], score_of: Callable[[Document], float]) ->
 
 
 def _with_own_texts(ranked: list[Document], documents: list[Document], held: dict[int, float]) -> list[Document]:
-    """From the first chat on, give every second place to those of the reader's texts that hold much of the query.
+    """Give every second place, from the first chat on, to those of the reader's texts that hold much of the query.
 
     Chat outnumbers them a hundred to one, so they are ranked among themselves. They are about people and not by them,
     so a name counts as a word. And a later letter supersedes an earlier one, so the newer are favoured. `held` is

@@ -178,14 +178,14 @@ async def _chores(tx: Tx, caller: Caller, window: Window, wake: Wake) -> list[Se
 
 
 @hook("session compacting")
-async def compacting(tx: Tx, caller: Caller, conversation: str, *, has_room: bool | None) -> Result[NoData]:
+async def compacting(tx: Tx, caller: Caller, conversation: str, *, has_space: bool | None) -> Result[NoData]:
     """Say why an automatic compaction should wait, if no letter has been written. It waits once.
 
     The request for a letter can only go with the next event, and the model answers it in the step after. So the
-    one deferral spans two calls, and the second only if the context is known to have room.
+    one deferral spans two calls, and the second only if the context is known to have space.
     """
     window = await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
-    is_first, is_second = window.deferral == "none" and has_room is not False, window.deferral == "asked" and has_room
+    is_first, is_second = window.deferral == "none" and has_space is not False, window.deferral == "asked" and has_space
     waits = (is_first or is_second) and not await letters.wrote_this_wake(tx, caller.me)
     await conversations.change(tx, window, deferral="put off" if waits and is_first else "over")
     return Result(_("{name} is asked to write a letter first.", name=caller.name) if waits else "", NoData())

@@ -13,7 +13,7 @@ WINDOW = timedelta(seconds=10)
 
 
 async def take_as_copy(tavern: Tavern, heard: Heard, typed: str, *, is_known_proxy: bool) -> bool:
-    """If a webhook's message is such a copy, put it in its original's place in the record, and return True.
+    """Put a proxy's copy in its original's place in the record, and return whether the message was one.
 
     The original has been acted on and paid for. The copy lacks only the marks that asked for the proxy.
     """

@@ -82,7 +82,10 @@ async def register(
     The value may hold {date}, {time}, {actor} and {persona}. --scope is only a label for `trigger list`.
     """
     trigger = await triggers.register(tx, caller.actor, [key, *alias], value, mode=match, scope=scope, replace=replace)
-    return Result(_("Registered {key}. It fires once a session.", key=trigger.key), _data(trigger, list(alias)))
+    return Result(
+        _("Registered {key}. It fires once for each actor, and again after a `wake`.", key=trigger.key),
+        _data(trigger, list(alias)),
+    )
 
 
 @operation("trigger unregister", role=Role.MEMBER, writes=True)
@@ -123,19 +126,19 @@ async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result[Arme
         await firing.rearm_keys(tx, caller.actor)
     armed = [trigger.key for trigger in named]
     return Result(
-        _("Armed again: {keys}.", keys=listed(armed)) if armed else _("No key has fired this session."),
+        _("Armed again: {keys}.", keys=listed(armed)) if armed else _("Every key is armed."),
         Armed(reset=armed),
     )
 
 
 @operation("trigger status", needs=Needs.NAME)
 async def status(tx: Tx, caller: Caller) -> Result[KeyStatus]:
-    """Show which keys have fired in your session, and what a key costs you."""
+    """Show which keys have fired for you and are not armed again, and what a key costs you."""
     actor = caller.actor
     spent = [] if limits.is_idle(tx, actor.active_at) else [each.key for each in await stored.spent(tx, actor.id)]
     fee = 0 if actor.free_use else tx.settings.fire_fee
     lines = [
-        _("Fired this session: {keys}.", keys=listed(spent)) if spent else _("No key has fired this session."),
+        _("Fired, and not armed again: {keys}.", keys=listed(spent)) if spent else _("Every key is armed."),
         _("A key costs {name} {fee}. Balance {balance}.", name=actor.name, fee=fee, balance=actor.balance),
     ]
     return Result(

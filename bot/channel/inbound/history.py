@@ -23,7 +23,7 @@ PAGE = 100
 
 
 class ChannelHistory:
-    """The reader that catches up on the channel and its threads from their histories."""
+    """Catches up on the channel and its threads, by reading their histories."""
 
     def __init__(
         self,

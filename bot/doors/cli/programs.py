@@ -181,11 +181,11 @@ def hook(
 ) -> int:
     """Answer a coding agent's hook event from standard input. `connect` sets this up.
 
-    --transcripts offers its session logs to the dream. --event names an event that does not name itself. --listen
-    waits beside the session, and wakes it for news.
+    --transcripts offers its transcripts to the dream. --event names an event that does not name itself. --listen
+    waits beside the window, and wakes it for news.
     """
     _use_home(home)
-    if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client is thinking for a persona, and is no session of its own.
+    if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client is thinking for a persona, and is no window of its own.
         return 0
     if listen:
         from bot.doors.harness import waiter

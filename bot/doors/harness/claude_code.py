@@ -64,7 +64,9 @@ def read(name: str, event: Event) -> Moment | None:
         source = event.get("source")
         return Moment("start", window, transcript, attended, resumed=source == "resume", compacted=source == "compact")
     if name == "PreCompact":
-        return Moment("compacting", window, has_room=_has_room(transcript)) if event.get("trigger") == "auto" else None
+        return (
+            Moment("compacting", window, has_space=_has_space(transcript)) if event.get("trigger") == "auto" else None
+        )
     return {
         "UserPromptSubmit": Moment("prompt", window, text=moments.typed(text_of(event, "prompt"))),
         "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
@@ -78,7 +80,7 @@ def _summary(event: Event) -> str:
     return moments.inside("summary", text_of(event, "compact_summary"))
 
 
-def _has_room(transcript: str) -> bool | None:
+def _has_space(transcript: str) -> bool | None:
     """Return whether the context can take another step. No event says, so this goes by the last use that is logged."""
     time.sleep(TRANSCRIPT_LAG)
     for entry, following in moments.last_lines(transcript, b'"usage"'):

@@ -110,7 +110,7 @@ def _calls(moment: Moment, *, needs_brief: bool) -> list[Call]:
         "prompt": bind(hooks.prompt, window, moment.text),
         "tool": bind(hooks.tool, window, was_wait=is_wait),
         "stop": bind(hooks.stop, window, already_held=moment.held),
-        "compacting": bind(hooks.compacting, window, has_room=moment.has_room),
+        "compacting": bind(hooks.compacting, window, has_space=moment.has_space),
         "compacted": bind(hooks.compacted, window, moment.summary, after_start=moment.compacted),
         "end": bind(hooks.end, window),
     }.get(moment.kind)

@@ -32,7 +32,7 @@ class Moment:
     text: str = ""  # the prompt, or the name of the tool
     ends_subagent: bool = False
     held: bool = False  # this stop follows one that was held
-    has_room: bool | None = None  # for a step or two before a compaction, if that can be told
+    has_space: bool | None = None  # for a step or two before a compaction, if that can be told
     summary: str = ""
     summary_mark: str = ""  # tells one summary in a transcript from the next
     transcript_mark: str = ""

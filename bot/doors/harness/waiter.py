@@ -1,4 +1,4 @@
-"""The waiter: a hook that runs beside an open session, and wakes it when news comes while it is idle.
+"""The waiter: a hook that runs beside an open window, and wakes it when news comes while it is idle.
 
 The nudge is always the same words. The news itself comes through the prompt hook, as quotes.
 """
@@ -33,11 +33,11 @@ CHECK_SECONDS, OPENING_SECONDS, QUEUE_SECONDS = 1, 20, 30
 
 
 async def run(line: CommandLine, client: str) -> int:
-    """Wait beside the session of the event on standard input, and return the exit status. A fault wakes nobody."""
+    """Wait beside the window of the event on standard input, and return the exit status. A fault wakes nobody."""
     try:
         name, event = hook.read_event(None)
         moment = hook.protocol_of(client).read(name, event)
-        processes = _codex_windows(moments.text_of(event, "cwd")) if client == "codex" else _claude_process()
+        processes = _codex_terminals(moments.text_of(event, "cwd")) if client == "codex" else _claude_process()
         if moment is None or moment.attended is False or processes is None:  # A headless run would wait for us.
             return 0
         async with Tavern(settings.load()) as tavern:
@@ -47,7 +47,7 @@ async def run(line: CommandLine, client: str) -> int:
                 async with locks.holding(presence.waiter_lock(tavern.settings, window), 0.5):
                     return await _wait(tavern, window, processes)
     except Busy:
-        pass  # The session has its waiter.
+        pass  # The window has its waiter.
     except Exception as error:
         output.say(f"tavernkeep: {explain(error).message}", sys.stderr)
     return 0
@@ -129,7 +129,7 @@ def _is_codex(process: psutil.Process) -> bool:
     return False
 
 
-def _is_window(process: psutil.Process) -> bool:
+def _is_terminal(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return _is_codex(process) and not {"app-server", "exec", "queue"} & set(process.cmdline()[1:])
     return False
@@ -141,15 +141,15 @@ def _folder_of(process: psutil.Process) -> str | None:
     return None
 
 
-def _codex_windows(folder: str) -> list[psutil.Process] | None:
-    """Return the processes that the waiter must not outlive, or None if the session has no window.
+def _codex_terminals(folder: str) -> list[psutil.Process] | None:
+    """Return the processes that the waiter must not outlive, or None if no terminal shows the window.
 
-    Codex's daemon keeps a session for a minute after its window closes, and would run a turn in it unseen. Nothing
-    ties a window to its session, so the waiter ends with any that could be its own. The next stop starts another.
+    Codex's daemon keeps a window for a minute after its terminal closes, and would run a turn in it unseen. Nothing
+    ties a terminal to its window, so the waiter ends with any that could be its own. The next stop starts another.
     """
     above = [each for each in psutil.Process().parents() if _is_codex(each)]
-    if not above or _is_window(above[0]):
+    if not above or _is_terminal(above[0]):
         return above[:1] or [psutil.Process(os.getppid())]
-    windows = [each for each in psutil.process_iter() if _is_window(each)]
-    here = [each for each in windows if _folder_of(each) == os.path.normcase(os.path.realpath(folder))]
-    return here or windows or None
+    terminals = [each for each in psutil.process_iter() if _is_terminal(each)]
+    here = [each for each in terminals if _folder_of(each) == os.path.normcase(os.path.realpath(folder))]
+    return here or terminals or None

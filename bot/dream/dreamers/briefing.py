@@ -142,13 +142,13 @@ def pages(material: Material, size: int = MEMORY_CHARACTERS + SOURCE_CHARACTERS)
         f"## {_('Sources')}",
     ]
     groups: list[list[Piece]] = [[]]
-    left = room = size // 2
+    left = allowance = size // 2
     for source in material.sources:
-        for piece in _pieces(source, min(room, PIECE_CHARACTERS)):
+        for piece in _pieces(source, min(allowance, PIECE_CHARACTERS)):
             if piece.name not in material.seen:
                 if groups[-1] and len(piece.shown) > left:
                     groups.append([])
-                    left = room
+                    left = allowance
                 groups[-1].append(piece)
                 left -= len(piece.shown)
     return [_page(opening, group) for group in groups]
