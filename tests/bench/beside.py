@@ -1,7 +1,7 @@
 """Today's speed beside an earlier commit's, in one run: python -m tests.bench.beside [COMMIT [OLD_TAVERN]].
 
-Each has its own home, and they take turns. Times are medians, for a whole process but for `recall`, which a
-running MCP server answers.
+Each has its own home and its own locked dependencies, and they take turns. Times are medians, for a whole process
+but for `recall`, which a running MCP server answers.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from statistics import median
 from mcp import Client, StdioServerParameters
 
 from bot.transfer.old_tavern.old_tree import scan
-from tests.bench.measuring import QUESTION, TEXTS, fill, machine, resident_megabytes, row, side_by_side
+from tests.bench.measuring import QUESTION, TEXTS, UV, fill, machine, resident_megabytes, row, side_by_side
 from tests.bench.scale import write_notes
 from tests.support.bot_process import BotProcess
 from tests.support.driver import COMMAND, ROOT, environment
@@ -28,19 +28,19 @@ from tests.support.loopback import Discord
 
 
 class Version:
-    def __init__(self, code, folder):
-        self.code, self.folder, self.numbers = code, folder, count()
+    def __init__(self, python, folder):
+        self.python, self.folder, self.numbers = str(python), folder, count()
         folder.mkdir()
 
     def new_home(self):
         self.home = self.folder / f"home{next(self.numbers)}"
-        self.options = {"env": environment(self.home) | {"PYTHONPATH": str(self.code)}, "cwd": self.folder}
+        self.options = {"env": environment(self.home), "cwd": self.folder}
 
     def seconds(self, *words, feed=""):
         start = time.perf_counter()
-        subprocess.run(
-            [*COMMAND, *map(str, words)], input=feed.encode(), capture_output=True, check=True, **self.options
-        )
+        line = [self.python, *COMMAND[1:], *map(str, words)]
+        done = subprocess.run(line, input=feed.encode(), capture_output=True, check=False, **self.options)
+        assert done.returncode == 0, f"{line}\n{(done.stdout + done.stderr).decode()}"
         return time.perf_counter() - start
 
     def with_persona(self):
@@ -57,13 +57,13 @@ class Version:
         fill(self, 160_000)
         self.seconds("recall", QUESTION, "--as", "ridge")
         words = [*COMMAND[1:], "mcp", "--as", "ridge"]
-        return Client(StdioServerParameters(command=sys.executable, args=words, **self.options))
+        return Client(StdioServerParameters(command=self.python, args=words, **self.options))
 
     async def idle_megabytes(self):
         self.with_persona()
         async with Discord() as discord:
             bot = BotProcess(self.home, discord, forked=False)
-            bot.variables = {"PYTHONPATH": str(self.code)}
+            bot.python = self.python
             try:
                 await bot.start()
                 await asyncio.sleep(20)
@@ -116,13 +116,19 @@ async def compare_recall(versions):
     report("`recall` of a whole question, at 160,000 messages", *times, 4)
 
 
-def main(folder):
-    archive = subprocess.run(
-        ["git", "archive", *(sys.argv[1:2] or ["abecb38"])], cwd=ROOT, capture_output=True, check=True
-    )
+def install(commit, folder):
+    """Install a commit with the dependencies that it locked, and return its Python."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder / "code", filter="data")
-    versions = Version(folder / "code", folder / "old"), Version(ROOT, folder / "new")
+        files.extractall(folder, filter="data")
+    options = ["--quiet", "--frozen", "--no-dev", "--python", sys.executable, "--project", folder]
+    subprocess.run([UV, "sync", *options], check=True)
+    return folder / ".venv" / "bin" / "python"
+
+
+def main(folder):
+    earlier = install(sys.argv[1] if sys.argv[1:] else "abecb38", folder / "code")
+    versions = Version(earlier, folder / "old"), Version(sys.executable, folder / "new")
     for each in versions:
         each.with_persona()
     compare(versions, "`post`", Version.post, 41, 1)

@@ -14,6 +14,7 @@ from statistics import median
 from tests.support.driver import COMMAND, Driver, environment
 from tests.support.old_tree import mixed_text
 
+UV = os.environ.get("UV", "uv")  # `uv run` sets it
 chance = random.Random(1)
 TEXTS = [mixed_text(chance) for _count in range(2000)]
 QUESTION = "when did meadow review the lantern deploy w77"

@@ -5,7 +5,6 @@ Messages are about 500 mixed Chinese and English characters, and commits are dur
 
 import asyncio
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from bot.operations.runner import Ticket
 from bot.tavern import people
 from bot.text import fold
 from storage import triggers
-from tests.bench.measuring import QUESTION, TEXTS, fill, live_driver, machine, resident_megabytes, row, side_by_side
+from tests.bench.measuring import QUESTION, TEXTS, UV, fill, live_driver, machine, resident_megabytes, row, side_by_side
 from tests.support.bot_process import BotProcess
 from tests.support.driver import COMMAND, ROOT, environment
 from tests.support.loopback import AGENT, Discord, until
@@ -67,11 +66,11 @@ def post(driver, name, text):
 
 def red_python():
     """Red-DiscordBot, in an environment of its own."""
-    folder, uv = ROOT / ".tools" / "red", os.environ.get("UV", "uv")
+    folder = ROOT / ".tools" / "red"
     if not (folder / "ready").exists():
-        subprocess.run([uv, "venv", "--quiet", "--clear", "--no-project", "--python", "3.11", folder], check=True)
+        subprocess.run([UV, "venv", "--quiet", "--clear", "--no-project", "--python", "3.11", folder], check=True)
         subprocess.run(
-            [uv, "pip", "install", "--quiet", "--no-config", "--python", folder, "Red-DiscordBot"], check=True
+            [UV, "pip", "install", "--quiet", "--no-config", "--python", folder, "Red-DiscordBot"], check=True
         )
         (folder / "ready").touch()
     return folder / "bin" / "python"

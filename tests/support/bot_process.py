@@ -42,6 +42,7 @@ class BotProcess:
         self.log = home.parent / "bot.log"
         self.process = None
         self.variables = {}
+        self.python = sys.executable
 
     @property
     def output(self):
@@ -55,7 +56,7 @@ class BotProcess:
                 self.process = Forked(words, env | self.variables, self.home.parent, self.log)
                 return
             self.process = await asyncio.create_subprocess_exec(
-                *(sys.executable, launcher.__file__, *words),
+                *(self.python, launcher.__file__, *words),
                 env=env | self.variables,
                 cwd=self.home.parent,
                 stdin=asyncio.subprocess.DEVNULL,
