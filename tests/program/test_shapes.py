@@ -1,5 +1,7 @@
 """Whatever shape a message has in Discord, it reaches the record as text, and only its writer's own words act."""
 
+import pytest
+
 from tests.support import shapes
 from tests.support.hearing import delivered, handled, recorded, woken
 from tests.support.loopback import AGENT, OTHER, TIM, until, user
@@ -142,6 +144,24 @@ async def test_a_proxied_message_counts_once_though_the_history_shows_its_copy_f
     said = t.sql("SELECT name, sender, text FROM messages JOIN actors ON actors.id = actor_id ORDER BY seq")
     assert said == [("gemini", "Wren", "one"), ("Tim", None, "bye")]
     assert (await t("balance gemini"))["balance"] == 99
+
+
+@pytest.mark.parametrize("application", [shapes.PLURALKIT, "77"])
+async def test_copies_side_by_side_in_the_history_are_not_parts_of_one_text(t, discord, bot, application):
+    await t("actor link gemini 500")
+    await bot.start("quick-sweep")
+    reads = []
+    discord.fault = lambda request: reads.append(request) or 429 if "after" in request.query else None
+    await until(lambda: reads)
+    for text in ("@ridge one", "@ridge two"):
+        original = await discord.say(user(500, "ann"), f"w: {text}")
+        await discord.say(user(600, "Wren", bot=True), text, webhook_id="600", application_id=application)
+        await discord.delete(original)
+    await until(lambda: "Catching up" in bot.output)
+    discord.fault = lambda request: None
+    await handled(t, await discord.say(TIM, "bye"))
+    said = t.sql("SELECT name, sender, text FROM messages JOIN actors ON actors.id = actor_id ORDER BY seq")
+    assert said == [("gemini", "Wren", "@ridge one"), ("gemini", "Wren", "@ridge two"), ("Tim", None, "bye")]
 
 
 async def test_a_webhook_that_only_says_the_same_is_no_proxy(t, discord, bot):

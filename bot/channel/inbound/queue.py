@@ -6,9 +6,11 @@ stream holds nobody up, and is recorded as it stands if another message passes i
 
 import asyncio
 import time
+from bisect import bisect
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
 import discord
 
@@ -125,8 +127,12 @@ class Inbound:
             entry = self._unsettled.get(part.id)
             if entry is None or await entry.stays_as_sent():
                 settled.append(part)
-        await self._take_deleted_before(parts[0])
-        await self._handle(settled)
+        # Messages that stand side by side only since one between them was deleted are not parts of one text.
+        deleted = sorted(self._deleted & self._waiting.keys())
+        for _gap, neighbours in groupby(parts, key=lambda part: bisect(deleted, part.id)):
+            together = list(neighbours)
+            await self._take_deleted_before(together[0])
+            await self._handle([part for part in together if part in settled])
 
     async def _take_deleted_before(self, message: discord.Message) -> None:
         """Handle the live messages that the history would pass, since it lacks them, such as a proxy's original."""
