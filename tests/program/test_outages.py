@@ -1,6 +1,9 @@
+import subprocess
+import sys
+
 import pytest
 
-from tests.support import fault_run
+from tests.support.driver import ROOT
 from tests.support.loopback import AGENT, TIM, until
 
 
@@ -210,5 +213,9 @@ async def test_a_pin_or_a_link_preview_is_no_edit(t, discord, bot):
     assert (recorded(t)[0], t.sql("SELECT * FROM fires")) == ("ship https://example.org", [])
 
 
-async def test_kills_among_discord_errors_lose_nothing_and_double_nothing(tmp_path):
-    assert (await fault_run.run(tmp_path, seed=7, kills=4, messages=150))["faults"] == []
+def test_kills_among_discord_errors_lose_nothing_and_double_nothing():
+    sizes = "--seed=7", "--kills=4", "--messages=150", "--command-kills=0"
+    line = [sys.executable, "-m", "tests.bench.faults", *sizes]
+    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "{'faults': [], 'kills': 4, 'inbound': 150," in done.stdout
