@@ -20,6 +20,9 @@ from tests.support.driver import ROOT, Driver
 from tests.support.loopback import AGENT, CHANNEL, Discord, until
 
 FIRING_SHARE = 10  # every tenth message holds a key of its own
+# How far a bot must get before it is killed, and in what share of kills. Left to chance, it would die before it posts,
+# since it first catches up.
+STAGES = {"starting": 1, "connected": 2, "posting": 7}
 
 
 def driver_at(home):
@@ -57,19 +60,20 @@ async def run(folder, *, seed, kills, messages, options=()):
             for name in ("meadow", "worker"):
                 line = (sys.executable, "-m", "tests.support.fault_run", str(driver.home), name, "0.6")
                 workers.append(await asyncio.create_subprocess_exec(*line, cwd=ROOT, stdout=asyncio.subprocess.PIPE))
-            discord.fault, sent, connections = fault, [], 0
+            discord.fault, sent, before = fault, [], dict.fromkeys(STAGES, 0)
             for kill in range(1, kills + 1):
                 life, count = chance.uniform(0.3, 2.5), messages * kill // kills - len(sent)
+                stage = chance.choices(list(STAGES), list(STAGES.values()))[0]
                 for number in range(count):
-                    if number == count // 3 and chance.random() < 0.9:  # Most kills should find it at work.
-                        await until(lambda: bot.output.count("Connected as") > connections)  # noqa: B023
+                    if number == count // 3 and stage != "starting":
+                        await until(lambda: _progress(bot, discord)[stage] > before[stage])  # noqa: B023
                     text = f"in {len(sent)}" + (f" key{len(sent)}" if len(sent) % FIRING_SHARE == 0 else "")
                     sent.append(
                         await discord.say(AGENT, text, channel=chance.choice(places), twice=chance.random() < 0.05)
                     )
                     await asyncio.sleep(life / count)
                 await bot.kill()
-                connections = bot.output.count("Connected as")
+                before = _progress(bot, discord)
                 discord.nonces.clear()  # Discord remembers one for only a few minutes.
                 await bot.launch(*options)
             (driver.home / "stop").touch()
@@ -92,6 +96,10 @@ async def run(folder, *, seed, kills, messages, options=()):
         "outbound": len(discord.ours()),
         "injected": dict(injected),
     }
+
+
+def _progress(bot, discord):
+    return {"connected": bot.output.count("Connected as"), "posting": len(discord.ours())}
 
 
 def kill_commands(folder, *, seed, kills):
