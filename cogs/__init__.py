@@ -1,5 +1,1 @@
 """Discord features: slash commands, buttons, listeners, and how each event looks."""
-
-from bot.compat import finder as _finder
-
-_finder.install()
