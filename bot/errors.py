@@ -2,8 +2,10 @@
 
 import errno
 
+from bot import printed
 from bot.error_codes import Code
 from bot.i18n import _, sentences
+from bot.printed import Command
 from storage.errors import (
     BadDatabase,
     Busy,
@@ -36,12 +38,13 @@ class UsageError(Refusal):
 class Unfinished(Refusal):
     """The error for a request that failed after it had changed something, and so must not exit with 1."""
 
-    def __init__(self, cause: str, command: str | None = None) -> None:
+    def __init__(self, cause: str, command: Command | None = None) -> None:
         if command:
-            message = _("This is begun, but not finished. Once that is mended, run `{command}` again.", command=command)
+            message = _("This is begun, but not finished. Once that is mended, run {command} again.", command=command)
         else:
             message = _(
-                "This is begun, but not finished. `doctor` shows what is left; the same --request-id goes on with it."
+                "This is begun, but not finished. `tavernkeep doctor` shows what is left; the same --request-id goes "
+                "on with it."
             )
         super().__init__("unfinished", sentences(cause, message))
 
@@ -76,7 +79,10 @@ def _storage_refusal(error: StorageError) -> Refusal:
     elif isinstance(error, ReplacedDatabase):
         message = _("{path} has been replaced since this process opened it. Start the process again.", path=error)
     elif isinstance(error, InterruptedRestore):
-        message = _("A restore of this home has not finished. If it was stopped, run `{command}` again.", command=error)
+        message = _(
+            "A restore of this home has not finished. If it was stopped, run {command} again.",
+            command=printed.parsed(str(error).removeprefix("tavernkeep ")),
+        )
     elif isinstance(error, TooOld):
         message = _("tavernkeep needs {needed} or later, and found {found}.", needed=error.needed, found=error.found)
     elif "disk I/O error" in str(error):

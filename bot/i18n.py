@@ -1,9 +1,13 @@
 """Translation: user-facing text goes through `_`, in the one language that the process has chosen."""
 
 import gettext
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bot import printed
+
+COMMAND = re.compile("`tavernkeep ([^`]+)`")
 LOCALE = Path(__file__).parent / "locale"
 LANGUAGES = ("en", "zh-TW", "zh-CN")
 _language = "en"
@@ -25,9 +29,15 @@ def language() -> str:
 
 
 def _(message: str, /, **values: object) -> str:
-    """Translate, then fill in. Values are never read as templates."""
+    """Translate, then fill in. Values are never read as templates.
+
+    A code span that starts with `tavernkeep` is a command, and is printed so that its reader can run it.
+    """
     translated = _catalogue.gettext(message) if message else ""
-    return translated.format(**values) if values else translated
+    return "".join(
+        str(printed.command(piece, **values)) if number % 2 else piece.format(**values) if values else piece
+        for number, piece in enumerate(COMMAND.split(translated))
+    )
 
 
 def N_(message: str) -> str:

@@ -8,7 +8,9 @@ from bot.text import did_you_mean, one_line
 
 
 def name_needed() -> Refusal:
-    return Refusal("name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `who` lists the names."))
+    return Refusal(
+        "name_needed", _("Say who you are with --as NAME, or set TAVERN_AS. `tavernkeep who` lists the names.")
+    )
 
 
 def not_your_name(name: str, actor: str) -> Refusal:
@@ -29,7 +31,7 @@ def no_command(wanted: str, suggestion: str | None = None, family: Sequence[str]
     """Return the error for an unknown command. `family` are the commands that have its first word."""
     message = _("There is no command `{command}`.", command=one_line(wanted))
     others = listed(f"`{name}`" for name in family if not suggestion)
-    way_out = _("Use one of: {commands}.", commands=others) if others else _("`help` lists them.")
+    way_out = _("Use one of: {commands}.", commands=others) if others else _("`tavernkeep help` lists them.")
     return UsageError(sentences(message, did_you_mean(suggestion and f"`{suggestion}`"), way_out))
 
 

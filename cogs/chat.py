@@ -15,6 +15,7 @@ from bot.events import (
     PostsFolded,
 )
 from bot.i18n import _
+from bot.tavern import attachments
 from bot.text import one_line, quote, width
 from cogs.base import TavernCog
 from storage import file_store
@@ -63,7 +64,7 @@ class Chat(TavernCog):
             # One upload each, so that a file that is too large takes no other with it.
             has_space = not number and width(found[-1].text) < parts.TEXT_LIMIT // 2
             part = found.pop() if has_space else replace(found[-1], text="", files={}, continues=True)
-            part.text_without_files = f"{part.text}\n📎 {name}: `attachment show {event.ref} {number + 1}`".lstrip()
+            part.text_without_files = f"{part.text}\n📎 {name}: {attachments.showing(event.ref, number + 1)}".lstrip()
             try:
                 part.files = {
                     name: await asyncio.to_thread(file_store.path_of(self.tavern.settings.home, file).read_bytes)

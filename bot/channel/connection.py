@@ -12,11 +12,13 @@ import discord
 from discord.ext import commands
 from tenacity import AsyncRetrying, retry_if_exception_type
 
+from bot import printed
 from bot.channel import retries
 from bot.channel.client import TavernClient
 from bot.channel.inbound.downloads import Downloads
 from bot.errors import Refusal
 from bot.i18n import _
+from bot.printed import Reader, Way
 from bot.tavern.context import HEARTBEAT_SECONDS, Tavern
 from storage import textfiles
 
@@ -32,6 +34,7 @@ async def serve(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands
     discord.py reconnects by itself once it is in. This covers the rest, such as a boot with no network.
     """
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    printed.READER.set(Reader(Way.CHAT))  # for this task, and all that it starts
     while True:  # After a connection that lasted, the pauses start short again.
         retrying = AsyncRetrying(retry=retry_if_exception_type(ConnectionError), wait=retries.pause(LONGEST_PAUSE))
         await retrying(_connect_until_lost, tavern, cogs)

@@ -6,10 +6,12 @@ from typing import TypedDict
 
 from pydantic import BaseModel
 
+from bot import printed
 from bot.i18n import N_, _
 from bot.memory import entries, layout, recall, writes
 from bot.minds import calls
 from bot.minds.choice import Mind
+from bot.printed import command
 from bot.tavern.context import Tavern, Tx
 from bot.text import fold, neutralise, one_line, quote
 from storage import chains, dings, dreams, letter_rows, messages, roster, todos, wakes
@@ -95,7 +97,7 @@ async def _what_was_searched(tx: Tx, reader: Speaker) -> list[Question]:
     for query in await wakes.early_searches(tx, reader.key[1], MOST_SEARCHES):
         question = _("What do I know about “{query}”?", query=one_line(query))
         hits = await recall.recall(tx, reader, query, 1, NO_BATONS)
-        answers = [(_("I have this: “{text}”", text=hit.snippet), hit.document.place) for hit in hits]
+        answers = [(_("I have this: “{text}”", text=hit.snippet), hit.place.nameless_line) for hit in hits]
         found.append(_question(question, *answers[0]) if answers else _question(question))
     return found
 
@@ -120,7 +122,8 @@ def add_notes(tavern: Tavern, persona: Persona, grounds: Grounds) -> None:
     for path in sorted(filter(layout.is_note, folder.paths()), key=lambda path: (path[7:8].isdigit(), path))[
         -MOST_NOTES:
     ]:
-        grounds.sources[f"memory show {path}"] = (entries.current_text(folder, path) or "")[-LONGEST_SOURCE:]
+        source = command("memory show {path}", path=path).nameless_line
+        grounds.sources[source] = (entries.current_text(folder, path) or "")[-LONGEST_SOURCE:]
 
 
 def without_a_mind(grounds: Grounds) -> list[Question]:
@@ -152,13 +155,13 @@ def letter(questions: list[Question]) -> str:
     parts = [_("I have worked out what I will ask when I wake, and start from there.")]
     for each in questions:
         answer = (
-            _("{answer} (source: `{source}`)", **each)
+            _("{answer} (source: {source})", answer=each["answer"], source=printed.parsed(each["source"] or ""))
             if each["answer"]
             else f"<!-- {_('Open: only I can answer this.')} -->"
         )
         parts.append(f"## {each['question']}\n{answer}")
     closing = _(
-        "I start at the top, where the most urgent is. Each source is a command that shows the whole, and I check it "
-        "before I act. The facts of my work are in my baton: `baton read`."
+        "I start at the top, where the most urgent is. Each source is a command that shows the whole, and I "
+        "check it before I act. The facts of my work are in my baton: `tavernkeep baton read`."
     )
     return "\n\n".join([*parts, f"## {_('How to read this letter')}\n{closing}"])

@@ -11,6 +11,7 @@ from bot.continuity.news import Announcement
 from bot.i18n import _, in_quotes, sentences
 from bot.memory import layout, writes
 from bot.memory.layout import CoreFile
+from bot.printed import command
 from bot.tavern import hints, pages, people
 from bot.tavern.context import Tx
 from bot.text import one_line, quote
@@ -85,7 +86,9 @@ async def compose(
 def _identity(persona: Persona, files: list[CoreFile]) -> Chapter:
     blank = ("", _("I am {name}.", name=persona.name))
     found = [file for file in files if file.path in IDENTITY_FILES and file.body.strip() not in blank]
-    return Chapter([Section(file.body.strip(), f"memory show {file.path}") for file in found[:1]], weight=1)
+    return Chapter(
+        [Section(file.body.strip(), command("memory show {path}", path=file.path)) for file in found[:1]], weight=1
+    )
 
 
 async def _orders(tx: Tx, speaker: Speaker, *, guests: bool) -> Chapter:
@@ -95,9 +98,11 @@ async def _orders(tx: Tx, speaker: Speaker, *, guests: bool) -> Chapter:
     for each in await pages.with_fires(tx, await messages.unread_orders(tx, speaker)):
         seq, text = each.message.seq, (each if guests else each.without_guests()).describe(tx)
         text += "\n" + _("(You were shown this before, and may have done it.)") if seq in told else ""
-        sections.append(Section(text, f"read --since {seq - 1} --limit 1", mark=("message", seq)))
+        sections.append(Section(text, pages.showing(seq), mark=("message", seq)))
     heading = "## " + _("Unread from {name}, newest first", name=(await people.owner(tx)).name)
-    return Chapter(sections, heading, weight=4, excerpt=sys.maxsize, whole_list="read --catch-up", first_call=2 / 3)
+    return Chapter(
+        sections, heading, weight=4, excerpt=sys.maxsize, whole_list=command("read --catch-up"), first_call=2 / 3
+    )
 
 
 def _waiting(items: list[news.NewsItem]) -> Chapter:
@@ -108,9 +113,11 @@ def _waiting(items: list[news.NewsItem]) -> Chapter:
 async def _unread(tx: Tx, speaker: Speaker) -> Chapter:
     lines = [_("Unread messages: {count}.", count=await messages.count_unread(tx, speaker, messages.cursor(speaker)))]
     if count := await messages.count_unread_mentions(tx, speaker):
-        lines.append(_("Of those, {count} name you: `read --catch-up`.", count=count))
+        lines.append(_("Of those, {count} name you: `tavernkeep read --catch-up`.", count=count))
     if count := await old_inbox.count(tx, speaker):
-        lines.append(_("Imported messages that still wait for you: {count}. See `read --inbox`.", count=count))
+        lines.append(
+            _("Imported messages that still wait for you: {count}. See `tavernkeep read --inbox`.", count=count)
+        )
     return Chapter([Section(sentences(*lines))])
 
 
@@ -121,14 +128,14 @@ async def _todos(tx: Tx, speaker: Speaker, waiting: news.News) -> list[Chapter]:
     held.sort(key=lambda todo: not todo.shared)
     free = [todo for todo in found if todo.holder is None and not todo.imported]
     old = sum(todo.holder is None for todo in found) - len(free)
-    carried_over = _("Imported to-dos for anyone: {count}. See {step}.", count=old, step=hints.step(tx, "todo list"))
+    carried_over = _("Imported to-dos for anyone: {count}. See {step}.", count=old, step=hints.step("todo list"))
     lists = (
-        (held, 4, _("Your open to-dos, newest first. End one with {step}.", step=hints.step(tx, "todo done ID"))),
-        (free, 1, _("To-dos for anyone. Take one with {step}.", step=hints.step(tx, "todo take ID"))),
+        (held, 4, _("Your open to-dos, newest first. End one with {step}.", step=hints.step("todo done ID"))),
+        (free, 1, _("To-dos for anyone. Take one with {step}.", step=hints.step("todo take ID"))),
     )
     return [
         Chapter(
-            [Section(todos.line(tx, todo), f"todo show {todo.id}") for todo in each],
+            [Section(todos.line(tx, todo), command("todo show {id}", id=todo.id)) for todo in each],
             f"## {heading}",
             weight,
             TODO_EXCERPT,
@@ -140,23 +147,24 @@ async def _todos(tx: Tx, speaker: Speaker, waiting: news.News) -> list[Chapter]:
 async def _letter(tx: Tx, persona: Persona) -> Chapter:
     if letter := await letter_rows.newest(tx, persona.id, "letter"):
         heading = _("Your letter of {at}", at=tx.local(letter.written_at))
-        return Chapter([Section(f"## {heading}\n{letters.with_own_fields(letter)}", "letter read")], weight=8)
-    return Chapter([Section(_("You have no letter yet. Leave one with {step}.", step=hints.step(tx, "sleep TEXT")))])
+        return Chapter([Section(f"## {heading}\n{letters.with_own_fields(letter)}", command("letter read"))], weight=8)
+    return Chapter([Section(_("You have no letter yet. Leave one with {step}.", step=hints.step("sleep TEXT")))])
 
 
 async def _mistakes(tx: Tx, persona: Persona, files: list[CoreFile]) -> Chapter:
     """Return the mistakes that an import has brought, the most frequent first, or else the newest of LEARN.md."""
     lines = [mistake_line(each) for each in await mistakes.listed(tx, persona.id)]
-    command = "lesson mistakes" if lines else f"memory show {layout.LESSONS}"
+    whole = command("lesson mistakes") if lines else command("memory show {path}", path=layout.LESSONS)
     if not lines:
         learnt = "".join(file.body for file in files if file.path == layout.LESSONS).replace(layout.PRIVATE, "")
         lines = [line.rstrip() for line in reversed(learnt.splitlines()) if line.startswith(("- ", "* "))]
-    return Chapter([Section(line) for line in lines], "## " + _("Your recurring mistakes"), 2, whole_list=command)
+    return Chapter([Section(line) for line in lines], "## " + _("Your recurring mistakes"), 2, whole_list=whole)
 
 
 def mistake_line(mistake: mistakes.Mistake) -> str:
     times = f" (×{mistake.times})" if mistake.times > 1 else ""
-    return f"- {one_line(mistake.text, SHORT_EXCERPT)}{times} · `memory show {hints.word(mistake.path)}`"
+    whole = command("memory show {path}", path=mistake.path)
+    return f"- {one_line(mistake.text, SHORT_EXCERPT)}{times} · {whole}"
 
 
 async def _stand_in(tx: Tx, speaker: Speaker) -> Chapter:
@@ -169,17 +177,19 @@ async def _stand_in(tx: Tx, speaker: Speaker) -> Chapter:
         for each in said
     ]
     heading = "## " + _("Your stand-in said, while you were away")
-    return Chapter(sections, heading, weight=2, whole_list=f"read --since {said[0].seq - 1}" if said else None)
+    return Chapter(
+        sections, heading, weight=2, whole_list=command("read --since {seq}", seq=said[0].seq - 1) if said else None
+    )
 
 
 async def _digests(tx: Tx, persona: Persona) -> list[Section]:
     sections = []
     if digest := await letter_rows.newest(tx, persona.id, "digest"):
         heading = _("Digest, wakes {first} to {last}", first=digest.first_wake or 0, last=digest.wake)
-        sections.append(Section(f"## {heading}\n{digest.text}", "digest read"))
+        sections.append(Section(f"## {heading}\n{digest.text}", command("digest read")))
     if forest := await letter_rows.newest(tx, persona.id, "forest"):
         heading = _("Digest of digests, wakes {first} to {last}", first=forest.first_wake or 0, last=forest.wake)
-        sections.append(Section(f"## {heading}\n{forest.text}", "digest read --forest"))
+        sections.append(Section(f"## {heading}\n{forest.text}", command("digest read --forest")))
     if (
         persona.parent_id
         and await wakes.count_lived(tx, persona.id) <= 1
@@ -187,7 +197,7 @@ async def _digests(tx: Tx, persona: Persona) -> list[Section]:
     ):
         parent = await roster.persona(tx, persona.parent_id)
         heading = _("From {name}, whom you were forked from", name=parent.name)
-        sections.append(Section(f"## {heading}\n{quote(digest.text)}", "digest read --parent"))
+        sections.append(Section(f"## {heading}\n{quote(digest.text)}", command("digest read --parent")))
     return sections
 
 
@@ -197,12 +207,12 @@ async def _batons(tx: Tx, persona: Persona, *, summary: bool) -> list[Section]:
     newest = await letter_rows.newest(tx, persona.id, "baton")
     if own := await letter_rows.newest_own(tx, persona.id, "baton"):
         heading = _("Baton, written {age}", age=clock.ago(own.written_at, tx.now))
-        command = "baton read" if own == newest else f"baton read {own.id}"
-        sections.append(Section(f"## {heading}\n{letters.with_own_fields(own)}", command))
+        whole = command("baton read" if own == newest else "baton read {id}", id=own.id)
+        sections.append(Section(f"## {heading}\n{letters.with_own_fields(own)}", whole))
     letter = await letter_rows.newest(tx, persona.id, "letter")
     if summary and newest and newest != own and not (letter and letter.wake > newest.wake):
         heading = _("Automatic baton: your client's own summary, {age}", age=clock.ago(newest.written_at, tx.now))
-        sections.append(Section(f"## {heading}\n{quote(newest.text)}", "baton read"))
+        sections.append(Section(f"## {heading}\n{quote(newest.text)}", command("baton read")))
     return sections
 
 
@@ -210,12 +220,12 @@ async def _candidates(tx: Tx, persona: Persona) -> list[Section]:
     found = await candidates.on_offer(tx, persona.id, tx.stamp)
     lines = [
         f"## {_('Worth keeping? Your dream was not sure')}",
-        _("Use {keep} or {drop}.", keep=hints.step(tx, "dream keep ID..."), drop=hints.step(tx, "dream drop ID...")),
+        _("Use {keep} or {drop}.", keep=hints.step("dream keep ID..."), drop=hints.step("dream drop ID...")),
         *(f"{each.id}. {in_quotes(one_line(each.text, 160))}" for each in found[:MOST_CANDIDATES]),
     ]
     if rest := found[MOST_CANDIDATES:]:
-        lines.append(_("And {count} more: {commands}", count=len(rest), commands="`dream candidates`"))
-    return [Section("\n".join(lines), "dream candidates")] if found else []
+        lines.append(_("And {count} more: {commands}", count=len(rest), commands=command("dream candidates")))
+    return [Section("\n".join(lines), command("dream candidates"))] if found else []
 
 
 async def _upkeep(tx: Tx, persona: Persona) -> list[Section]:
@@ -223,14 +233,12 @@ async def _upkeep(tx: Tx, persona: Persona) -> list[Section]:
     if dream := await dreams.latest(tx, persona.id):
         if dream.watch:
             lines = "\n".join(f"- {line}" for line in dream.watch)
-            sections.append(Section(f"## {_('Your last dream asked you to watch')}\n{lines}", "dream show"))
+            sections.append(Section(f"## {_('Your last dream asked you to watch')}\n{lines}", command("dream show")))
         if dream.dreamer == "builtin" and not dream.reflected:
-            chores.append(
-                _("Add your own words to your last dream: {step}.", step=hints.step(tx, "dream reflect TEXT"))
-            )
+            chores.append(_("Add your own words to your last dream: {step}.", step=hints.step("dream reflect TEXT")))
     chores += [one_line(failure, 300) for failure in (await writes.failures(tx, persona))[:3]]
     if await digests.due(tx, persona):
-        chores.append(_("A digest is due: `digest due`."))
+        chores.append(_("A digest is due: `tavernkeep digest due`."))
     if chores:
         sections.append(Section("\n".join([f"## {_('Upkeep')}", *(f"- {chore}" for chore in chores)])))
     return sections
@@ -244,5 +252,4 @@ async def _next_steps(tx: Tx, persona: Persona, waiting: news.News) -> Section:
     if waiting.dings:
         steps.append(dings.next_step(waiting.dings[0]))
     steps += ["read", "sleep TEXT"]
-    in_shell = f"tavernkeep {{}} --as {persona.name}"
-    return Section("\n".join([f"## {_('Next')}", *(f"- {hints.step(tx, step, in_shell)}" for step in steps)]))
+    return Section("\n".join([f"## {_('Next')}", *(f"- {hints.step(step)}" for step in steps)]))

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from bot.continuity.news import Announcement
 from bot.i18n import _, listed
+from bot.printed import Command
 from bot.text import neutralise, printable
 
 SHORTEST_EXCERPT = 160
@@ -16,7 +17,7 @@ class Section:
     """A piece of text that `fit` may cut short."""
 
     text: str
-    command: str | None = None  # shows it whole; a section without one is never cut
+    command: Command | None = None  # shows it whole; a section without one is never cut
     rank: int = LATER
     mark: Announcement | None = None
 
@@ -26,7 +27,7 @@ class Section:
     def cut_to(self, limit: int) -> str:
         if len(self.text) <= limit or not self.command:
             return self.text
-        pointer = "… " + _("(the rest: `{command}`)", command=self.command)
+        pointer = "… " + _("(the rest: {command})", command=self.command)
         first_line = self.text.partition("\n")[0][:150]
         return self.text[: max(limit - len(pointer), len(first_line))] + pointer
 
@@ -58,7 +59,7 @@ class Chapter:
     heading: str = ""
     weight: int = 0  # its share beside the others; 0: it is never cut
     excerpt: int = SHORTEST_EXCERPT  # rather than cut a section shorter than this, it shows fewer
-    whole_list: str | None = None  # the command that shows every section
+    whole_list: Command | None = None  # the command that shows every section
     first_call: float = 0  # the part of the budget that it may take before any is shared
     texts: list[str] = field(default_factory=list, init=False)  # of the sections that it shows
 
@@ -77,8 +78,8 @@ class Chapter:
     def _rest(self, shown: int) -> str:
         if not (rest := self.sections[shown:]):
             return ""
-        commands = dict.fromkeys(self.whole_list or _list_of(each.command or "") for each in rest)
-        return _("And {count} more: {commands}", count=len(rest), commands=listed(f"`{each}`" for each in commands))
+        lists = [self.whole_list] if self.whole_list else [_list_of(each.command) for each in rest if each.command]
+        return _("And {count} more: {commands}", count=len(rest), commands=listed(map(str, dict.fromkeys(lists))))
 
     def cut_to(self, limit: int) -> None:
         """Show as much as fits. A chapter that is one text is at least named."""
@@ -92,10 +93,9 @@ class Chapter:
         self.texts = fit(self.sections[: max(most, is_begun)], space)
 
 
-def _list_of(command: str) -> str:
+def _list_of(command: Command) -> Command:
     """Return the command that lists what another shows one of."""
-    noun, is_one, _id = command.partition(" show ")
-    return f"{noun} list" if is_one else command
+    return Command((command.words[0], "list")) if command.words[1:2] == ("show",) else command
 
 
 def share(chapters: list[Chapter], budget: int) -> None:

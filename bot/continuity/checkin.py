@@ -58,14 +58,13 @@ async def is_overdue(tx: Tx, persona: Persona) -> bool:
     return wake is not None and wake.checkin_seq is None
 
 
-def reminder(persona: Persona, tx: Tx | None = None) -> str:
-    step = hints.step(tx, COMMAND) if tx else f"`{COMMAND}`"
-    return _("{name} has not checked in yet: {step}.", name=persona.name, step=step)
+def reminder(persona: Persona) -> str:
+    return _("{name} has not checked in yet: {step}.", name=persona.name, step=hints.step(COMMAND))
 
 
 async def require_if_strict(tx: Tx, speaker: Speaker) -> None:
     if tx.settings.strict and speaker.persona and await is_overdue(tx, speaker.persona):
-        raise Refusal("checkin_needed", reminder(speaker.persona, tx))
+        raise Refusal("checkin_needed", reminder(speaker.persona))
 
 
 async def compose(tx: Tx, persona: Persona, wake: Wake, reframe: str, trap: str, standby: str) -> chat.NewMessage:

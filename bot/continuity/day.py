@@ -8,6 +8,7 @@ from bot import clock
 from bot.continuity import dialogue, dings, news, todos
 from bot.i18n import _
 from bot.markdown import mask_code_and_urls
+from bot.printed import Command, command
 from bot.tavern import limits
 from bot.tavern.context import Tx
 from bot.text import one_line
@@ -59,8 +60,8 @@ def recently(tx: Tx) -> str:
     return clock.stamp(tx.now - RECENT)
 
 
-def _item(kind: str, ref: object, sender: str | None, at: str | None, text: str, step: str) -> Waiting:
-    return {"kind": kind, "id": str(ref), "from": sender, "at": at, "text": one_line(text, EXCERPT), "next": step}
+def _item(kind: str, ref: object, sender: str | None, at: str | None, text: str, step: Command) -> Waiting:
+    return {"kind": kind, "id": str(ref), "from": sender, "at": at, "text": one_line(text, EXCERPT), "next": step.line}
 
 
 async def questions(tx: Tx, reader: Speaker, since: str) -> list[tuple[Message, str]]:
@@ -80,23 +81,33 @@ def _last_question(text: str) -> re.Match[str] | None:
 async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]]) -> list[Waiting]:
     """Return what waits for the reader. What holds up somebody else comes first."""
     found = await news.outstanding(tx, reader)
-    items = [_item("ding", each.code, each.sender, each.at, each.text, dings.next_step(each)) for each in found.dings]
+    items = [
+        _item("ding", each.code, each.sender, each.at, each.text, command(dings.next_step(each)))
+        for each in found.dings
+    ]
     items += [
-        _item("envelope", each.id, None, each.last.written_at, dialogue.summary(each), f"dialogue relay {each.id}")
+        _item(
+            "envelope",
+            each.id,
+            None,
+            each.last.written_at,
+            dialogue.summary(each),
+            command("dialogue relay {id}", id=each.id),
+        )
         for each in found.to_carry
     ]
     items += await _held_dreams(tx) if reader.actor.is_owner else []
     items += [
-        _item("question", each.seq, each.author, each.at, question, f"post --reply-to {each.seq} TEXT")
+        _item("question", each.seq, each.author, each.at, question, command("post --reply-to {seq} TEXT", seq=each.seq))
         for each, question in asked
     ]
     items += [
-        _item("todo", each.id, each.giver, each.at, each.text, f"todo done {each.id}")
+        _item("todo", each.id, each.giver, each.at, each.text, command("todo done {id}", id=each.id))
         for each in await stored_todos.held_by(tx, reader)
     ]
     if count := await old_inbox.count(tx, reader):
         text = _("Imported messages that still wait for you: {count}.", count=count)
-        items.append(_item("inbox", "", None, None, text, "read --inbox"))
+        items.append(_item("inbox", "", None, None, text, command("read --inbox")))
     return items
 
 
@@ -108,7 +119,7 @@ async def _held_dreams(tx: Tx) -> list[Waiting]:
             persona.name,
             dream.at,
             _("Dream {number} is held for your say.", number=dream.number),
-            f"dream approve {dream.number} --as {persona.name}",
+            command("dream approve {number} --as {name}", number=dream.number, name=persona.name),
         )
         for persona in await roster.personas(tx)
         for dream in await dreams.listed(tx, persona.id, ("held",))

@@ -55,13 +55,17 @@ class Summoned(NamedTuple):
 async def find(tx: Tx, chain_id: int) -> Chain:
     if chain := await chains.get(tx, chain_id):
         return chain
-    raise Refusal("unknown_dialogue", _("There is no dialogue {id}. `dialogue list` shows yours.", id=chain_id))
+    raise Refusal(
+        "unknown_dialogue", _("There is no dialogue {id}. `tavernkeep dialogue list` shows yours.", id=chain_id)
+    )
 
 
 async def find_open(tx: Tx, chain_id: int) -> Chain:
     chain = await find(tx, chain_id)
     if chain.closed_at:
-        raise Refusal("closed", _("Dialogue {id} is closed. Start another with `dialogue open`.", id=chain_id))
+        raise Refusal(
+            "closed", _("Dialogue {id} is closed. Start another with `tavernkeep dialogue open TEXT`.", id=chain_id)
+        )
     return chain
 
 
@@ -88,7 +92,7 @@ def _check_courier(courier: Actor, writers_actor_id: int) -> None:
     if not courier.courier:
         raise Refusal(
             "not_courier",
-            _("{name} is not a courier. The owner can run `actor set {name} --courier`.", name=courier.name),
+            _("{name} is not a courier. The owner can run `tavernkeep actor set {name} --courier`.", name=courier.name),
         )
 
 

@@ -46,7 +46,8 @@ async def send(tx: Tx, sender: Speaker, to: Persona | Actor, text: str, *, expec
     recipient = Speaker(to) if isinstance(to, Actor) else await roster.speaker(tx, to.actor_id, to.id)
     if sender.key == recipient.key:
         raise Refusal(
-            "ding_to_self", _("A ding is for someone else. For yourself, use `todo add`, or set a time with --at.")
+            "ding_to_self",
+            _("A ding is for someone else. For yourself, use `tavernkeep todo add TEXT`, or set a time with --at."),
         )
     ding = await leave(tx, sender, recipient, text, expects_reply=expects_reply, private=private)
     waiting = [
@@ -56,7 +57,12 @@ async def send(tx: Tx, sender: Speaker, to: Persona | Actor, text: str, *, expec
         if each.sender == writer.name
     ]
     if len(waiting) > MANY_UNANSWERED:
-        tx.warn(_("{count} dings between you two are unanswered. Try `dialogue open` instead.", count=len(waiting)))
+        tx.warn(
+            _(
+                "{count} dings between you two are unanswered. Try `tavernkeep dialogue open TEXT` instead.",
+                count=len(waiting),
+            )
+        )
     return ding
 
 
@@ -102,7 +108,7 @@ async def leave(
 async def find(tx: Tx, code: str) -> Ding:
     if ding := await dings.by_code(tx, fold_name(code)):
         return ding
-    raise Refusal("unknown_ding", _("There is no ding {id}. `ding list` shows yours.", id=one_line(code)))
+    raise Refusal("unknown_ding", _("There is no ding {id}. `tavernkeep ding list` shows yours.", id=one_line(code)))
 
 
 async def find_open(tx: Tx, answerer: Speaker, code: str) -> Ding:
@@ -141,7 +147,8 @@ async def acknowledge(tx: Tx, answerer: Speaker, code: str) -> Ding:
     ding = await find_open(tx, answerer, code)
     if ding.expects_reply:
         raise Refusal(
-            "reply_expected", _("{name} wants an answer: `ding reply {id} TEXT`.", name=ding.sender, id=ding.code)
+            "reply_expected",
+            _("{name} wants an answer: `tavernkeep ding reply {id} TEXT`.", name=ding.sender, id=ding.code),
         )
     return await dings.change(tx, ding, answered_at=tx.stamp)
 
@@ -178,7 +185,7 @@ def describe(tx: Tx, ding: Ding) -> str:
     elif ding.answered_at:
         closing = _("Acknowledged.")
     else:
-        closing = f"→ {hints.step(tx, next_step(ding))}"
+        closing = f"→ {hints.step(next_step(ding))}"
     return f"{heading}\n{quote(ding.text)}\n{closing}"
 
 

@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 from bot import clock
 from bot.continuity import letter_folder
 from bot.i18n import N_, _
+from bot.printed import command
 from bot.tavern import limits
 from bot.tavern.context import Tx
 from bot.text import fold, one_line
@@ -134,7 +135,7 @@ async def draft(tx: Tx, persona: Persona) -> str:
         priorities += dream.watch
     known = {
         6: priorities,
-        8: [f"`tavernkeep letter read --as {persona.name}`", str(tx.settings.letters / persona.name)],
+        8: [str(command("letter read --as {name}", name=persona.name)), str(tx.settings.letters / persona.name)],
     }
     sections = [
         "\n".join([f"## {_(heading)}", *(f"- {line}" for line in known.get(index, []))])

@@ -7,6 +7,7 @@ from typing import TypedDict, TypeVar
 
 from bot.continuity import dialogue, dings, todos
 from bot.i18n import _, sentences
+from bot.printed import Command, command
 from bot.tavern import hints, pages
 from bot.tavern.context import Tx
 from storage import chains, messages
@@ -34,7 +35,7 @@ class NewsItem:
     """One piece of news as text, with the command that shows it whole and the mark that it leaves."""
 
     text: str
-    command: str
+    command: Command
     mark: Announcement
 
 
@@ -51,22 +52,31 @@ class News:
 
     def items(self, tx: Tx) -> list[NewsItem]:
         return [
-            *(NewsItem(dings.describe(tx, each), "ding list --unread-only", ("ding", each.id)) for each in self.dings),
-            *(NewsItem(dings.describe_answer(each), "ding list --sent", ("reply", each.id)) for each in self.answers),
             *(
-                NewsItem(_letter(tx, each), f"dialogue show {each.id}", ("letter", each.last.writing_id))
+                NewsItem(dings.describe(tx, each), command("ding list --unread-only"), ("ding", each.id))
+                for each in self.dings
+            ),
+            *(
+                NewsItem(dings.describe_answer(each), command("ding list --sent"), ("reply", each.id))
+                for each in self.answers
+            ),
+            *(
+                NewsItem(_letter(tx, each), command("dialogue show {id}", id=each.id), ("letter", each.last.writing_id))
                 for each in self.letters
             ),
             *(
                 NewsItem(
-                    f"{dialogue.summary(each)} → {hints.step(tx, f'dialogue relay {each.id}')}",
-                    "dialogue list",
+                    f"{dialogue.summary(each)} → {hints.step(f'dialogue relay {each.id}')}",
+                    command("dialogue list"),
                     ("carry", each.last.writing_id),
                 )
                 for each in self.to_carry
             ),
-            *(NewsItem(todos.describe_news(tx, each), f"todo show {each.id}", todos.mark(each)) for each in self.todos),
-            *(NewsItem(each.describe(tx), "read", ("message", each.message.seq)) for each in self.mentions),
+            *(
+                NewsItem(todos.describe_news(tx, each), command("todo show {id}", id=each.id), todos.mark(each))
+                for each in self.todos
+            ),
+            *(NewsItem(each.describe(tx), command("read"), ("message", each.message.seq)) for each in self.mentions),
         ]
 
     def leave_out_guests(self) -> None:
@@ -103,7 +113,7 @@ def _page(items: list[T], text_of: Callable[[T], str]) -> list[T]:
 
 def _letter(tx: Tx, chain: Chain) -> str:
     text = dialogue.describe_letter(chain, chain.last)
-    return text if chain.closed_at else f"{text}\n→ {hints.step(tx, f'dialogue reply {chain.id} TEXT')}"
+    return text if chain.closed_at else f"{text}\n→ {hints.step(f'dialogue reply {chain.id} TEXT')}"
 
 
 async def outstanding(tx: Tx, reader: Speaker) -> News:

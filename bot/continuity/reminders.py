@@ -67,7 +67,9 @@ async def set_timer(
 ) -> TimedDing:
     limits.check(tx, limits.DING, text)
     if sum(each.actor_id == sender.actor.id for each in await timed_dings.listed(tx)) >= MOST_TIMERS:
-        message = _("You have {count} timed dings, which is the limit. See `ding list --timed`.", count=MOST_TIMERS)
+        message = _(
+            "You have {count} timed dings, which is the limit. See `tavernkeep ding list --timed`.", count=MOST_TIMERS
+        )
         raise Refusal("too_many", message)
     return await timed_dings.add(
         tx,
@@ -98,7 +100,9 @@ async def listed(tx: Tx, reader: Speaker) -> list[TimedDing]:
 async def cancel(tx: Tx, speaker: Speaker, code: str) -> TimedDing:
     timed = await timed_dings.by_code(tx, fold_name(code))
     if timed is None or not _may_manage(speaker, timed):
-        message = _("No ding {id} of yours is still to come. `ding list --timed` shows those.", id=one_line(code))
+        message = _(
+            "No ding {id} of yours is still to come. `tavernkeep ding list --timed` shows those.", id=one_line(code)
+        )
         raise Refusal("unknown_ding", message)
     await timed_dings.remove(tx, timed)
     return timed

@@ -168,7 +168,9 @@ def _memory_files(folder: MemoryFolder, source: Persona, warnings: list[str]) ->
 
 async def _merge_rows(tx: Tx, source: Persona, target: Persona, files: dict[str, str]) -> None:
     if await memory.writes(tx, source.id):
-        raise Refusal("busy", _("{name} has a write to memory that is not finished. See `doctor`.", name=source.name))
+        raise Refusal(
+            "busy", _("{name} has a write to memory that is not finished. See `tavernkeep doctor`.", name=source.name)
+        )
     if source.actor_id != target.actor_id:
         await people.move_persona(tx, source, await roster.actor(tx, target.actor_id))
     for window in await conversations.open_windows(tx, source.id):

@@ -64,7 +64,7 @@ async def find(tx: Tx, reader: Speaker, todo_id: int) -> Todo:
     """Return a to-do that the reader may see, or refuse. Another's own looks exactly like none."""
     todo = await todos.get(tx, todo_id)
     if todo is None or not (todo.shared or todo.holder_key == reader.key):
-        raise Refusal("unknown_todo", _("You have no to-do {id}. `todo list` shows yours.", id=todo_id))
+        raise Refusal("unknown_todo", _("You have no to-do {id}. `tavernkeep todo list` shows yours.", id=todo_id))
     return todo
 
 
@@ -158,7 +158,7 @@ def line(tx: Tx, todo: Todo) -> str:
 def describe_news(tx: Tx, todo: Todo) -> str:
     if todo.status == "open":
         heading = _("📋 To-do {id} for you, from {name}:", id=todo.id, name=todo.giver)
-        return f"{heading}\n{quote(todo.text)}\n→ {hints.step(tx, f'todo done {todo.id}')}"
+        return f"{heading}\n{quote(todo.text)}\n→ {hints.step(f'todo done {todo.id}')}"
     heading = _(
         "📋 To-do {id}, from {giver} for {holder}, is {status}:",
         id=todo.id,

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from rich.console import Console
 from rich.text import Text
 
+from bot import printed
 from bot.continuity import dialogue, news
 from bot.doors import output, stdin
 from bot.doors.dispatch import Answer, Request, dispatch
@@ -18,6 +19,7 @@ from bot.i18n import _
 from bot.operations import chat, registry
 from bot.operations.registry import Door, bind
 from bot.operations.runner import Ticket
+from bot.printed import Reader, Way
 from bot.tavern import pages, people
 from bot.tavern.context import Tavern
 from bot.text import printable
@@ -116,6 +118,7 @@ async def _show_answer(answer: Answer) -> None:
 
 
 async def run(tavern: Tavern) -> None:
+    printed.READER.set(Reader(Way.CHAT))  # for this task, and all that it starts
     async with tavern.read() as tx:
         terminal = Terminal(tavern, Speaker(await people.owner(tx)), await messages.seq_before_last(tx, RECENT))
     with ExitStack() as stack:

@@ -215,7 +215,9 @@ async def begin(tavern: Tavern, persona: Persona) -> tuple[Material, briefing.Br
 
 def _more_to_read(pages: int) -> str:
     return _(
-        "More pages of material are waiting: {count}. After `dream submit`, `dream begin` gives the next.", count=pages
+        "More pages of material are waiting: {count}. After `tavernkeep dream submit PLAN`, `tavernkeep dream"
+        " begin` gives the next.",
+        count=pages,
     )
 
 
@@ -228,7 +230,7 @@ def parse_plan(text: str) -> Plan:
             for each in error.errors()[:30]
         ]
         raise Refusal(
-            "bad_plan", "\n".join([_("The plan does not fit the schema that `dream begin` gives:"), *faults])
+            "bad_plan", "\n".join([_("The plan does not fit the schema that `tavernkeep dream begin` gives:"), *faults])
         ) from None
 
 
@@ -240,7 +242,9 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool,
         async with tavern.read() as tx:
             offer = await dreams.offer(tx, persona.id, clock.stamp(tx.now - TIME_LIMIT))
         if offer is None:
-            raise Refusal("no_dream", _("No dream is under way. Run `dream begin`, and submit within 15 minutes."))
+            raise Refusal(
+                "no_dream", _("No dream is under way. Run `tavernkeep dream begin`, and submit within 15 minutes.")
+            )
         found = await _gather_for_agent(tavern, persona)
         if found.fingerprints() != offer["files"]:
             raise Refusal(

@@ -37,7 +37,8 @@ async def find(tx: Tx, personas: list[Persona], ids: list[int]) -> list[Candidat
     found = {each.id: each for persona in personas for each in await candidates.on_offer(tx, persona.id, tx.stamp)}
     if missing := [each for each in ids if each not in found]:
         message = _(
-            "Candidate {id} is not on offer: it is settled, or has expired. See `dream candidates`.", id=missing[0]
+            "Candidate {id} is not on offer: it is settled, or has expired. See `tavernkeep dream candidates`.",
+            id=missing[0],
         )
         raise Refusal("unknown_candidate", message)
     return [found[each] for each in dict.fromkeys(ids)]

@@ -102,7 +102,10 @@ def _built_in(guards: Guards, dreamer: str) -> Outcome:
     outcome.offers = builtin.offers(guards, reading)
     if over := sum(each.is_plain for each in reading.unsure):
         outcome.notes.append(
-            _("Over one night's limit, and left to be offered or found by `recall`: {count}.", count=over)
+            _(
+                "Over one night's limit, and left to be offered or found by `tavernkeep recall QUERY`: {count}.",
+                count=over,
+            )
         )
     return outcome
 

@@ -28,11 +28,11 @@ async def find(tx: Tx, persona: Persona, statuses: tuple[str, ...], number: int 
         if number in (None, dream.number):
             return dream
     if statuses == ("held",):
-        message = _("{name} has no such dream waiting for approval. See `dream status`.", name=persona.name)
+        message = _("{name} has no such dream waiting for approval. See `tavernkeep dream status`.", name=persona.name)
     elif statuses == ("dreamed",):
-        message = _("{name} has no such dream in force. See `dream status`.", name=persona.name)
+        message = _("{name} has no such dream in force. See `tavernkeep dream status`.", name=persona.name)
     else:
-        message = _("{name} has no such dream. See `dream status`.", name=persona.name)
+        message = _("{name} has no such dream. See `tavernkeep dream status`.", name=persona.name)
     raise Refusal("no_dream", message)
 
 
@@ -117,7 +117,8 @@ async def roll_back(
             dream = await find(tx, persona, ("dreamed",), number)
             if number is None and await dreams.latest(tx, persona.id, ("dreamed", "rolled_back")) != dream:
                 message = _(
-                    "The latest dream is rolled back already. To undo the one before: `dream rollback {number}`.",
+                    "The latest dream is rolled back already. To undo the one before: "
+                    "`tavernkeep dream rollback {number}`.",
                     number=dream.number,
                 )
                 raise Refusal("no_dream", message)

@@ -51,7 +51,7 @@ async def _backup_remarks(tavern: Tavern) -> list[str]:
     # Only a count: the names of memory files are not for the channel.
     _newest, faults = await asyncio.to_thread(backups.newest_nightly, tavern.settings.home)
     return (
-        [_("⚠️ Tonight's backup had to leave some things out: {count}. See `doctor`.", count=len(faults))]
+        [_("⚠️ Tonight's backup had to leave some things out: {count}. See `tavernkeep doctor`.", count=len(faults))]
         if faults
         else []
     )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bot.i18n import _, listed
 from bot.memory import writes
+from bot.printed import command
 from bot.tavern import hints
 from bot.tavern.context import Tx
 from bot.text import neutralise, one_line
@@ -55,8 +56,8 @@ def reminder(text: str) -> str:
     return f"<system-reminder>\n{neutralise(text)}\n</system-reminder>"
 
 
-def commit_advice(paths: list[str], tx: Tx | None = None) -> str:
-    step = hints.step(tx, "memory commit", "tavernkeep {}") if tx else "`tavernkeep memory commit`"
+def commit_advice(paths: list[str]) -> str:
+    step = hints.step("memory commit")
     return _("These changes take effect only after {step}: {paths}", step=step, paths=listed(paths))
 
 
@@ -81,7 +82,7 @@ async def take_reminders(
         advice = _("Invalid files stay out of your prompt until you fix and commit them:")
         found.append(reminder("\n".join([f"MEMORY INVALID. {advice}", *(f"- {each}" for each in problems[:8])])))
     if changed := json.loads(talk.uncommitted):
-        found.append(reminder(f"MEMORY COMMIT NEEDED. {commit_advice(changed[:20], tx)}"))
+        found.append(reminder(f"MEMORY COMMIT NEEDED. {commit_advice(changed[:20])}"))
     await conversations.change(tx, talk, greeted=True, known_core=audit.core, warned_head=audit.head, uncommitted="[]")
     return found
 
@@ -93,7 +94,7 @@ def _update(old: str, new: str, largest: int | None, folder: str) -> str:
         changed = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
         body = neutralise("\n".join(line for line in changed if not line.startswith("@@")))
         if len(body) > largest:
-            body = body[:largest] + "\n… " + _("(the rest: `{command}`)", command="prompt --fresh")
+            body = body[:largest] + "\n… " + _("(the rest: {command})", command=command("prompt --fresh"))
     return f"<system-reminder>\n<memory_update>\n{lead}\n{body}\n</memory_update>\n</system-reminder>"
 
 

@@ -13,6 +13,8 @@ from bot.i18n import N_, _
 from bot.memory import candidates, terms
 from bot.memory import query as queries
 from bot.memory.query import Query
+from bot.printed import Command, command
+from bot.tavern import pages
 from bot.tavern.context import Tx
 from bot.text import fold, one_line, quote
 from storage import roster, search
@@ -94,10 +96,18 @@ class Hit:
     document: Document
     snippet: str
 
+    @property
+    def place(self) -> Command:
+        """The command that shows the whole."""
+        found = self.document
+        if found.signature:
+            return command("memory show {path}", path=found.ref)
+        return pages.showing(found.seq, found.room) if found.room and found.seq is not None else command(found.place)
+
     def describe(self, tx: Tx) -> str:
         found = self.document
         when = found.at[:10] if found.signature else tx.local(found.at)  # A file has only its day.
-        heading = one_line(f"{_(SOURCES[found.source])} · {when} · {found.author} · `{found.place}`", 2000)
+        heading = f"{_(SOURCES[found.source])} · {when} · {one_line(found.author, 200)} · {self.place}"
         return f"{heading}\n{quote(self.snippet)}"
 
     def data(self) -> HitData:
@@ -109,7 +119,7 @@ class Hit:
             "text": self.snippet,
             "author": found.author,
             "room": found.room,
-            "where": found.place,
+            "where": self.place.line,
         }
 
 

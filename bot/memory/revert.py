@@ -35,7 +35,10 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writes.Changes]:
     if not commit or not parent:
         raise Refusal(
             "unknown_revision",
-            _("{revision} is not a commit that can be undone. See `memory log`.", revision=one_line(revision)),
+            _(
+                "{revision} is not a commit that can be undone. See `tavernkeep memory log`.",
+                revision=one_line(revision),
+            ),
         )
     old, new = history.tree(parent), history.tree(commit)
     paths = [path for path in old.keys() | new.keys() if old.get(path) != new.get(path) and is_memory_path(path)]

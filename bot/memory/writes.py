@@ -42,10 +42,13 @@ async def present_folder(tx: Tx, persona: Persona) -> MemoryFolder:
 def gone(persona: Persona, folder: MemoryFolder) -> Refusal:
     """Return the refusal for a memory folder that is gone."""
     if folder.adopted:
-        message = N_("The workspace of {name} is gone from {path}. Put it back, or `memory adopt` its new place.")
+        message = N_(
+            "The workspace of {name} is gone from {path}. Put it back, or `tavernkeep memory adopt DIR --as "
+            "{name}` its new place."
+        )
     else:
         message = N_(
-            "The memory of {name}, or its history, is gone from {path}. Restore a backup, or `doctor "
+            "The memory of {name}, or its history, is gone from {path}. Restore a backup, or `tavernkeep doctor "
             "--repair` starts anew."
         )
     return Refusal("memory_gone", _(message, name=persona.name, path=folder.root))
@@ -53,8 +56,8 @@ def gone(persona: Persona, folder: MemoryFolder) -> Refusal:
 
 def damaged(persona: Persona, what: str) -> str:
     return _(
-        "The memory history of {name} is damaged: {what}. `doctor --repair` sets it aside, and starts a new one "
-        "from the files.",
+        "The memory history of {name} is damaged: {what}. `tavernkeep doctor --repair` sets it aside, and "
+        "starts a new one from the files.",
         name=persona.name,
         what=one_line(what, 200),
     )

@@ -83,5 +83,7 @@ def none_set(persona: Persona) -> Refusal:
 
 def how_to_set(name: str) -> str:
     return _(
-        "The owner sets one with `persona set {name} --mind claude-code` (or codex, gemini, provider:model).", name=name
+        "The owner sets one with `tavernkeep persona set {name} --mind claude-code` (or codex, gemini, "
+        "provider:model).",
+        name=name,
     )

@@ -52,7 +52,7 @@ async def list_candidates(tx: Tx, caller: Caller) -> Result[Candidates]:
         lines += [f"## {persona.name}"] * bool(offered and not caller.persona)
         lines += [f"{each.id}. {in_quotes(each.text)} [{one_line(each.source)}]" for each in offered]
         found += [CandidateData(id=e.id, text=e.text, source=e.source, persona=persona.name) for e in offered]
-    steps = _("Use {keep} or {drop}.", keep=hints.step(tx, "dream keep ID..."), drop=hints.step(tx, "dream drop ID..."))
+    steps = _("Use {keep} or {drop}.", keep=hints.step("dream keep ID..."), drop=hints.step("dream drop ID..."))
     return Result("\n".join([*lines, steps]) if found else _("Nothing is on offer."), Candidates(candidates=found))
 
 

@@ -11,7 +11,8 @@ from bot.i18n import _, sentences
 from bot.operations import speech
 from bot.operations.registry import Caller, Door, Needs, Text, operation
 from bot.operations.result import Result
-from bot.tavern import attachments, chat, hints, limits, mentions, pages, presence
+from bot.printed import Command, Value
+from bot.tavern import attachments, chat, limits, mentions, pages, presence
 from bot.tavern.context import Tx
 from bot.text import one_line
 from storage import messages, old_inbox
@@ -120,7 +121,7 @@ async def read(
     lines += [each.describe(tx) for each in edited + shown] or [await _nothing(tx, tags, since)]
     if remaining:
         command = _next_read(None if moves_on else last, room, tags)
-        lines.append(_("{count} more. Next: `{command}`.", count=remaining, command=command))
+        lines.append(_("{count} more. Next: {command}.", count=remaining, command=command))
     data = Page(messages=[each.data() for each in edited + shown], remaining=remaining, skipped=skipped)
     result = Result("\n\n".join(lines), data)
     if (edited or shown) and moves_on:
@@ -138,7 +139,7 @@ async def _page(tx: Tx, caller: Caller, found: list[Message], *, is_sized: bool)
 
 def _skipped(skipped: pages.Skipped) -> str:
     return _(
-        "Skipped {count} messages between #{from} and #{to}. `read --since {before}` shows them.",
+        "Skipped {count} messages between #{from} and #{to}. `tavernkeep read --since {before}` shows them.",
         **skipped,
         before=skipped["from"] - 1,
     )
@@ -148,15 +149,15 @@ async def _nothing(tx: Tx, tags: Tags, since: int | None) -> str:
     """Say that there is nothing new, and where the older messages with the wanted tags are."""
     count = await messages.count_since(tx, 0, tags=tags) if tags.only and since is None else 0
     command = _next_read(0, messages.LIVE_ROOM, tags)
-    older = _("Earlier ones with that tag: {count}. See `{command}`.", count=count, command=command)
+    older = _("Earlier ones with that tag: {count}. See {command}.", count=count, command=command)
     return sentences(_("Nothing new."), older if count else None)
 
 
-def _next_read(since: int | None, room: str, tags: Tags) -> str:
+def _next_read(since: int | None, room: str, tags: Tags) -> Command:
     options = [("--since", str(since))] if since is not None else []
     options += [("--room", room)] if room != messages.LIVE_ROOM else []
     options += [("--tag", tag) for tag in tags.only] + [("--without-tag", tag) for tag in tags.without]
-    return " ".join(["read", *(f"{option} {hints.word(value)}" for option, value in options)])
+    return Command(("read", *(word for option, value in options for word in (option, Value(value)))))
 
 
 async def _read_old_inbox(tx: Tx, caller: Caller, limit: int | None, *, peek: bool, clear: bool) -> Result[Page]:
@@ -168,12 +169,15 @@ async def _read_old_inbox(tx: Tx, caller: Caller, limit: int | None, *, peek: bo
         for each in shown
     ] or [_("Nothing new.")]
     if remaining and clear and not peek:
-        lines.append(_("The {count} older ones wait no longer. `recall` still finds them.", count=remaining))
+        lines.append(
+            _("The {count} older ones wait no longer. `tavernkeep recall QUERY` still finds them.", count=remaining)
+        )
         remaining = 0
     elif remaining:
         lines.append(
             _(
-                "{count} older ones. Next: `read --inbox`, or clear them with `read --inbox --catch-up`.",
+                "{count} older ones. Next: `tavernkeep read --inbox`, or clear them with `tavernkeep read --inbox "
+                "--catch-up`.",
                 count=remaining,
             )
         )

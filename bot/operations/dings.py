@@ -47,7 +47,10 @@ async def send(
     await chat.check_not_paused(tx, caller)
     recipient = await names.find_recipient(tx, to)
     if not recipient.persona and not recipient.actor.human:
-        message = _("A ding is for a persona, and {name} has none. Use `post` with @{name}.", name=recipient.name)
+        message = _(
+            "A ding is for a persona, and {name} has none. Use `tavernkeep post TEXT` with @{name}.",
+            name=recipient.name,
+        )
         raise Refusal("persona_needed", message)
     if (at, cron) != (None, None):
         due_at = reminders.first_time(tx, at, cron)
@@ -55,7 +58,7 @@ async def send(
             tx, caller, recipient, text, due_at, cron, expects_reply=not no_reply, private=private
         )
         text = _(
-            "Ding {id} goes to {name} at {at}. `ding cancel {id}` stops it.",
+            "Ding {id} goes to {name} at {at}. `tavernkeep ding cancel {id}` stops it.",
             id=timed.code,
             name=timed.recipient,
             at=tx.local(due_at),

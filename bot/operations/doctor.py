@@ -55,7 +55,7 @@ class Findings:
 
     def mendable(self, problem: str) -> None:
         """Add a problem that `doctor --repair` mends."""
-        self.problems.append(sentences(problem, _("`doctor --repair` mends this.")))
+        self.problems.append(sentences(problem, _("`tavernkeep doctor --repair` mends this.")))
 
 
 async def examine(tavern: Tavern) -> Findings:
@@ -84,8 +84,8 @@ def _finding(error: BaseException) -> str:
 async def _database(tx: Tx, found: Findings) -> None:
     for folder in (await people.unclaimed_folders(tx)).values():
         problem = _(
-            "{path} belongs to no persona. If the database was lost, `restore --in-place FILE` with an older backup "
-            "brings it back. Otherwise move the folder away.",
+            "{path} belongs to no persona. If the database was lost, `tavernkeep restore --in-place FILE` with an"
+            " older backup brings it back. Otherwise move the folder away.",
             path=folder,
         )
         # A letters folder that was chosen by a setting may well hold other things.
@@ -112,7 +112,7 @@ async def _writes(tx: Tx, found: Findings) -> None:
     for persona in await roster.personas(tx):
         if await memory.writes(tx, persona.id) and not locks.is_held(writes.folder_of(tx.settings, persona).lock):
             found.mendable(_("A write to the memory of {name} is unfinished.", name=persona.name))
-        way_out = _("`doctor --repair` tries again, and --discard gives it up.")
+        way_out = _("`tavernkeep doctor --repair` tries again, and --discard gives it up.")
         found.problems += [sentences(without_advice(each), way_out) for each in await writes.failures(tx, persona)]
 
 
@@ -121,7 +121,9 @@ async def _backups(tx: Tx, found: Findings) -> None:
     if newest:
         for fault in faults:
             problem = _("The backup {path} is not whole: {why}", path=newest.name, why=without_advice(fault))
-            found.problems.append(sentences(problem, _("Once that is mended, `doctor --repair` makes it again.")))
+            found.problems.append(
+                sentences(problem, _("Once that is mended, `tavernkeep doctor --repair` makes it again."))
+            )
 
 
 async def _projects(tx: Tx, found: Findings) -> None:
@@ -129,11 +131,19 @@ async def _projects(tx: Tx, found: Findings) -> None:
         facts = {"name": each.persona, "client": each.client, "path": each.folder}
         hook_file = hook_files.BY_CLIENT.get(each.client)
         if not Path(each.folder).is_dir():  # Projects do end, so this is no fault.
-            gone = _("{name} in {client}: the folder {path} is gone. If it has moved, run `connect` there.", **facts)
+            gone = _(
+                "{name} in {client}: the folder {path} is gone. If it has moved, run `tavernkeep connect {client} "
+                "--as {name} --dir DIR` there.",
+                **facts,
+            )
             found.remarks.append(gone)
         elif hook_file and not hook_files.has_our_hook(Path(each.folder, hook_file)):
             found.problems.append(
-                _("{name} in {client}: {path} has lost its hooks. Run `connect` again, or with --remove.", **facts)
+                _(
+                    "{name} in {client}: {path} has lost its hooks. Run `tavernkeep connect {client} --as {name} --dir "
+                    "{path}` again, or with --remove.",
+                    **facts,
+                )
             )
 
 
@@ -179,7 +189,9 @@ async def _channel(tx: Tx, found: Findings) -> None:
     tavern = tx.tavern
     if tx.settings.discord_token and not tx.settings.channel_id:
         found.problems.append(_("There is a Discord token but no TAVERN_CHANNEL_ID. `tavernkeep init` sets it."))
-    found.problems += [sentences(each, _("`doctor --discard` clears this.")) for each in await set_aside.listed(tx)]
+    found.problems += [
+        sentences(each, _("`tavernkeep doctor --discard` clears this.")) for each in await set_aside.listed(tx)
+    ]
     for item in await outbox.refused(tx):
         problem = _(
             "Discord refused outbox item {id} ({kind}): {why}",
@@ -187,7 +199,9 @@ async def _channel(tx: Tx, found: Findings) -> None:
             kind=item.kind,
             why=one_line(item.problem or "", 200),
         )
-        found.problems.append(sentences(problem, _("`doctor --repair` tries again, and --discard gives it up.")))
+        found.problems.append(
+            sentences(problem, _("`tavernkeep doctor --repair` tries again, and --discard gives it up."))
+        )
     if not await tx.has_channel():
         if not locks.is_held(tavern.bot_lock):
             found.remarks.append(_("This tavern is local. It dreams only while `tavernkeep run` is up."))
@@ -206,7 +220,7 @@ async def _channel(tx: Tx, found: Findings) -> None:
         )
     elif (first := await outbox.next_waiting(tx)) and first.problem:
         held_up = _("The outbox is held up: {why}", why=one_line(first.problem, 200))
-        found.problems.append(sentences(held_up, backlog, _("`doctor --discard` gives up the first item.")))
+        found.problems.append(sentences(held_up, backlog, _("`tavernkeep doctor --discard` gives up the first item.")))
     with suppress(OSError, ValueError):  # What the bot last saw: permissions, or why it stopped.
         found.problems += json.loads(tavern.heartbeat.read_text(encoding="utf-8"))
 

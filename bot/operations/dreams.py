@@ -162,8 +162,8 @@ async def begin(tavern: Tavern, caller: Caller) -> Result[Task]:
     found, told = await cycle.begin(tavern, caller.me)
     schema = Plan.model_json_schema()
     closing = _(
-        "Within 15 minutes, run `dream submit PLAN --as {name}`, where PLAN is JSON like the first line and fits "
-        "the schema on the second. --dry-run tries it out.",
+        "Within 15 minutes, run `tavernkeep dream submit PLAN --as {name}`, where PLAN is JSON like the first"
+        " line and fits the schema on the second. --dry-run tries it out.",
         name=caller.name,
     )
     text = "\n\n".join(
@@ -289,8 +289,8 @@ async def rollback(
     dream, changed = await review.roll_back(tavern, caller.me, number, caller.steps)
     result = await _announce(tavern, caller, dream.number, "rolled_back")
     result.text += "\n" + _(
-        "What it had changed: `dream show {number} --diff --as {name}`. No dream brings that back, unless the owner "
-        "says it again.",
+        "What it had changed: `tavernkeep dream show {number} --diff --as {name}`. No dream brings that back,"
+        " unless the owner says it again.",
         number=dream.number,
         name=caller.name,
     )

@@ -8,6 +8,7 @@ from bot.continuity.budget import Section, fit
 from bot.i18n import _
 from bot.operations.registry import Caller
 from bot.operations.result import NoData, Result
+from bot.printed import command
 from bot.tavern.context import Tx
 from bot.text import printable, width
 from storage import window_news
@@ -43,7 +44,9 @@ def answer(
     text = "\n\n".join(reminders + fit(sections, budget))
     if width(text) > ANSWER_CHARACTERS:
         text = "\n\n".join(reminders + fit(sections, budget // 2))
-    result = Result(_clipped(text, ANSWER_CHARACTERS, "… " + _("(the rest: `{command}`)", command="brief")), NoData())
+    result = Result(
+        _clipped(text, ANSWER_CHARACTERS, "… " + _("(the rest: {command})", command=command("brief"))), NoData()
+    )
     shown = [section.mark for section in sections if section.mark and _was_shown(section, result.text)]
     shown += told.shown if told and told.text in result.text else []
     if shown:
@@ -73,5 +76,5 @@ async def news_for(
     while len(sections) > 1 and sum(width(section.text) for section in sections) > NEWS_CHARACTERS:
         sections.pop()
     if rest := len(items) - len(sections):
-        sections.append(Section(_("And {count} more: {commands}", count=rest, commands="`wait`")))
+        sections.append(Section(_("And {count} more: {commands}", count=rest, commands=command("wait"))))
     return sections

@@ -12,6 +12,7 @@ from bot.operations import turns
 from bot.operations.hook_answers import ANSWER_CHARACTERS, answer, news_for
 from bot.operations.registry import Caller, Door, Needs, operation
 from bot.operations.result import NoData, Result
+from bot.printed import command
 from bot.tavern import firing, hints
 from bot.tavern.context import Tavern, Tx
 from bot.text import width
@@ -127,7 +128,7 @@ async def prompt(tx: Tx, caller: Caller, conversation: str, text: str) -> Result
         await wakes.reopen(tx, last)  # It went idle or said good night, and works on in the same context.
     reminders = await _reminders(tx, caller, conversation)
     fired = await turns.fire_on_prompt(tx, caller, text)
-    sections = [Section(firing.describe_fire(fire), "trigger list --json", FIRST_CALL) for fire in fired.fired]
+    sections = [Section(firing.describe_fire(fire), command("trigger list --json"), FIRST_CALL) for fire in fired.fired]
     if fired.fired:
         sections.append(Section(fired.describe_fee()))
     sections += await _letter_request(tx, window) + await news_for(tx, caller, window)
@@ -168,11 +169,11 @@ async def _chores(tx: Tx, caller: Caller, window: Window, wake: Wake) -> list[Se
     chores = []
     can_check_in = wake.checkin_seq is None and not (await tx.state()).paused
     if can_check_in and await windows.is_first_nudge(tx, window, f"checkin {wake.number}"):
-        chores.append(checkin.reminder(caller.me, tx))
+        chores.append(checkin.reminder(caller.me))
     worked_long = tx.now - datetime.fromisoformat(max(wake.started_at, window.opened_at)) >= WORK_WORTH_A_LETTER
     wrote = await letters.wrote_this_wake(tx, caller.me) or await letters.wrote_this_wake(tx, caller.me, "baton")
     if worked_long and not wrote and await windows.is_first_nudge(tx, window, f"letter {wake.number}"):
-        step = hints.step(tx, "letter write TEXT")
+        step = hints.step("letter write TEXT")
         chores.append(_("You have worked for an hour and left nothing for your next self. Use {step}.", step=step))
     return [Section(chore) for chore in chores]
 
@@ -198,7 +199,7 @@ async def _letter_request(tx: Tx, window: Window) -> list[Section]:
     text = _(
         "Your context is compacted after your next step. Make that step a letter to your future self: what you got "
         "wrong, what to watch for, what to do first. Use {step}.",
-        step=hints.step(tx, "letter write TEXT"),
+        step=hints.step("letter write TEXT"),
     )
     return [Section(text)]
 

@@ -102,7 +102,11 @@ async def letter_write(tx: Tx, caller: Caller, text: Text, *, context: str = "")
 async def letter_read(tx: Tx, caller: Caller, id: int | None = None) -> Result[Opened]:
     """Read one of your letters, the latest by default."""
     return await _find(
-        tx, await _letterbox(tx, caller), ("letter",), id, _("You have no such letter. `letter list` shows yours.")
+        tx,
+        await _letterbox(tx, caller),
+        ("letter",),
+        id,
+        _("You have no such letter. `tavernkeep letter list` shows yours."),
     )
 
 
@@ -112,7 +116,9 @@ async def letter_list(tx: Tx, caller: Caller) -> Result[Letters]:
     found = await letter_rows.listed(tx, await _letterbox(tx, caller), "letter")
     lines = [f"{each.id}  {tx.local(each.written_at)}  {one_line(each.text, 60)}" for each in found]
     data = [Listed(**_data(tx, each), title=letters.title_of(each.text)) for each in found]
-    return Result("\n".join(lines) or _("You have no letter yet. Leave one with `sleep TEXT`."), Letters(letters=data))
+    return Result(
+        "\n".join(lines) or _("You have no letter yet. Leave one with `tavernkeep sleep TEXT`."), Letters(letters=data)
+    )
 
 
 @operation("letter draft", needs=Needs.PERSONA, private=True, slow=True)
@@ -154,7 +160,7 @@ async def digest_due(tx: Tx, caller: Caller) -> Result[Due]:
     parts = [f"## {tx.local(each.written_at)}\n{letters.with_own_fields(each)}" for each in span.texts]
     parts.append(
         _(
-            "Condense these, wakes {first} to {last}. Next: `digest write TEXT`.",
+            "Condense these, wakes {first} to {last}. Next: `tavernkeep digest write TEXT`.",
             first=span.first_wake,
             last=span.last_wake,
         )
@@ -177,7 +183,7 @@ async def digest_write(tx: Tx, caller: Caller, text: Text, *, forest: bool = Fal
         else _("Digest, wakes {first} to {last}", **span)
     )
     if await digests.due(tx, caller.me):
-        title += "\n" + _("A digest is due: `digest due`.")
+        title += "\n" + _("A digest is due: `tavernkeep digest due`.")
     return Result(_("Kept: {text}", text=title), KeptDigest(**_data(tx, digest), kind=digest.kind))
 
 
@@ -188,7 +194,9 @@ async def digest_read(
     """Read your newest digest, your digest of digests (--forest), or a fork's parent's digest (--parent)."""
     persona_id = (caller.me.parent_id or -1) if parent else caller.me.id
     kinds = ("forest", "digest") if forest else ("digest", "forest")
-    return await _find(tx, persona_id, kinds, id, _("There is no such digest. `digest due` says when one is due."))
+    return await _find(
+        tx, persona_id, kinds, id, _("There is no such digest. `tavernkeep digest due` says when one is due.")
+    )
 
 
 @operation("baton write", needs=Needs.PERSONA, writes=True, private=True)
@@ -201,4 +209,6 @@ async def baton_write(tx: Tx, caller: Caller, text: Text) -> Result[Kept]:
 @operation("baton read", needs=Needs.PERSONA, private=True, long=True)
 async def baton_read(tx: Tx, caller: Caller, id: int | None = None) -> Result[Opened]:
     """Read your latest baton."""
-    return await _find(tx, caller.me.id, ("baton",), id, _("You have no such baton. `baton write TEXT` leaves one."))
+    return await _find(
+        tx, caller.me.id, ("baton",), id, _("You have no such baton. `tavernkeep baton write TEXT` leaves one.")
+    )

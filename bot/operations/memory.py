@@ -87,7 +87,8 @@ async def memory_show(tavern: Tavern, caller: Caller, path: str | None = None) -
         found = entries.current_text(folder, path)
         if found is None or (path not in files and path.endswith(".md")):
             raise Refusal(
-                "not_found", _("There is no memory file {path}. `memory show` lists them.", path=one_line(path))
+                "not_found",
+                _("There is no memory file {path}. `tavernkeep memory show` lists them.", path=one_line(path)),
             )
         return Result(found.lstrip("\ufeff"), Contents(path=str(folder.root / path), text=found))
 
@@ -174,7 +175,8 @@ async def memory_revert(tavern: Tavern, caller: Caller, revision: str = "HEAD") 
         commit, paths = earlier or await revert.undo(tavern, caller.me, folder, revision, caller.steps)
     undid = _("Undid {revision}: {paths}", revision=commit[:8], paths=listed(paths))
     return Result(
-        undid + "\n" + _("Another `memory revert` brings it back."), Changed(path=str(folder.root), files=paths)
+        undid + "\n" + _("Another `tavernkeep memory revert` brings it back."),
+        Changed(path=str(folder.root), files=paths),
     )
 
 
@@ -212,7 +214,7 @@ async def memory_adopt(
         ),
         _("Dreams may write there.")
         if persona.workspace_approved or not folder.adopted
-        else _("`memory adopt DIR --approve` lets dreams write there."),
+        else _("`tavernkeep memory adopt DIR --approve --as {name}` lets dreams write there.", name=persona.name),
     ]
     result = Result(
         "\n".join(lines),

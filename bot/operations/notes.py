@@ -88,7 +88,7 @@ async def lesson_list(tx: Tx, caller: Caller) -> Result[Lessons]:
     found = await memory.lessons(tx)
     lines = [f"{each.id}. {each.author}: {in_quotes(one_line(each.text, limits.LESSON.hard))}" for each in found]
     return Result(
-        "\n".join(lines) or _("There is no lesson yet. Keep one with `lesson add TEXT`."),
+        "\n".join(lines) or _("There is no lesson yet. Keep one with `tavernkeep lesson add TEXT`."),
         Lessons(lessons=[LessonData(id=each.id, at=each.at, author=each.author, text=each.text) for each in found]),
     )
 

@@ -11,7 +11,7 @@ from bot.memory import entries
 from bot.minds import choice
 from bot.operations.registry import Caller, Role, operation
 from bot.operations.result import Result
-from bot.tavern import hints, limits, names, people, presence
+from bot.tavern import limits, names, people, presence
 from bot.tavern.context import Tavern, Tx
 from storage import roster, todos, wakes
 from storage.roster import Persona
@@ -66,9 +66,9 @@ async def persona_add(
     persona = await people.add_persona(tx, holder, name, parent)
     await people.set_avatar(tx, persona, avatar)
     await entries.seed(tx, persona)
-    text = _("Added {name}, a persona of {actor}. Next: `wake --as {name}`.", name=name, actor=holder.name)
+    text = _("Added {name}, a persona of {actor}. Next: `tavernkeep wake --as {name}`.", name=name, actor=holder.name)
     if holder.is_owner and not actor and not parent and len(await roster.actors(tx)) > 1:
-        text += "\n" + _("If it is an agent's: `persona set {name} --actor ACTOR`.", name=name)
+        text += "\n" + _("If it is an agent's: `tavernkeep persona set {name} --actor ACTOR`.", name=name)
     return Result(text, await persona_data(tx, persona))
 
 
@@ -77,13 +77,15 @@ async def _check_order_of_steps(tx: Tx, name: str, actor: str) -> None:
     try:
         holder = await names.find_actor(tx, actor)
     except Refusal as refusal:
-        raise Refusal(refusal.code, sentences(refusal.message, _("`actor add NAME` adds an actor."))) from None
+        raise Refusal(
+            refusal.code, sentences(refusal.message, _("`tavernkeep actor add NAME` adds an actor."))
+        ) from None
     if (known := await names.lookup(tx, name)) and known.persona and known.actor.id != holder.id:
         message = _(
-            "{name} is a persona of {owner} already. To move it: `persona set {name} --actor {actor}`.",
+            "{name} is a persona of {owner} already. To move it: `tavernkeep persona set {name} --actor {actor}`.",
             name=known.name,
             owner=known.actor.name,
-            actor=hints.word(holder.name),
+            actor=holder.name,
         )
         raise Refusal("name_taken", message)
 
@@ -214,5 +216,6 @@ async def persona_list(tx: Tx, caller: Caller) -> Result[Personas]:
         for each in found
     ]
     return Result(
-        "\n".join(lines) or _("There is no persona yet. Make one with `persona add NAME`."), Personas(personas=found)
+        "\n".join(lines) or _("There is no persona yet. Make one with `tavernkeep persona add NAME`."),
+        Personas(personas=found),
     )

@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 from typing import TypedDict
 
-from bot import clock
+from bot import clock, printed
 from bot.dream import origins
 from bot.dream.edits import document
 from bot.dream.edits.document import Documents, Entry
@@ -13,6 +13,7 @@ from bot.dream.origins import Origin
 from bot.errors import Refusal
 from bot.i18n import _
 from bot.memory import entries, terms, writes
+from bot.printed import command
 from bot.tavern.context import Tavern, Tx
 from bot.text import fold, one_line, quote
 from storage import dreams
@@ -59,9 +60,13 @@ async def _provenance(
 ) -> Provenance:
     origin = origin or await _request(tx, entry)
     if origin and origin.dream and not origin.candidate:
-        undo = f"dream rollback {origin.dream}"
+        undo = command("dream rollback {number}", number=origin.dream)
     else:
-        undo = f"memory revert {commit.revision[:8]}" if commit else f"memory write {entry.path} TEXT"
+        undo = (
+            command("memory revert {commit}", commit=commit.revision[:8])
+            if commit
+            else command("memory write {path} TEXT", path=entry.path)
+        )
     committed = tx.local(clock.stamp(datetime.fromtimestamp(commit.at, UTC)))[:10] if commit else None
     return Provenance(
         text=entry.says,
@@ -72,7 +77,7 @@ async def _provenance(
         date=origin.day if origin else str(entry.day) if entry.day else committed,
         dream=(origin.dream or None) if origin else None,
         commit=commit.revision if commit else None,
-        undo=f"{undo} --as {persona.name}",
+        undo=undo._replace(name=persona.name).line,
     )
 
 
@@ -80,7 +85,10 @@ async def of(tavern: Tavern, persona: Persona, text: str) -> list[Provenance]:
     async with writes.locked(tavern, persona) as folder:
         found = await asyncio.to_thread(_matching, folder, text)
     if not found:
-        message = _("No entry of memory holds “{text}”. `recall` searches notes and letters too.", text=one_line(text))
+        message = _(
+            "No entry of memory holds “{text}”. `tavernkeep recall QUERY` searches notes and letters too.",
+            text=one_line(text),
+        )
         raise Refusal("not_found", message)
     async with tavern.read() as tx:
         known = await origins.by_entry(tx, persona)
@@ -95,4 +103,6 @@ def describe(found: Provenance) -> str:
         lines.append(_("Written directly, on {date}.", **found))
     commit = _("Commit {revision}.", revision=found["commit"][:8]) if found["commit"] else _("It is not committed.")
     lines.append(f"{_('Dream {number}.', number=found['dream'])} {commit}" if found["dream"] else commit)
-    return "\n".join([*lines, _("To undo it, along with the rest of that change: `{undo}`", **found)])
+    return "\n".join(
+        [*lines, _("To undo it, along with the rest of that change: {undo}", undo=printed.parsed(found["undo"]))]
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from bot import refusals
+from bot import printed, refusals
 from bot.continuity import checkin
 from bot.errors import EXPECTED, Refusal, Unfinished, explain
 from bot.i18n import _
@@ -13,13 +13,15 @@ from bot.operations import registry, request_ids
 from bot.operations.registry import Caller, Door, Needs, Operation, Role
 from bot.operations.request_ids import Replay, RequestId
 from bot.operations.result import Result
+from bot.printed import Reader, Way
 from bot.tavern import firing, names, people
-from bot.tavern.context import USES_TOOLS, Tavern, Tx
+from bot.tavern.context import Tavern, Tx
 from bot.text import neutralise
 from storage import moves, roster, wakes
 from storage.roster import Actor, Speaker
 
 LONGEST_REQUEST_ID = 200
+WAYS = {Door.CLI: Way.SHELL, Door.TEXT: Way.CHAT, Door.SLASH: Way.CHAT, Door.MCP: Way.TOOLS, Door.HOOK: Way.TOOLS}
 NO_CHECKIN_REMINDER = ("wake", "brief", "checkin", "sleep", "chat")
 # These deliver the timed dings that are due first, so that they come with no bot running. `wait` does so as it goes.
 SHOW_NEWS = ("wake", "brief", "today", "ding list", "session start", "session prompt", "session tool", "session stop")
@@ -114,7 +116,7 @@ def authorise(operation: Operation, caller: Caller) -> None:
     raise Refusal(
         "guest",
         _(
-            "A guest cannot run `{command}`. The owner can admit you: `actor set {name} --role member`.",
+            "A guest cannot run `{command}`. The owner can admit you: `tavernkeep actor set {name} --role member`.",
             command=operation.name,
             name=caller.actor.name,
         ),
@@ -136,11 +138,18 @@ def _check_arguments(arguments: dict[str, Any], ticket: Ticket) -> None:
 
 async def call(tavern: Tavern, ticket: Ticket, name: str, /, **arguments: Any) -> Result[Any]:
     """Run one operation by its name. Doors come here through `bot.doors.dispatch`."""
-    before = USES_TOOLS.set(ticket.door in Door.MCP | Door.HOOK)
-    try:
+    with printed.read_by(Reader(WAYS[ticket.door])):
         return await _call(tavern, ticket, registry.get(name), arguments)
-    finally:
-        USES_TOOLS.reset(before)
+
+
+async def _authorised(tx: Tx, ticket: Ticket, operation: Operation) -> Caller:
+    """Return the caller if it may run the operation. From here on, the commands that are printed name it."""
+    caller = await identify(tx, ticket, operation.needs)
+    # Where the door itself says who is speaking, as in a pinned shell, a command needs no --as.
+    is_implied = caller.account and ticket.name is None
+    printed.READER.set(Reader(WAYS[ticket.door], None if is_implied else caller.name, ticket.door is Door.HOOK))
+    authorise(operation, caller)
+    return caller
 
 
 async def _call(tavern: Tavern, ticket: Ticket, operation: Operation, arguments: dict[str, Any]) -> Result[Any]:
@@ -152,8 +161,7 @@ async def _call(tavern: Tavern, ticket: Ticket, operation: Operation, arguments:
         await reminders.deliver_due(tavern)
     if operation.prepare:
         async with tavern.read() as tx:
-            caller = await identify(tx, ticket, operation.needs)
-        authorise(operation, caller)
+            caller = await _authorised(tx, ticket, operation)
         warnings += await operation.prepare(tavern, caller)
     run = _in_one_transaction if operation.takes_transaction else _in_its_own_transactions
     if operation.writes and ticket.request_id and not operation.takes_transaction:
@@ -220,8 +228,7 @@ async def _admit(
     tx: Tx, ticket: Ticket, operation: Operation, arguments: dict[str, Any]
 ) -> tuple[Caller, RequestId | None, Replay | None]:
     """Return the caller, the request's id if it is to be kept, and its result if it was made before."""
-    caller = await identify(tx, ticket, operation.needs)
-    authorise(operation, caller)
+    caller = await _authorised(tx, ticket, operation)
     request = None
     if operation.writes and ticket.request_id and not operation.secret:
         request = RequestId.of(ticket.request_id, caller, operation, arguments)
@@ -236,4 +243,4 @@ async def _remind(tx: Tx, operation: Operation, caller: Caller) -> None:
     is_spared = operation.name in NO_CHECKIN_REMINDER or operation.owners_say or caller.door is Door.HOOK
     wanted = caller.persona and not is_spared
     if wanted and await checkin.is_overdue(tx, caller.me):
-        tx.warn(checkin.reminder(caller.me, tx))
+        tx.warn(checkin.reminder(caller.me))

@@ -84,7 +84,7 @@ async def check_in(tx: Tx, caller: Caller, *, reframe: Text, trap: Text, standby
     session = await wakes.current(tx, caller.me.id)
     if session is None:
         session = await checkin.wake_up(tx, caller, caller.me)
-        tx.warn(_("{name} was asleep, and is awake now. `brief` shows what you missed.", name=caller.name))
+        tx.warn(_("{name} was asleep, and is awake now. `tavernkeep brief` shows what you missed.", name=caller.name))
     if session.checkin_seq is not None:
         text = _(
             "{name} has already checked in this wake, as #{seq}. Nothing was posted.",
@@ -114,7 +114,7 @@ async def sleep(tx: Tx, caller: Caller, text: Text = "", *, baton: Text = "") ->
     kept_baton = await letters.write_baton(tx, caller.me, baton) if baton else None
     letter = await letters.write_letter(tx, caller.me, text) if text else None
     if not letter and not await letters.wrote_this_wake(tx, caller.me):
-        tx.warn(_("You left no letter this wake. `letter write TEXT` still works."))
+        tx.warn(_("You left no letter this wake. `tavernkeep letter write TEXT` still works."))
     tx.after_commit(partial(_save_memory, caller=caller, warnings=tx.warnings))
     await end_wake(tx, caller.me)
     kept = _("Letter {id} is kept.", id=letter.id) if letter else _("No letter was given.")

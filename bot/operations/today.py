@@ -4,18 +4,19 @@ from datetime import timedelta
 from itertools import zip_longest
 from typing import TypedDict
 
-from bot import clock, when
+from bot import clock, printed, when
 from bot.continuity import day, todos
 from bot.i18n import _, in_quotes, listed
-from bot.operations.registry import Caller, Door, Role, operation
+from bot.operations.registry import Caller, Role, operation
 from bot.operations.result import Result
+from bot.printed import command
 from bot.tavern import causes, hints
 from bot.tavern.context import Tx
 from bot.text import one_line, to_columns
 from storage import activity, ledger
 
 MOST_WAITING, MOST_PERSONAS, MOST_ENDED, MOST_NAMED = 7, 5, 2, 5
-COLUMNS = 110
+COLUMNS, FEWEST_COLUMNS = 120, 50
 SIGNS = {"ding": "🔔", "envelope": "✉️", "dream": "🌙", "question": "❓", "todo": "📋", "inbox": "📥"}
 
 
@@ -46,9 +47,6 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
         happened=await day.happened(tx, start),
         tokens=await ledger.totals(tx, None, start),
     )
-    for item in data["waiting"]:  # A shell does not know who is typing.
-        if caller.door is Door.CLI and not caller.account and " --as " not in item["next"]:
-            item["next"] += f" --as {hints.word(caller.name)}"
     lines = [
         *_waiting(tx, data["waiting"], all),
         "",
@@ -67,7 +65,7 @@ def _fitted(lines: list[str], most: int, whole: bool) -> list[str]:
         return lines
     return [
         *lines[: most - 1],
-        _("And {count} more: {commands}", count=len(lines) - most + 1, commands="`today --all`"),
+        _("And {count} more: {commands}", count=len(lines) - most + 1, commands=command("today --all")),
     ]
 
 
@@ -82,8 +80,8 @@ def _waiting(tx: Tx, items: list[day.Waiting], whole: bool) -> list[str]:
         text = f"{SIGNS[item['kind']]} " + (
             _("{origin}: {text}", origin=origin, text=item["text"]) if origin else item["text"]
         )
-        step = f" → `{item['next']}`"
-        lines.append((text if whole else to_columns(text, COLUMNS - len(step))) + step)
+        step = f" → {printed.parsed(item['next'])}"
+        lines.append((text if whole else to_columns(text, max(COLUMNS - len(step), FEWEST_COLUMNS))) + step)
     heading = _("Waiting for you: {count}", count=len(items)) if items else _("Nothing waits for you.")
     return [heading, *_fitted(lines, MOST_WAITING, whole)]
 
@@ -119,7 +117,7 @@ def _happened(tx: Tx, data: Today, whole: bool) -> list[str]:
         at=tx.local(data["since"]),
         **found,
     )
-    heading += f" → `read --since {found['first_seq'] - 1}`" if found["first_seq"] else ""
+    heading += f" → {command('read --since {seq}', seq=found['first_seq'] - 1)}" if found["first_seq"] else ""
     lines = [_("By: {names}", names=_busiest(found["authors"], whole))] if found["authors"] else []
     lines += [_("Tags: {names}", names=_busiest(found["tags"], whole))] if found["tags"] else []
     ended = [

@@ -30,7 +30,7 @@ async def add(
     holder = None if anyone else caller if for_ is None else await names.find_recipient(tx, for_)
     todo = await todos.add(tx, caller, holder, text)
     if holder is None:
-        said = _("To-do {id} waits for anyone: `todo take {id}`.", id=todo.id)
+        said = _("To-do {id} waits for anyone: `tavernkeep todo take {id} --as NAME`.", id=todo.id)
     elif todo.shared:
         told = map(presence.describe, await presence.receipts(tx, caller.actor, holder))
         said = sentences(_("To-do {id} is left for {name}.", id=todo.id, name=holder.name), *told)
@@ -74,5 +74,7 @@ async def list_todos(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Tod
     The owner sees every shared one.
     """
     found = await stored.concerning(tx, caller, open_only=not all)
-    text = "\n\n".join(todos.line(tx, todo) for todo in found) or _("No to-dos. Add one with `todo add TEXT`.")
+    text = "\n\n".join(todos.line(tx, todo) for todo in found) or _(
+        "No to-dos. Add one with `tavernkeep todo add TEXT`."
+    )
     return Result(text, Todos(todos=[todos.data(todo) for todo in found]))

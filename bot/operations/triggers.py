@@ -111,7 +111,7 @@ async def list_triggers(tx: Tx, caller: Caller, *, scope: Scope | None = None) -
         f"{one_line(each.value, 120)}"
         for each in found
     ]
-    text = "\n".join(lines) or _("There is no trigger yet. Make one with `trigger register KEY VALUE`.")
+    text = "\n".join(lines) or _("There is no trigger yet. Make one with `tavernkeep trigger register KEY VALUE`.")
     return Result(text, Triggers(triggers=[_data(each, spellings[each.id][1:]) for each in found]))
 
 

@@ -166,7 +166,7 @@ async def turn_end(tavern: Tavern, caller: Caller, *, conversation: str = prompt
         talk, _cached = await prompts.conversation(tx, found, conversation, None)
         await conversations.change(tx, talk, uncommitted=json.dumps(changed))
     problems = json.loads(found.problems)
-    lines = [prompts.commit_advice(changed, tx)] if changed else []
+    lines = [prompts.commit_advice(changed)] if changed else []
     return Result(
         "\n".join(lines + problems) or _("Memory is valid."),
         TurnEnd(uncommitted=changed, problems=problems, revision=found.revision),

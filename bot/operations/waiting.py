@@ -52,7 +52,10 @@ async def wait(tavern: Tavern, caller: Caller, *, from_: str | None = None, time
                 return result
             if (left := deadline - now()) <= 0:
                 return Result(
-                    _("Nothing came in {seconds:g} s. Run `wait` again, or `read`.", seconds=timeout),
+                    _(
+                        "Nothing came in {seconds:g} s. Run `tavernkeep wait` again, or `tavernkeep read`.",
+                        seconds=timeout,
+                    ),
                     Awaited(timed_out=True, remaining=0, **news.News().data()),
                 )
             if now() > lease_end - 10 and lease_end < deadline:

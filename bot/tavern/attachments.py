@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from bot.errors import Refusal, explain, not_read
 from bot.i18n import N_, _
+from bot.printed import Command, command
 from bot.settings import Settings
 from bot.tavern.context import Tavern, Tx
 from bot.text import one_line
@@ -65,9 +66,13 @@ def not_kept(settings: Settings, attachment: Attachment) -> str:
     return _("{name} is not kept, only its name. {why}", name=one_line(attachment["name"]), why=why)
 
 
+def showing(seq: int, number: int) -> Command:
+    return command("attachment show {seq} {number}", seq=seq, number=number)
+
+
 def describe(file: AttachmentData, seq: int, number: int) -> str:
     size = f", {max(file['size'] // 1000, 1):,} kB" if file["size"] is not None else ""
-    line = f"📎 {one_line(file['name'], 200)} ({one_line(file['type'])}{size}) → `attachment show {seq} {number}`"
+    line = f"📎 {one_line(file['name'], 200)} ({one_line(file['type'])}{size}) → {showing(seq, number)}"
     return " ".join(filter(None, [line, file["problem"], None if file["path"] else file["url"]]))
 
 

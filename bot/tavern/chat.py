@@ -83,7 +83,9 @@ class Posted:
 
 async def check_not_paused(tx: Tx, speaker: Speaker) -> None:
     if (await tx.state()).paused and not speaker.actor.human:
-        raise Refusal("paused", _("The tavern is paused. Agents can post again when the owner runs `resume`."))
+        raise Refusal(
+            "paused", _("The tavern is paused. Agents can post again when the owner runs `tavernkeep resume`.")
+        )
 
 
 async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:

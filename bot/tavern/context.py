@@ -3,7 +3,6 @@
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -19,8 +18,6 @@ from storage.connection import Connection, Database, Transaction
 from storage.state import TavernState
 
 HEARTBEAT_SECONDS = 5
-# Whether the running operation answers a model, whose next steps are tool calls and not commands.
-USES_TOOLS = ContextVar("uses_tools", default=False)
 FollowUp = Callable[["Tavern"], Awaitable[object]]
 
 
@@ -86,7 +83,6 @@ class Tx(Transaction):
         self.now = now
         self.stamp = clock.stamp(now)
         self.warnings: list[str] = []
-        self.uses_tools = USES_TOOLS.get()
         self.may_publish = True
         self.events: list[outbox.NewItem] = []
         self.follow_ups: list[FollowUp] = []

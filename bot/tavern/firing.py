@@ -55,7 +55,7 @@ class Firing:
             lines.append(self.describe_fee())
         if self.already_fired:
             keys = listed(self.already_fired)
-            lines.append(_("Already fired: {keys}. `trigger reset` arms them again.", keys=keys))
+            lines.append(_("Already fired: {keys}. `tavernkeep trigger reset` arms them again.", keys=keys))
         return lines
 
 

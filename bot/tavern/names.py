@@ -79,7 +79,7 @@ async def find(tx: Tx, name: str) -> Speaker:
         return found
     message = _("Nobody is called {name}.", name=one_line(name))
     suggestion = did_you_mean(nearest(name, (known.name for known in await roster.names(tx))))
-    advice = await hints.if_empty(tx) or [_("`who` lists everybody.")]
+    advice = await hints.if_empty(tx) or [_("`tavernkeep who` lists everybody.")]
     raise Refusal("unknown_name", sentences(message, suggestion, *advice))
 
 
@@ -101,7 +101,9 @@ async def require_persona(tx: Tx, speaker: Speaker) -> Persona:
             "{name} is an actor, and this needs a persona. Name one of: {own}.", name=speaker.name, own=everybody
         )
     else:
-        message = _("{name} has no persona yet. Make one with `persona add NAME`.", name=speaker.name)
+        message = _(
+            "{name} has no persona yet. Make one with `tavernkeep persona add NAME --actor {name}`.", name=speaker.name
+        )
     raise Refusal("persona_needed", message)
 
 

@@ -6,11 +6,12 @@ from typing import TypedDict
 
 from bot.events import FireData
 from bot.i18n import _
+from bot.printed import Command, command
 from bot.tavern import attachments, firing
 from bot.tavern.context import Tx
 from bot.text import one_line, quote
 from storage import messages, triggers
-from storage.messages import Excerpt, Message
+from storage.messages import LIVE_ROOM, Excerpt, Message
 from storage.roster import Speaker
 from storage.triggers import Fire
 
@@ -141,3 +142,9 @@ async def catch_up(tx: Tx, reader: Speaker) -> tuple[list[Message], Skipped | No
     last = await messages.unread(tx, reader, recent, PAGE_MESSAGES)
     count = await messages.count_unread(tx, reader, cursor) - len(important) - len(last)
     return important + last, {"from": cursor + 1, "to": recent, "count": count} if count else None
+
+
+def showing(seq: int, room: str = LIVE_ROOM) -> Command:
+    """Return the command that shows one message whole."""
+    template = "read --since {before} --limit 1" + ("" if room == LIVE_ROOM else " --room {room}")
+    return command(template, before=seq - 1, room=room)

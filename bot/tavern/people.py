@@ -146,7 +146,7 @@ async def link(tx: Tx, actor: Actor, discord_id: int) -> int:
     if holder and holder.id != actor.id:
         if not holder.is_guest:
             message = _(
-                "That account is {holder}'s. If they are the same, run `actor merge {holder} {name}`.",
+                "That account is {holder}'s. If they are the same, run `tavernkeep actor merge {holder} {name}`.",
                 holder=holder.name,
                 name=actor.name,
             )

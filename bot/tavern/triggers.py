@@ -18,7 +18,7 @@ async def find(tx: Tx, key: str) -> Trigger:
         return found
     message = _("There is no trigger {key}.", key=one_line(key))
     suggestion = did_you_mean(nearest(key, (known.key for known in await triggers.keys(tx))))
-    raise Refusal("unknown_trigger", sentences(message, suggestion, _("`trigger list` shows them all.")))
+    raise Refusal("unknown_trigger", sentences(message, suggestion, _("`tavernkeep trigger list` shows them all.")))
 
 
 def check_may_change(actor: Actor, trigger: Trigger) -> None:

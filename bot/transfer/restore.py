@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot import clock, env_file
+from bot import clock, env_file, printed
 from bot.continuity import letter_folder
 from bot.errors import Refusal, Unfinished, explain
 from bot.i18n import N_, _, listed
@@ -52,7 +52,8 @@ class Restored:
             lines.append(_("The earlier database is in {path}.", path=self.replaced))
         if self.personas:
             message = N_(
-                "Found by their folders, and now the owner's: {names}. `persona set NAME --actor ACTOR` moves one."
+                "Found by their folders, and now the owner's: {names}. `tavernkeep persona set NAME --actor ACTOR` "
+                "moves one."
             )
             lines.append(_(message, names=listed(self.personas)))
         return "\n".join(lines)
@@ -111,7 +112,7 @@ def unfinished_if_marked(settings: Settings) -> Iterator[None]:
         yield
     except OSError as error:
         if command := home.unfinished_restore(settings.home):
-            raise Unfinished(explain(error).message, command) from error
+            raise Unfinished(explain(error).message, printed.parsed(command.removeprefix("tavernkeep "))) from error
         raise
 
 

@@ -12,10 +12,10 @@ async def test_the_brief_fits_and_cuts_nothing_silently(t):
         "You are ridge",
         "ding 0",
         "LETTER",
-        "`letter read`",
-        "`baton read`",
-        "`digest read`",
-        "more: `ding list --unread-only`",
+        "`tavernkeep letter read --as ridge`",
+        "`tavernkeep baton read --as ridge`",
+        "`tavernkeep digest read --as ridge`",
+        "more: `tavernkeep ding list --unread-only --as ridge`",
         "checkin",
     ):
         assert piece in brief
@@ -70,7 +70,12 @@ async def test_many_todos_and_dings_leave_the_letter_its_share_and_no_room_unuse
     brief = await brief_of(t)
     assert 0.95 * budget < len(brief) <= budget
     assert brief.count("信") > budget / 4
-    for piece in ("job 120", "more: `todo list`", "ding ding", "`letter read`"):
+    for piece in (
+        "job 120",
+        "more: `tavernkeep todo list --as ridge`",
+        "ding ding",
+        "`tavernkeep letter read --as ridge`",
+    ):
         assert piece in brief
 
 

@@ -24,7 +24,7 @@ async def test_ones_own_is_private_and_no_news(t):
         assert (await t(f"recall lantern --as {other}"))["hits"] == []
         for command in ("show", "take", "done", "drop"):
             await t.refused("unknown_todo", f"todo {command} {todo} --as {other}")
-    assert (await t("recall lantern --as ridge"))["hits"][0]["where"] == f"todo show {todo}"
+    assert (await t("recall lantern --as ridge"))["hits"][0]["where"] == f"todo show {todo} --as ridge"
     assert await news(t, "ridge") == []
     await t(f"todo done {todo} --as ridge")
     assert t.sql("SELECT * FROM outbox") == []

@@ -140,7 +140,7 @@ async def test_a_repeated_rollback_does_not_reach_an_older_dream(t):
     await night(t, "Tim prefers tea.")
     await night(t, "Never water at noon.")
     await t("dream rollback --as ridge")
-    assert "`dream rollback 1`" in await t.refused("no_dream", "dream rollback --as ridge")
+    assert "`tavernkeep dream rollback 1 --as ridge`" in await t.refused("no_dream", "dream rollback --as ridge")
     assert "tea" in t.memory_text()
 
 

@@ -28,7 +28,7 @@ async def test_a_reader_is_given_the_file_and_the_command_that_shows_it(t, poste
     page = await t("read --as meadow")
     [file] = page["messages"][0]["attachments"]
     assert Path(file["path"]).read_bytes() == posted.read_bytes()
-    assert "📎 shot.png (image/png, 1 kB) → `attachment show 1 1`" in page["said"]
+    assert "📎 shot.png (image/png, 1 kB) → `tavernkeep attachment show 1 1`" in page["said"]
 
 
 async def test_over_mcp_an_image_is_image_content(t, posted):

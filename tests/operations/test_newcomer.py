@@ -18,9 +18,9 @@ async def test_a_tavern_in_use_is_not_called_empty(t):
 
 
 async def test_a_persona_added_out_of_order_is_given_the_missing_step(t):
-    assert "`actor add NAME`" in await t.refused("unknown_name", "persona add brook --actor codex")
+    assert "`tavernkeep actor add NAME`" in await t.refused("unknown_name", "persona add brook --actor codex")
     await t("persona add brook")
-    assert "`persona set brook --actor claude`" in await t.refused("name_taken", "persona add brook --actor claude")
+    assert "`tavernkeep persona set brook --actor claude`" in await t.refused("name_taken", "persona add brook --actor claude")
 
 
 async def test_the_owner_is_told_to_name_a_persona(t):
@@ -41,7 +41,9 @@ async def test_remember_keeps_a_secret_and_warns_of_it(t):
 
 async def test_a_report_points_to_the_entries_that_it_does_not_show(t):
     await t("note --as ridge", "\n".join(f"- Lesson: bed {number} floods in week {number * 7}." for number in range(5)))
-    assert "And 2 more: `dream show --diff --as ridge`" in (await t("dream run --force --as ridge"))["report"]
+    assert (
+        "And 2 more: `tavernkeep dream show --diff --as ridge`" in (await t("dream run --force --as ridge"))["report"]
+    )
 
 
 async def test_an_unknown_name_in_a_mistyped_home_says_that_the_tavern_is_new(empty):
@@ -49,4 +51,4 @@ async def test_an_unknown_name_in_a_mistyped_home_says_that_the_tavern_is_new(em
 
 
 async def test_an_unknown_name_in_a_tavern_in_use_points_to_who(t):
-    assert (await t.refused("unknown_name", "wake --as zzz")).endswith("zzz. `who` lists everybody.")
+    assert (await t.refused("unknown_name", "wake --as zzz")).endswith("zzz. `tavernkeep who` lists everybody.")

@@ -56,5 +56,9 @@ async def test_a_crowded_day_fits_one_screen_and_hides_no_kind(t):
     await t("post '@Tim why?' --as ridge")
     today = await t("today")
     assert len(today["said"].splitlines()) <= 24
-    assert ("why?" in today["said"], "`today --all`" in today["said"], len(today["waiting"])) == (True, True, 13)
+    assert ("why?" in today["said"], "`tavernkeep today --all --as Tim`" in today["said"], len(today["waiting"])) == (
+        True,
+        True,
+        13,
+    )
     assert (await t("today --all"))["said"].count("🔔") == 12

@@ -79,4 +79,4 @@ async def test_a_file_that_discord_refuses_is_named_in_its_post(t, discord, bot,
     await bot.start()
     await t("post results --attach a.png --as meadow")
     [post] = await until(lambda: discord.said("results"))
-    assert "a.png: `attachment show 1 1`" in post["content"]
+    assert "a.png: `tavernkeep attachment show 1 1`" in post["content"]

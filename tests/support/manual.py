@@ -4,6 +4,7 @@ Each page has a tavern of its own. One that adds no persona itself starts with b
 times, ids and paths may differ, and a line of `…` stands for any lines.
 """
 
+import difflib
 import os
 import re
 import shlex
@@ -33,6 +34,17 @@ def fits(shown, printed):
     return re.fullmatch(r"(?:.*\n)*".join(map(re.escape, parts)), VARIES.sub("#", printed)) is not None
 
 
+def shortened_like(shown, printed):
+    """Return the output, with `…` where the page had it."""
+    if "…" not in shown.splitlines():
+        return printed
+    lines = printed.splitlines(keepends=True)
+    return "".join(
+        line if line == "…\n" else difflib.get_close_matches(line, lines, 1, 0)[0]
+        for line in shown.splitlines(keepends=True)
+    )
+
+
 def refreshed(page, folder):
     """Return the page with today's output under each command whose output no longer fits."""
     text, home = page.read_text(encoding="utf-8"), folder / "tavern"
@@ -49,7 +61,11 @@ def refreshed(page, folder):
 
     def checked(command):
         printed = run(command[1])
-        return command[0] if fits(command[2], printed) else f"$ tavernkeep {command[1]}\n{printed}"
+        return (
+            command[0]
+            if fits(command[2], printed)
+            else f"$ tavernkeep {command[1]}\n{shortened_like(command[2], printed)}"
+        )
 
     with chdir(folder):
         for line in setup:

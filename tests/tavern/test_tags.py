@@ -28,7 +28,7 @@ async def test_a_tag_is_kept_and_shown(t, posts):
 async def test_reading_one_tag_leaves_the_rest_unread(t, posts):
     assert await texts(t, "read --tag 'build log'") == ["a", "d"]
     assert await texts(t, "read") == ["a", "b", "c", "d"]
-    assert "`read --since 0 --tag 閒聊`" in (await t("read --tag 閒聊 --as ridge"))["said"]
+    assert "`tavernkeep read --since 0 --tag 閒聊 --as ridge`" in (await t("read --tag 閒聊 --as ridge"))["said"]
 
 
 async def test_reading_without_a_tag_passes_over_it(t, posts):
@@ -41,7 +41,7 @@ async def test_the_next_step_keeps_the_room_and_the_tags(t, posts):
     for line, following in (("read --tag 'build log'", ["d"]), ("read --room 'old hall'", ["old 2"])):
         page = await t(f"{line} --limit 1 --as ridge")
         assert page["remaining"] == 1
-        assert await texts(t, re.search(r"Next: `(.*)`", page["said"])[1]) == following
+        assert await texts(t, re.search(r"Next: `tavernkeep (.*)`", page["said"])[1]) == following
 
 
 async def test_a_bad_tag_is_refused(t):

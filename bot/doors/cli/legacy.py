@@ -118,7 +118,7 @@ def _tavern(given: _Given, caller: str | None) -> Translation:
     for name in OBSOLETE:
         given.pop(name, None)
     if given.number("wait-reply") and op == "post":
-        sys.stderr.write(_("A post does not wait for its answer. Run `wait` for that.") + "\n")
+        sys.stderr.write(_("A post does not wait for its answer. Run `tavernkeep wait` for that.") + "\n")
     if room != messages.LIVE_ROOM and op != "read":
         raise UsageError(_("Imported rooms can only be read. Use room=tavern."))
     if op == "post" and not (persona or sender):

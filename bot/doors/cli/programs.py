@@ -21,6 +21,7 @@ from bot.operations import runner
 from bot.operations.registry import Caller, Door, Needs, Text
 from bot.operations.result import Result
 from bot.operations.runner import Ticket
+from bot.printed import command
 from bot.tavern.context import Tavern
 
 
@@ -84,7 +85,7 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
     try:
         setup.write_env(now.home / ".env", answers)
     except OSError as error:
-        raise Unfinished(explain(error).message, "tavernkeep init") from error
+        raise Unfinished(explain(error).message, command("init")) from error
     link = invite.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
     lines += [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=link)] if link else []

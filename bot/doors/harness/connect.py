@@ -192,7 +192,7 @@ async def _surprises(tx: Tx, persona: Persona, folder: str, client: str) -> list
     ]
     if (await roster.actor(tx, persona.actor_id)).is_owner:
         message = _("{name} is the owner's persona, so the agent has the owner's rights.", name=persona.name)
-        way_out = _("If it is an agent's: `persona set {name} --actor ACTOR`.", name=persona.name)
+        way_out = _("If it is an agent's: `tavernkeep persona set {name} --actor ACTOR`.", name=persona.name)
         warnings.append(sentences(message, way_out))
     return warnings
 

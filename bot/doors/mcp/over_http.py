@@ -59,7 +59,7 @@ class Application:
             )
             await self._mcp({**scope, "tavern_peer": peer}, _noting_cancels(peer, receive), _telling(peer, send))
         else:
-            message = _("Send an actor's key as a bearer token. The owner makes one with `actor key NAME`.")
+            message = _("Send an actor's key as a bearer token. The owner makes one with `tavernkeep actor key NAME`.")
             error = {"error": {"code": "unauthorized", "message": message}}
             await JSONResponse(error, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
 

@@ -5,6 +5,7 @@ of their own, and the rest goes through one that takes a command line.
 """
 
 import json
+import shlex
 from contextlib import suppress
 from typing import Any
 
@@ -130,7 +131,9 @@ def _general_line(arguments: dict[str, Any]) -> CommandLine | Help:
     if arguments or not isinstance(words, list) or not all(isinstance(word, str) for word in [*words, text or ""]):
         raise refusals.bad_argument(next(iter(arguments), "args"), ["args", "text"])
     # The brief writes commands as a shell takes them, and agents copy that.
-    words = words[0].split() + words[1:] if words and not words[0].startswith("-") else words
+    if words and not words[0].startswith("-"):
+        with suppress(ValueError):  # Its quotes are open, and it is refused as no command.
+            words = shlex.split(words[0]) + words[1:]
     words = words[1:] if words[:1] == ["tavernkeep"] else words
     if text and words and _wants_a_value(words):
         return MENU.parse([*words[:-1], f"{words[-1]}={text}"])

@@ -58,7 +58,10 @@ async def read(tx: Tx) -> Chat:
     rooms, left_out = await overview.messages_by_room(tx), []
     if older := rooms.pop(LIVE_ROOM, 0) - len(posts):
         left_out.append(
-            _("Older messages: {count:,}. `tavernkeep read --since N` and `tavernkeep recall` reach them.", count=older)
+            _(
+                "Older messages: {count:,}. `tavernkeep read --since N` and `tavernkeep recall QUERY` reach them.",
+                count=older,
+            )
         )
     if rooms:
         left_out.append(

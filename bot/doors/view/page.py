@@ -14,7 +14,7 @@ from typing import TypedDict
 import jinja2
 from markupsafe import Markup
 
-from bot import clock, i18n
+from bot import clock, i18n, printed
 from bot.continuity import letters
 from bot.doors.view import chat, markup, memory, personas, today, tokens
 from bot.errors import Refusal
@@ -22,6 +22,7 @@ from bot.i18n import _
 from bot.memory import writes
 from bot.operations import runner
 from bot.operations.result import Result
+from bot.printed import Reader
 from bot.tavern import people
 from bot.tavern.context import Tavern
 from bot.text import one_line, printable
@@ -57,15 +58,18 @@ async def write(tavern: Tavern, out: Path | None = None) -> Result[Written]:
         raise Refusal(
             "bad_path", _("{path} is there already, and is no page. Name a file that ends in .html.", path=path)
         )
-    contents = await gather(tavern)
-    textfiles.write_atomic(path, render(tavern, contents), private=True, durable=False)
+    await runner.ensure_owner(tavern)
+    async with tavern.read() as tx:
+        owner = await people.owner(tx)
+    with printed.read_by(Reader(name=owner.name)):
+        contents = await gather(tavern)
+        textfiles.write_atomic(path, render(tavern, contents), private=True, durable=False)
     lines = [_("The page is at {path}. It holds private letters and memory, so do not share it.", path=path)]
     lines += [_("Not in it:"), *(f"- {each}" for each in contents.left_out)] if contents.left_out else []
     return Result("\n".join(lines), Written(path=str(path), left_out=contents.left_out), contents.problems)
 
 
 async def gather(tavern: Tavern) -> Contents:
-    await runner.ensure_owner(tavern)
     async with tavern.read() as tx:
         owner = await people.owner(tx)
         everybody = sorted(await roster.personas(tx), key=lambda each: (not each.retired_at, each.seen_at or ""))
@@ -99,7 +103,7 @@ def render(tavern: Tavern, contents: Contents) -> str:
         lstrip_blocks=True,
         extensions=["jinja2.ext.do"],
     )
-    environment.globals["_"] = _
+    environment.globals |= {"_": _, "command": printed.command}
     environment.filters |= {
         "markdown": markup.render,
         "with_code": markup.with_code,

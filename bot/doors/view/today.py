@@ -1,6 +1,5 @@
 """The owner's day, as `today` and `todo list` tell it."""
 
-import re
 from dataclasses import dataclass
 
 from bot.continuity.todos import TodoData
@@ -17,11 +16,6 @@ class Today:
     day: operation.Today
     todos: list[TodoData]
     signs = operation.SIGNS
-
-    def command(self, step: str) -> str:
-        """Return a next step as a whole command line, which has to say who speaks."""
-        name = self.owner if re.fullmatch(r"[\w.-]+", self.owner) else f'"{self.owner}"'
-        return f"tavernkeep {step}" + ("" if " --as " in step else f" --as {name}")
 
 
 async def read(tavern: Tavern, owner: str) -> Today:

@@ -9,6 +9,7 @@ from bot.dream.language import secrets
 from bot.dream.outcome import Outcome
 from bot.dream.output.figures import MOST_LISTED
 from bot.i18n import N_, _
+from bot.printed import command
 from bot.text import one_line
 
 LONGEST_DIFF = 1_000_000
@@ -52,7 +53,11 @@ def record(outcome: Outcome, number: int, watch: list[str]) -> str:
     changes = [_describe(change, deleted) for change in draft.changes[:MOST_LISTED]]
     if len(draft.changes) > MOST_LISTED:
         changes.append(
-            _("And {count} more: {commands}", count=len(draft.changes) - MOST_LISTED, commands="`dream show --diff`")
+            _(
+                "And {count} more: {commands}",
+                count=len(draft.changes) - MOST_LISTED,
+                commands=command("dream show --diff"),
+            )
         )
     changes += [
         _("Mark lifted: {entry}", entry=one_line(says, 200))

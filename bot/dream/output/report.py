@@ -10,6 +10,7 @@ from bot.dream.outcome import Dreamt, only_previews
 from bot.events import DreamCard, NightReported
 from bot.i18n import N_, _, listed, sentences
 from bot.minds import choice
+from bot.printed import command
 from bot.tavern import chat
 from bot.tavern.context import Tx
 from storage import chains, dings, dreams
@@ -77,7 +78,9 @@ def card(dreamt: Dreamt) -> Card:
     lines = [f"• {text}" for text in facts["highlights"] if is_open]
     more = sum(facts["counts"].get(op, 0) for op in ("add", "supersede")) - len(lines)
     if lines and more > 0:
-        lines.append(_("And {count} more: {commands}", count=more, commands=f"`dream show --diff --as {name}`"))
+        lines.append(
+            _("And {count} more: {commands}", count=more, commands=command("dream show --diff --as {name}", name=name))
+        )
     lines += _for_the_owner(dreamt)
     if is_open:
         lines += [f"⚠️ {text}" for text in facts["going"] + facts["contradictions"]]
@@ -101,20 +104,36 @@ def _for_the_owner(dreamt: Dreamt) -> list[str]:
     if dreamt.status == "held":
         lines.append(
             _(
-                "Nothing was applied. The owner decides: `dream approve --as {name}` or `dream reject --as {name}`.",
+                "Nothing was applied. The owner decides: `tavernkeep dream approve --as {name}` or `tavernkeep dream "
+                "reject --as {name}`.",
                 name=name,
             )
         )
     if dreamt.status == "preview":
-        way_out = _("`memory adopt DIR --approve` lets dreams write there.") if only_previews(dreamt.persona) else None
+        way_out = (
+            _("`tavernkeep memory adopt DIR --approve --as {name}` lets dreams write there.", name=name)
+            if only_previews(dreamt.persona)
+            else None
+        )
         lines.append(sentences(_("A preview: nothing was written."), way_out))
     if dreamt.status == "dreamed" and facts.get("offered"):
         lines.append(
-            _("Offered to keep or drop: {count}. `dream candidates --as {name}`", count=facts["offered"], name=name)
+            _(
+                "Offered to keep or drop: {count}. `tavernkeep dream candidates --as {name}`",
+                count=facts["offered"],
+                name=name,
+            )
         )
     lines += [f"⚠️ {note}" for note in facts["notes"]]
     if unused := len(facts["skipped"]) + len(facts["left_out"]):
-        lines.append("⚠️ " + _("Files skipped or edits left out: {count}. See `dream show`.", count=unused))
+        lines.append(
+            "⚠️ "
+            + _(
+                "Files skipped or edits left out: {count}. See `tavernkeep dream show --as {name}`.",
+                count=unused,
+                name=name,
+            )
+        )
     return lines
 
 

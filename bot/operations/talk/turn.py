@@ -34,7 +34,7 @@ class Unanswered(Unfinished):
     """The error for a turn that failed after the user's words were stored. It keeps the code of its cause."""
 
     def __init__(self, cause: Refusal) -> None:
-        kept = _("Your words and the steps so far are kept, and the next `chat` goes on from them.")
+        kept = _("Your words and the steps so far are kept, and the next `tavernkeep chat` goes on from them.")
         Refusal.__init__(self, cause.code, sentences(cause.message, kept))
 
 

@@ -339,5 +339,7 @@ class Names:
 
 def _twins(first: str, second: str) -> str:
     return _(
-        "{first} and {second} may be one actor. If so: `actor merge {second} {first}`.", first=first, second=second
+        "{first} and {second} may be one actor. If so: `tavernkeep actor merge {second} {first}`.",
+        first=first,
+        second=second,
     )

@@ -89,7 +89,8 @@ def _next_steps(summary: ImportSummary) -> list[str]:
         name = next(each.sender_name for each in reversed(summary.old.messages) if each.sender == sender)
         lines.append(
             _(
-                "Next: `actor link NAME {id}` gives NAME the messages and tokens of the Discord user {user}.",
+                "Next: `tavernkeep actor link NAME {id}` gives NAME the messages and tokens of the "
+                "Discord user {user}.",
                 id=discord_user(sender),
                 user=one_line(name),
             )
@@ -99,11 +100,12 @@ def _next_steps(summary: ImportSummary) -> list[str]:
         return [
             *lines,
             _(
-                "Next: `today` shows what waits for you, and `brief --as {name}` what a persona wakes to.",
+                "Next: `tavernkeep today` shows what waits for you, and `tavernkeep brief --as {name}` what a persona"
+                " wakes to.",
                 name=latest.name,
             ),
         ]
-    return [*lines, _("Next: `today` shows what waits for you.")]
+    return [*lines, _("Next: `tavernkeep today` shows what waits for you.")]
 
 
 def write_details(tavern: Tavern, summary: ImportSummary) -> Path:

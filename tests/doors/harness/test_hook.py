@@ -178,7 +178,7 @@ async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
     await t("memory write --as ridge", "LEARN.md", "- 🦉🦉🦉🦉🦉🦉\n" * 800)
     await t("sleep --as ridge", "🌙" * 20_000)
     start = hook("SessionStart", source="startup")
-    assert all(piece in start for piece in ("LEARN.md, MEMORY.md", "`letter read`", "## Next"))
+    assert all(piece in start for piece in ("LEARN.md, MEMORY.md", "`letter read --as ridge`", "## Next"))
     await t("remember 'one new line' --as ridge")
     for key in "abcd":
         await t("trigger register", key, "🦉" * 4000)
@@ -230,7 +230,7 @@ async def test_news_that_can_never_fit_is_excerpted_once(t, hook):
     hook("SessionStart", source="startup")
     await t("checkin --reframe a --trap b --as ridge")
     await t("ding send --as meadow ridge", "x" * 20_000)
-    assert "the rest: `ding list --unread-only`" in hook("Stop")
+    assert "the rest: `ding list --unread-only --as ridge`" in hook("Stop")
     assert hook("Stop") == ""
 
 
