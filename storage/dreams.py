@@ -173,8 +173,8 @@ async def night_was_run(db: Transaction, day: str, *, by_schedule: bool) -> bool
     return bool(await db.value("SELECT 1 FROM nights WHERE day = ? AND scheduled >= ?", day, by_schedule))
 
 
-async def add_night(db: Transaction, day: str, *, scheduled: bool) -> None:
-    await db.run("INSERT OR IGNORE INTO nights VALUES (?, ?)", day, scheduled)
+async def add_night(db: Transaction, day: str, report_seq: int | None, *, scheduled: bool) -> None:
+    await db.run("INSERT OR IGNORE INTO nights VALUES (?, ?, ?)", day, scheduled, report_seq)
 
 
 async def forget_nights_after(db: Transaction, day: str) -> None:

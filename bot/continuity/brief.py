@@ -4,7 +4,7 @@ import asyncio
 import sys
 from dataclasses import dataclass
 
-from bot import clock
+from bot import audience, clock
 from bot.continuity import digests, dings, letters, news, todos
 from bot.continuity.budget import Chapter, Section, share
 from bot.continuity.news import Announcement
@@ -156,7 +156,7 @@ async def _mistakes(tx: Tx, persona: Persona, files: list[CoreFile]) -> Chapter:
     lines = [mistake_line(each) for each in await mistakes.listed(tx, persona.id)]
     whole = command("lesson mistakes") if lines else command("memory show {path}", path=layout.LESSONS)
     if not lines:
-        learnt = "".join(file.body for file in files if file.path == layout.LESSONS).replace(layout.PRIVATE, "")
+        learnt = "".join(file.body for file in files if file.path == layout.LESSONS).replace(audience.MARK, "")
         lines = [line.rstrip() for line in reversed(learnt.splitlines()) if line.startswith(("- ", "* "))]
     return Chapter([Section(line) for line in lines], "## " + _("Your recurring mistakes"), 2, whole_list=whole)
 

@@ -88,7 +88,7 @@ async def _sources(tx: Tx, persona: Persona) -> str:
     if letter := await letter_rows.newest(tx, persona.id, "letter"):
         sources.append(_("the letter of {at}", at=tx.local(letter.written_at)))
     if baton := await letter_rows.newest(tx, persona.id, "baton"):
-        sources.append(_("the baton “{title}”", title=baton.fields.get("title") or baton.file_name))
+        sources.append(_("the baton of {at}", at=tx.local(baton.written_at)))
     if senders := dict.fromkeys(ding.sender for ding in await dings.inbox(tx, persona.id, open_only=True)):
         sources.append(_("dings from {names}", names=listed(senders)))
     return _("; ").join(sources) or _("a blank page")

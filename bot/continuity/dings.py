@@ -3,6 +3,8 @@
 import os
 from typing import TypedDict
 
+from bot import audience
+from bot.audience import Viewer
 from bot.errors import Refusal
 from bot.events import (
     DingAnswered,
@@ -97,7 +99,7 @@ async def leave(
             code=ding.code,
             sender=ding.sender,
             recipient=ding.recipient,
-            text=None if private else text,
+            text=Viewer.PUBLIC.shown(text, audience.of_ding(private=private)),
             expects_reply=expects_reply,
             ping=[to.actor.id],
         )
@@ -133,7 +135,7 @@ async def reply(tx: Tx, answerer: Speaker, code: str, text: str, *, seen_in_chan
             code=ding.code,
             sender=ding.sender,
             recipient=ding.recipient,
-            text=None if ding.private else text,
+            text=Viewer.PUBLIC.shown(text, audience.of_ding(private=ding.private)),
             ping=[ding.actor_id],
             seen_in_channel=seen_in_channel,
         )

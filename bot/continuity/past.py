@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.continuity import letters
 from bot.errors import Refusal
 from bot.i18n import N_, _
-from bot.memory import audit, recall, search_index, writes
+from bot.memory import audit, layout, recall, search_index, writes
 from bot.tavern.context import Tavern, Tx
 from bot.text import neutralise, quote
 from storage import letter_rows, roster, textfiles, wakes
@@ -76,7 +76,7 @@ def _memory_at(folder: MemoryFolder, revision: str | None, until: str) -> tuple[
     blobs = {
         path: blob
         for path, blob in folder.history.tree(revision).items()
-        if path.endswith(".md") and not blob.is_link and path not in core.ignored
+        if path.endswith(".md") and layout.is_open(path) and not blob.is_link and path not in core.ignored
     }
     contents = folder.history.contents(blobs).items()
     return rendered, {path: textfiles.read_encoded(data, "replace")[0] for path, data in contents}

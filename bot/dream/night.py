@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import partial
 
 from bot import clock
+from bot.audience import Viewer
 from bot.dream import cycle
 from bot.dream.outcome import Dreamt
 from bot.dream.output import report
@@ -36,7 +37,7 @@ async def run(
     steps: Steps = NO_STEPS,
     remarks: Sequence[str] = (),
 ) -> tuple[list[Dreamt], Report]:
-    """Let every persona dream, and publish the report, which ends with `remarks`."""
+    """Let every persona dream, and publish the report, which ends with `remarks`. Return the owner's fuller one."""
     dream = partial(
         cycle.dream, tavern, night=night, by_hand=by_hand, force=force, dry_run=dry_run, history=history, steps=steps
     )
@@ -46,16 +47,27 @@ async def run(
             personas = [] if done else [each for each in await roster.personas(tx) if not each.retired_at]
         results = [await _try(tavern, persona, dream) for persona in personas]
         async with tavern.write() as tx:
-            whole = await _compose(tx, night, results)
-            whole.lines += remarks
+            whole = await _compose(tx, night, results, Viewer.OWN)
             if not dry_run and not done:
-                await dreams.forget_nights_after(tx, tx.today)
-                is_again = not await steps.is_first(tx, "report") or await dreams.night_was_run(
-                    tx, night, by_schedule=False
-                )
-                await _publish_news(tx, whole, results, is_again=is_again and not remarks)
-                await dreams.add_night(tx, night, scheduled=not by_hand)
+                whole.lines += await _tell(tx, night, results, remarks, steps, by_hand=by_hand)
     return results, whole
+
+
+async def _tell(
+    tx: Tx, night: str, results: list[Dreamt], remarks: Sequence[str], steps: Steps, *, by_hand: bool
+) -> list[str]:
+    """Record the night and publish its report. Return the report's lines about what is still waiting."""
+    await dreams.forget_nights_after(tx, tx.today)
+    was_told = not await steps.is_first(tx, "report") or await dreams.night_was_run(tx, night, by_schedule=False)
+    is_again = was_told and not remarks
+    async with report.in_public(tx) as viewer:
+        public = await _compose(tx, night, results, viewer)
+        waiting = [] if is_again else await report.waiting_lines(tx)
+    public.lines += [*remarks, *waiting]
+    await dreams.add_night(
+        tx, night, await _publish_news(tx, public, results, is_again=is_again), scheduled=not by_hand
+    )
+    return waiting
 
 
 async def _try(tavern: Tavern, persona: Persona, dream: Callable[[Persona], Awaitable[Dreamt]]) -> Dreamt:
@@ -78,40 +90,40 @@ async def _is_idle(tx: Tx, dreamt: Dreamt) -> bool:
     return dreamt.status == "skipped" and active < clock.stamp(tx.now - IDLE_AFTER)
 
 
-async def _compose(tx: Tx, night: str, results: list[Dreamt]) -> Report:
+async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) -> Report:
     """Compose the night's report. A dream that a crash kept from its report is told now."""
     whole, idle = Report(night), 0
     results = sorted(results, key=lambda each: each.status != "held")
     for dreamt in results:
         untold = [each for each in await dreams.unreported(tx, dreamt.persona.id) if each.status in ("dreamed", "held")]
-        whole.cards += [report.card(Dreamt.of(dreamt.persona, each)) for each in untold]
+        whole.cards += [report.card(Dreamt.of(dreamt.persona, each), viewer) for each in untold]
         if await _is_idle(tx, dreamt):
             idle += 1
             continue
         if dreamt.status == "preview" or (dreamt.dream_id and not untold):  # The latter: a retry, told before.
-            whole.cards.append(report.card(dreamt))
+            whole.cards.append(report.card(dreamt, viewer))
         elif dreamt.status != "failed" and not untold:
-            whole.lines.append(await report.skip_line(tx, dreamt, night))
+            whole.lines.append(await report.skip_line(tx, dreamt, night, viewer))
         await report.add_sizes(tx, whole, dreamt)
-    whole.lines[:0] = _failure_lines(results)
+    whole.lines[:0] = _failure_lines(results, viewer)
     if idle and (whole.cards or whole.lines):
         whole.lines.append(_("Personas idle for two weeks: {count}.", count=idle))
     return whole
 
 
-def _failure_lines(results: list[Dreamt]) -> list[str]:
+def _failure_lines(results: list[Dreamt], viewer: Viewer) -> list[str]:
     """Return a line for each cause. A mind that fails for several, and then rests, is told of once."""
     names: dict[str, list[str]] = {}
     for dreamt in (each for each in results if each.status == "failed"):
-        why = dreamt.facts["reason"]
-        if dreamt.facts["code"] == "mind_resting":
+        why = report.why_failed(dreamt, viewer)
+        if dreamt.facts["code"] == "mind_resting" and why not in names:
             why = next((known for known in names if known.partition(": ")[2] == why.partition(": ")[2]), why)
         names.setdefault(why, []).append(dreamt.persona.name)
     return [report.failure_line(failed, why) for why, failed in names.items()]
 
 
-async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_again: bool) -> None:
-    """Publish the night's report if it has news, and mark its dreams as reported.
+async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_again: bool) -> int | None:
+    """Publish the night's report if it has news, mark its dreams as reported, and return its number in the chat.
 
     A retry, or a second run on one date, posts only if it has a dream or a failure to tell of.
     """
@@ -120,12 +132,10 @@ async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_agai
         has_news = any(card.dream_id in untold for card in whole.cards)
         has_news |= any(each.status == "failed" for each in results)
     else:
-        whole.lines += await report.waiting_lines(tx)
         has_news = bool(whole.cards or whole.lines)
-    if has_news:
-        await report.publish(tx, whole)
     for dreamt in results:
         await _mark_told(tx, dreamt.persona)
+    return await report.publish(tx, whole) if has_news else None
 
 
 async def _mark_told(tx: Tx, persona: Persona) -> None:
@@ -140,10 +150,11 @@ async def tell_one(tavern: Tavern, dreamt: Dreamt, night: str) -> Report:
     """
     async with tavern.write() as tx:
         if dreamt.status == "skipped":
-            return Report(night, lines=[await report.skip_line(tx, dreamt, night)])
-        single = Report(night, [report.card(dreamt)])
+            return Report(night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN)])
         if dreamt.dream_id in [dream.id for dream in await dreams.unreported(tx, dreamt.persona.id)]:
-            await report.add_sizes(tx, single, dreamt)
-            await report.publish(tx, single)
+            async with report.in_public(tx) as viewer:
+                public = Report(night, [report.card(dreamt, viewer)])
+            await report.add_sizes(tx, public, dreamt)
+            await report.publish(tx, public)
             await _mark_told(tx, dreamt.persona)
-    return single
+    return Report(night, [report.card(dreamt, Viewer.OWN)])

@@ -3,11 +3,13 @@
 import json
 from dataclasses import dataclass
 
+from bot.audience import Audience, of_source
 from bot.dream.edits import document
 from bot.dream.edits.draft import Change
 from bot.tavern import people
 from bot.tavern.context import Tx
 from storage import candidates, dreams
+from storage.messages import LIVE_ROOM
 from storage.roster import Persona
 
 
@@ -19,6 +21,10 @@ class Origin:
     day: str | None
     dream: int  # its number
     candidate: int | None = None  # if the dream only offered it
+
+    @property
+    def audience(self) -> Audience:
+        return of_source("chat" if self.source.startswith(f"{LIVE_ROOM}:") else "note")
 
 
 def _origin(change: Change, persona: Persona, owner: str, dream: int, candidate: int | None = None) -> Origin:

@@ -47,7 +47,8 @@ async def _backup_remarks(tavern: Tavern) -> list[str]:
     try:
         await back_up(tavern)
     except EXPECTED as error:
-        return [_("❌ Tonight's backup failed: {why}", why=explain(error).message)]
+        log.error("Tonight's backup failed: %s", explain(error).message)
+        return [_("❌ Tonight's backup failed. `tavernkeep doctor --repair` tries again, and says why if it fails.")]
     # Only a count: the names of memory files are not for the channel.
     _newest, faults = await asyncio.to_thread(backups.newest_nightly, tavern.settings.home)
     return (

@@ -3,15 +3,19 @@
 Whatever it is told may end up in public. So it is told only what is fit for that, and has no tools.
 """
 
+import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot import clock
+from bot import audience, clock
+from bot.audience import Viewer
+from bot.dream import origins
+from bot.dream.edits import document
 from bot.dream.language import secrets
 from bot.errors import Refusal
 from bot.i18n import N_, _
-from bot.memory import audit, layout
+from bot.memory import audit, layout, writes
 from bot.minds import calls, choice, exchange
 from bot.minds.exchange import MindRequest
 from bot.settings import Settings
@@ -97,13 +101,29 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
             return
         await stand_ins.take_turn(tx, persona.id, unheard.kind, unheard.ref)
         mind, recent = await choice.required(tx, persona), await _recent_chat(tx)
-    memory = secrets.without_secrets(layout.without_private((await audit.refresh(tavern, persona)).core))
+    memory = await _public_memory(tavern, persona)
     task = _(TASK, name=persona.name, sender=neutralise(one_line(unheard.sender)))
     request = MindRequest("\n\n".join([task, memory, recent]), exchange.said(neutralise(unheard.text[:LONGEST_ANSWER])))
     text = (await calls.ask(tavern, persona, mind, request, may_be_silent=True)).text.strip()
     async with tavern.write() as tx:
         if not is_silence(text) and unheard in await _unheard(tx, persona):
             await chat.post_as_stand_in(tx, persona, text[:LONGEST_ANSWER], unheard.message)
+
+
+async def _public_memory(tavern: Tavern, persona: Persona) -> str:
+    """Return what everybody may see of the core memory that is in force."""
+    revision = (await audit.refresh(tavern, persona)).revision
+    core, _rendered = await asyncio.to_thread(audit.read_core, writes.folder_of(tavern.settings, persona), revision)
+    async with tavern.read() as tx:
+        dreamt = await origins.by_entry(tx, persona)
+    # An entry from a private source is private even where its mark is missing.
+    private = {says for says, origin in dreamt.items() if not Viewer.PUBLIC.may_see(origin.audience)}
+
+    def marked(line: str) -> str:
+        return f"{line} {audience.MARK}" if document.bare(line) in private else line
+
+    files = [replace(file, body="\n".join(map(marked, file.body.splitlines()))) for file in core.files]
+    return secrets.without_secrets(layout.render_public(files))
 
 
 def is_silence(text: str) -> bool:

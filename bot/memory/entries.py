@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from bot import audience
 from bot.errors import Refusal, explain
 from bot.i18n import LANGUAGES, N_, _, catalogue, language
 from bot.markdown import mask_code_and_urls, mask_quotes, with_fences_closed
@@ -103,7 +104,7 @@ async def remember(tx: Tx, persona: Persona, text: str, *, private: bool = False
     entry, heading = f"{bullet(text)} ({tx.local_now.date()})", f"## {_('Remembered')}"
     if private:
         first, newline, rest = entry.partition("\n")
-        entry = f"{first} {layout.PRIVATE}{newline}{rest}"
+        entry = f"{first} {audience.MARK}{newline}{rest}"
     after = writes.appended(current_text(folder, layout.INDEX), entry, heading, once=True)
     check_change(tx, folder, layout.INDEX, after)
     await writes.queue(

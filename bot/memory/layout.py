@@ -1,9 +1,10 @@
 """What each file in a memory folder is, what makes the core valid, and how it reads in a prompt."""
 
-import re
 from dataclasses import dataclass, field
 from html import escape
 
+from bot import audience
+from bot.audience import Viewer
 from bot.errors import explain
 from bot.i18n import _
 from bot.text import neutralise, one_line
@@ -13,8 +14,6 @@ from storage.errors import Unreadable
 INDEX, LESSONS = "MEMORY.md", "LEARN.md"
 PLAIN_CORE = (INDEX, LESSONS, "SOUL.md", "USER.md", "IDENTITY.md")  # core without front matter
 IDENTITY_FIRST = ("persona.md", "SOUL.md", "IDENTITY.md", "human.md", "USER.md")
-PRIVATE = "<!-- private -->"  # marks an entry from a letter, a ding or a dialogue: never for the channel
-ENTRY = re.compile(r"^.*\n(?:(?:[ \t]*\n)*[ \t]+\S.*\n)*", re.MULTILINE)  # a line, with what is indented under it
 INDEX_LINES = 200
 CORE_FILE_BYTES = 25 * 1024
 CORE_CHARACTERS = 65_536
@@ -25,9 +24,14 @@ def is_dream_output(path: str) -> bool:
     return path.lower().startswith(("dreams/", "memory/dreaming/", "memory/dreams/")) or path.lower() == "dreams.md"
 
 
+def is_open(path: str) -> bool:
+    """Return whether the persona's own prompt, recall and dream may take the file."""
+    return Viewer.OWN.may_see(audience.of_path(path))
+
+
 def is_note(path: str) -> bool:
     """Return whether the path is a note: directly in memory/, or dated anywhere below it."""
-    if not path.startswith("memory/") or path.endswith("/" + INDEX) or is_dream_output(path):
+    if not path.startswith("memory/") or path.endswith("/" + INDEX) or is_dream_output(path) or not is_open(path):
         return False
     from bot import dates  # Its patterns are slow to compile, and most commands do not need them.
 
@@ -35,7 +39,7 @@ def is_note(path: str) -> bool:
 
 
 def is_topic(path: str) -> bool:
-    return "/" in path and not is_note(path) and not is_dream_output(path)
+    return "/" in path and is_open(path) and not is_note(path) and not is_dream_output(path)
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ def _block(file: CoreFile) -> str:
     return f'<memory-file path="{escape(file.path)}"{described}>\n{neutralise(file.body)}\n</memory-file>'
 
 
-def without_private(rendered: str) -> str:
-    """Return rendered core memory without its private entries, and without the list of other folders."""
-    core = rendered.rpartition("<deferred-memory>")[0]
-    return ENTRY.sub(lambda entry: "" if PRIVATE in entry[0] else entry[0], core)
+def render_public(files: list[CoreFile]) -> str:
+    """Render what everybody may see of core files."""
+    public = [CoreFile(file.path, "", audience.public_part(file.body)) for file in files]
+    return "\n".join(["<core-memory>", *(_block(file) for file in public if file.body), "</core-memory>"])

@@ -9,6 +9,8 @@ from datetime import date, datetime, timedelta
 from itertools import chain, takewhile, zip_longest
 from typing import TypedDict
 
+from bot import audience
+from bot.audience import Audience, Viewer
 from bot.i18n import N_, _
 from bot.memory import candidates, terms
 from bot.memory import query as queries
@@ -141,8 +143,16 @@ async def recall(
         start, end = query.days[0] - timedelta(days=1), query.days[1] + timedelta(days=7)
         pool += await search.between(tx, start.isoformat(), end.isoformat(), [search.EVERYBODY, own], CANDIDATES)
     documents = await _with_neighbours(tx, pool) if query.is_question else pool
-    documents = [*filter(within.holds, documents), *more]
+    documents = [each for each in (*filter(within.holds, documents), *more) if _may_be_found(each, own)]
     return await asyncio.to_thread(_best, query, documents, frequencies, limit)
+
+
+def _may_be_found(document: Document, reader: int) -> bool:
+    """Return whether the reader may see a document. The index is asked only for these, and this has the last word."""
+    viewer = Viewer.OWN if document.reader == reader else Viewer.PUBLIC
+    if document.signature:
+        return viewer.may_see(audience.of_path(document.ref))
+    return viewer.may_see(Audience.EVERYBODY if document.reader == search.EVERYBODY else Audience.PERSONA)
 
 
 async def _with_neighbours(tx: Tx, pool: list[Document]) -> list[Document]:

@@ -61,7 +61,9 @@ async def index_files(tavern: Tavern, persona: Persona) -> list[str]:
 
 def _signatures(folder: MemoryFolder) -> dict[str, str]:
     ignored = writes.examine_disk(folder).ignored if folder.adopted else []
-    facts = {path: (folder.root / path).stat() for path in folder.paths() if path not in ignored}
+    facts = {
+        path: (folder.root / path).stat() for path in filter(layout.is_open, folder.paths()) if path not in ignored
+    }
     return {path: f"{each.st_mtime_ns} {each.st_size} {each.st_ino}" for path, each in facts.items()}
 
 

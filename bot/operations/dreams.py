@@ -259,7 +259,7 @@ async def _announce(tavern: Tavern, caller: Caller, number: int, state: str) -> 
     return Result(text, Decision(number=number, status=state))
 
 
-@operation("dream approve", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True, slow=True)
+@operation("dream approve", role=Role.OWNER, owners_say=True, needs=Needs.PERSONA, writes=True, private=True, slow=True)
 async def approve(tavern: Tavern, caller: Caller, number: int | None = None) -> Result[Decision]:
     """Apply a dream that was held for its size. For the owner, with --as PERSONA."""
     dream = await review.approve(tavern, caller.me, number, caller.steps)

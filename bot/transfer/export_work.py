@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from bot.errors import not_read
-from bot.memory import writes
+from bot.memory import layout, writes
 from bot.tavern.context import Tx
 from bot.transfer.old_tavern.old_topics import ROOM_NOTES
 from bot.transfer.old_tavern.old_tree import TOPIC_SHELVES
@@ -68,7 +68,7 @@ async def topics(tx: Tx, counts: Counter[str]) -> Files:
     files: Files = {}
     for persona in await roster.personas(tx):
         folder = writes.folder_of(tx.settings, persona)
-        for path in folder.paths():
+        for path in filter(layout.is_open, folder.paths()):
             if place := _place(persona.name, path):
                 try:
                     files.setdefault(place, textfiles.decode(folder.data(path) or b""))

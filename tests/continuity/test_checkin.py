@@ -39,7 +39,7 @@ async def test_checking_in_again_posts_nothing_new(t, checked_in):
 async def test_a_check_in_tells_the_tavern_where_the_persona_stands(t, checked_in):
     [message] = (await t("read --as meadow"))["messages"]
     assert message["kind"] == "checkin"
-    for part in ("ridge", "2026-03-10 12:00", "Lantern work", "meadow", "measure first", "none", "Standing by"):
+    for part in ("ridge", "the baton of 2026-03-10 12:00", "meadow", "measure first", "none", "Standing by"):
         assert part in message["text"]
 
 

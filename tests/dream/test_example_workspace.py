@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -47,7 +48,9 @@ async def test_a_lesson_is_filed_with_its_date(workspace):
 
 async def test_the_dream_is_recorded_in_the_workspace_and_reported_in_the_chat(t, workspace, dream):
     assert "frost alert" in text_of(workspace / "dreams/2026-03-10.md")
-    assert (await t("read --as meadow"))["messages"][0]["text"] == dream["report"]
+    in_chat = (await t("read --as meadow"))["messages"][0]["text"]
+    assert ("• Tim prefers tables" in dream["report"], "•" in in_chat) == (True, False)  # A note is private.
+    assert re.search(r"Entries: .*", dream["report"])[0] in in_chat
 
 
 async def test_the_notes_and_a_copy_of_the_old_index_stay_as_they_were(workspace):

@@ -20,7 +20,9 @@ async def test_a_tavern_in_use_is_not_called_empty(t):
 async def test_a_persona_added_out_of_order_is_given_the_missing_step(t):
     assert "`tavernkeep actor add NAME`" in await t.refused("unknown_name", "persona add brook --actor codex")
     await t("persona add brook")
-    assert "`tavernkeep persona set brook --actor claude`" in await t.refused("name_taken", "persona add brook --actor claude")
+    assert "`tavernkeep persona set brook --actor claude`" in await t.refused(
+        "name_taken", "persona add brook --actor claude"
+    )
 
 
 async def test_the_owner_is_told_to_name_a_persona(t):

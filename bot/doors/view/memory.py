@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot import audience
 from bot.dream import origins
 from bot.dream.edits import document
 from bot.errors import EXPECTED, explain, not_read
@@ -78,11 +79,6 @@ class Memory:
         }
 
 
-def is_sealed(path: str) -> bool:
-    """Return whether the path is in a folder called `sealed`, where a persona keeps what is for nobody else."""
-    return "sealed" in path.lower().split("/")[:-1]
-
-
 def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
     """Read the folder as it is on disk. A file that cannot be read is named, and holds up no other."""
     memory = Memory(problems=writes.passed_over(folder))
@@ -94,7 +90,7 @@ def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
     except EXPECTED as error:
         memory.problems.append(not_read(folder.history.git_dir, error))
     for path in folder.paths():
-        if is_sealed(path):
+        if not layout.is_open(path):
             memory.sealed += 1
         elif not layout.is_dream_output(path):
             try:
@@ -115,10 +111,10 @@ def _traced(path: str, text: str, dreamt: Mapping[str, origins.Origin], commits:
             entry.says,
             dreamt.get(entry.says),
             commits.get(document.bare(entry.first)),
-            document.PRIVATE in entry.text,
+            bool(audience.ANY_MARK.search(entry.text)),
             bool(document.STALE.search(entry.text)),
         )
         for entry in documents.entries(path)
     }
-    unmarked = TYPE_MARK.sub("", document.STALE.sub("", body)).replace(document.PRIVATE, "")
+    unmarked = audience.ANY_MARK.sub("", TYPE_MARK.sub("", document.STALE.sub("", body)))
     return MemoryFile(path, header.get("description") or header.get("title", ""), unmarked, sources)

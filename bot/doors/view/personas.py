@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Protocol
 
+from bot import audience
+from bot.audience import Viewer
 from bot.continuity import dialogue
 from bot.doors.view import charts
 from bot.doors.view.memory import TYPE_MARK, Memory
@@ -121,7 +123,7 @@ async def _thread(tx: Tx, chain: Chain) -> Thread:
             dialogue.sides(chain, each)[0],
             bool(each.position % 2),
             each.written_at,
-            each.text if each.delivered_at else None,
+            Viewer.OWN.shown(each.text, audience.of_dialogue_letter(carried=bool(each.delivered_at))),
             each.carried_by,
             each.note,
         )

@@ -8,13 +8,11 @@ from functools import cached_property
 
 from bot import dates, markdown
 from bot.dream.language.statements import BULLET
-from bot.memory import layout
 
 # So that these take linear time, a comment ends at the next one's start, and white space is matched from its start.
 STALE = re.compile(r" ?<!-- dream:stale (\d{4}-\d\d-\d\d)((?:(?!<!--).)*?)-->")
 COMMENT = re.compile(r"(?<!\s)\s*<!--(?:(?!<!--).)*?-->")
 DATED = re.compile(r"(?<!\s)\s*\((\d{4}-\d\d-\d\d)\)$")
-PRIVATE = layout.PRIVATE
 POINTER = re.compile(r"- \[[^\]]*\]\([^)]*(?:\.md|/)\)")
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from bot import audience
 from bot.dream.edits import document
 from bot.dream.edits.document import Documents, Entry
 from bot.dream.gather.material import Mark
@@ -142,7 +143,11 @@ class Draft:
         self.documents.remove(entry)
         if "/archive/" in to:  # Pruning is there to free lines, and the heading goes along with the entry.
             self.documents.remove_heading_if_empty(entry.path, place)
-        self._append(to, "" if to == layout.INDEX else entry.heading, [body.lstrip("\ufeff") for body in bodies])
+        bodies = [body.lstrip("\ufeff") for body in bodies]
+        is_core = "/" not in to
+        if is_core and not audience.ANY_MARK.search(entry.text):  # A stand-in reads unmarked entries there.
+            bodies[0] += f" {audience.MARK}"
+        self._append(to, "" if is_core else entry.heading, bodies)
         for path, length in lengths.items():
             self._moved_in[path] += len(self.documents.pages[path]) - length
         if entry.path == layout.INDEX and to not in self._pointed_to:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property
 
-from bot import markdown
+from bot import audience, markdown
+from bot.audience import Audience, Viewer
 from bot.dream.edits import document
 from bot.dream.edits.draft import Change, Draft, Unfit
 from bot.dream.gather.material import Material
@@ -15,7 +16,7 @@ from bot.dream.language.statements import Source
 from bot.dream.plan import Edit
 from bot.i18n import N_, _
 from bot.memory import layout, terms
-from bot.text import fold, neutralise, one_line, printable
+from bot.text import UNSPACED, fold, neutralise, one_line, printable
 from storage.memory_folder import caseless, is_memory_path
 
 NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:[.:]\d+)*")
@@ -27,6 +28,9 @@ SPELT_OUT = re.compile(
     r"|january|february|march|april|(?<=in )may|june|july|august|september|october|november|december)(?=s?\b)"
     r"|(?:周|星期|礼拜)[一二三四五六日天]|[一零〇二两三四五六七八九十百千万]{2,}|[二两三四五六七八九十]|一(?=[月日号点份次])"
 )
+WORD = re.compile(
+    rf"(?=([{UNSPACED}]{{2}}|(?<![^\W{UNSPACED}])[^\W{UNSPACED}]+))"
+)  # or, unspaced, each pair of characters
 LONGEST_ENTRY = 1200
 SHORTEST_QUOTE = 6  # bytes
 NEIGHBOURHOOD, MOST_LINES = 400, 20  # characters between two lines of a quote, and its lines
@@ -50,6 +54,15 @@ def entry_text(words: str, heading: str, day: date) -> str:
 def _figures(text: str) -> set[str]:
     folded = fold(text)
     return {*NUMBER.findall(folded), *SPELT_OUT.findall(folded)}
+
+
+def _audience_of(text: str, quoted: str, source: Source) -> Audience:
+    """Return the audience of a new entry.
+
+    A dreamer reads private texts too. So an entry is as public as its source only if every word is the source's.
+    """
+    has_other_words = set(WORD.findall(fold(text))) - set(WORD.findall(fold(f"{quoted} {source.text}")))
+    return min(source.audience, Audience.PERSONA) if has_other_words else source.audience
 
 
 class _Quotable:
@@ -218,15 +231,16 @@ class Guards:
             self._check_quote(line, block)
         # Whose words they are is never left to the dreamer.
         heading = source.author or heading
-        text = entry_text(statements.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
+        text = quoted = entry_text(statements.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
         if wording := flat(edit.text).removeprefix("- "):
             worded = entry_text(wording, "" if heading in wording else heading, day)
             is_sound = self._is_faithful(worded, text, entry_text(quotable.around(lines), "", day), day)
             text = worded if is_sound and not secrets.holds_secret(worded) and len(worded) <= LONGEST_ENTRY else text
         self._check_worth(text, replaces=change.entry if edit.op == "supersede" else None)
-        line = f"- {text} ({day}) <!-- type: {edit.type} -->" + (f" {document.PRIVATE}" if source.is_private else "")
+        is_public = Viewer.PUBLIC.may_see(_audience_of(text, quoted, source))
+        line = f"- {text} ({day}) <!-- type: {edit.type} -->" + ("" if is_public else f" {audience.MARK}")
         at_once = edit.file == layout.INDEX and scoring.belongs_in_index(quote, source, self.material.owner)
-        about = "" if source.is_private else entry_text(one_line(edit.about, 100), "", day)
+        about = entry_text(one_line(edit.about, 100), "", day)
         return replace(change, line=line, quote=quote, author=source.author, about=about, at_once=at_once)
 
     def _check_evidence(self, change: Change, edit: Edit) -> None:

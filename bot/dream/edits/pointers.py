@@ -29,7 +29,7 @@ def _description(draft: Draft, path: str) -> str:
         header.get("description", ""),
         listed(each for each in headings[:6] if each != PurePosixPath(path).stem),
         listed(_(holds) for kind, holds in HOLDS.items() if f"<!-- type: {kind} -->" in body),
-        *(entry.says for entry in draft.documents.entries(path)[:1] if layout.PRIVATE not in entry.text),
+        *(entry.says for entry in draft.documents.entries(path)[:1]),
     ]
     found = (one_line(each, LONGEST) for each in options if each and not secrets.holds_secret(each[:500]))
     return neutralise(next(found, PurePosixPath(path).stem)).replace("<!--", "")

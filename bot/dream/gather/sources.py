@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 
-from bot import dates, markdown
+from bot import audience, dates, markdown
+from bot.audience import Viewer
 from bot.continuity import checkin
 from bot.dream.language import statements
 from bot.dream.language.statements import Source
@@ -102,7 +103,8 @@ def _from_dings(found: list[Ding], persona: Persona, gathered: Gathered) -> None
 def _from_dialogues(found: list[Chain], imported: set[int], persona: Persona, gathered: Gathered) -> None:
     for chain in found:
         for each in chain.letters:
-            if each.delivered_at and each.writing_id not in imported:
+            is_open = Viewer.OWN.may_see(audience.of_dialogue_letter(carried=bool(each.delivered_at)))
+            if is_open and each.writing_id not in imported:
                 author = "" if each.persona_id == persona.id else chain.ends(each)[0]
                 gathered.add_if_new(f"dialogue:{each.writing_id}", "dialogue", each.written_at, each.text, author)
 

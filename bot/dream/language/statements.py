@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from bot import dates, markdown
+from bot.audience import Audience, of_source
 
 BULLET = re.compile(
     r"(\s*)(?:[-*+·]\s+|[•・‧※●▪◆]\s*|\d{1,2}(?:[.)]\s+|[、）])|[（(]\d{1,2}[)）]\s*|[一二三四五六七八九十]、)"
@@ -48,8 +49,8 @@ class Source:
     marker: str = ""  # the name under which a dream records that it has read this
 
     @property
-    def is_private(self) -> bool:
-        return self.kind in ("letter", "ding", "dialogue")
+    def audience(self) -> Audience:
+        return of_source(self.kind)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
+from bot import audience
 from bot.dream.edits import document
-from bot.dream.edits.draft import FLAG_ABOVE, Draft
+from bot.dream.edits.draft import FLAG_ABOVE, Change, Draft
 from bot.dream.gather.material import Material
 from bot.dream.language import cues, secrets
 from bot.dream.outcome import Outcome
@@ -32,7 +33,6 @@ def resurfaced(material: Material, turn: int) -> str | None:
         if (entry.day or "/" not in entry.path)  # A line of an undated topic file may be part of any document.
         and (entry.day.isoformat() if entry.day else known_since)
         <= (material.today - OLD_ENOUGH_TO_RESURFACE).isoformat()
-        and document.PRIVATE not in entry.first
         and not (document.STALE.search(entry.first) or document.POINTER.match(entry.first) or "/archive/" in entry.path)
     ]
     for offset in range(min(len(old), 50)):
@@ -46,17 +46,15 @@ def resurfaced(material: Material, turn: int) -> str | None:
     return None
 
 
-def _fit_for_the_channel(warnings: list[str], draft: Draft) -> list[str]:
-    lines = (line.text for page in draft.documents.pages.values() for line in page if document.PRIVATE in line.text)
-    private = [document.bare(line)[:100] for line in lines] if warnings else []
-    return [warning for warning in warnings[:20] if not any(text in warning for text in private)][:3]
+def _highlights(news: list[Change]) -> list[str]:
+    return [one_line(document.bare(change.line), 160) for change in news[:3]]
 
 
 def facts(outcome: Outcome, number: int) -> dict[str, Any]:
     """Return what the report, the brief and the next dream need to know."""
     draft, pages = outcome.draft, outcome.draft.documents.pages
     news = sorted(
-        (change for change in draft.changes if change.line and document.PRIVATE not in change.line),
+        (change for change in draft.changes if change.line),
         key=lambda change: (change.op == "add", "/" in change.file),
     )
     touched = {change.entry for change in draft.changes}
@@ -78,10 +76,11 @@ def facts(outcome: Outcome, number: int) -> dict[str, Any]:
         "offered": len(outcome.offers),
         "counts": dict(Counter(change.op for change in draft.changes)),
         "deleted": len(draft.deleted),
-        "highlights": [one_line(document.bare(change.line), 160) for change in news[:3]],
+        "highlights": _highlights(news),
+        "public_highlights": _highlights([each for each in news if audience.public_part(each.line)]),
         "resurfaced": None if old in touched else old,
-        "going": _fit_for_the_channel(going, draft),
-        "contradictions": _fit_for_the_channel(unclear, draft),
+        "going": going[:3],
+        "contradictions": unclear[:3],
         "watch": (outcome.reflection.watch + unclear + going)[:8],
         "notes": outcome.notes,
         "skipped": outcome.material.skipped[:MOST_LISTED],

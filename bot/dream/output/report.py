@@ -1,20 +1,24 @@
 """The growth report: a card for each dream, a line for each skip, and what is still waiting."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from bot import clock
+from bot import clock, printed
+from bot.audience import Audience, Viewer
 from bot.dream.edits.draft import SMALLEST_BASE
 from bot.dream.outcome import Dreamt, only_previews
 from bot.events import DreamCard, NightReported
 from bot.i18n import N_, _, listed, sentences
 from bot.minds import choice
-from bot.printed import command
+from bot.printed import Reader, Way, command
 from bot.tavern import chat
 from bot.tavern.context import Tx
 from storage import chains, dings, dreams
 
+FIXED_WORDS = ("mind_budget", "timeout", "dreaming")  # the refusals that hold no text but our own
 SEVERAL_SKIPS = 3
 DING_NIGHTS = 3
 MOST_WAITING = 15
@@ -72,19 +76,10 @@ def growth(before: int, after: int) -> str:
     return _("{before} → {after} lines, {share:+.1%}", before=before, after=after, share=(after - before) / before)
 
 
-def card(dreamt: Dreamt) -> Card:
+def card(dreamt: Dreamt, viewer: Viewer) -> Card:
     """Return a dream's card: what it learned, what needs the owner, and only then the figures."""
-    facts, name, is_open = dreamt.facts, dreamt.persona.name, not dreamt.persona.private_dreams
-    lines = [f"• {text}" for text in facts["highlights"] if is_open]
-    more = sum(facts["counts"].get(op, 0) for op in ("add", "supersede")) - len(lines)
-    if lines and more > 0:
-        lines.append(
-            _("And {count} more: {commands}", count=more, commands=command("dream show --diff --as {name}", name=name))
-        )
-    lines += _for_the_owner(dreamt)
-    if is_open:
-        lines += [f"⚠️ {text}" for text in facts["going"] + facts["contradictions"]]
-        lines += [_question(facts["resurfaced"])] if facts["resurfaced"] else []
+    facts, name = dreamt.facts, dreamt.persona.name
+    lines = [*_learned(dreamt, viewer), *_for_the_owner(dreamt), *_remarks(dreamt, viewer)]
     grew = (
         growth(facts["lines_before"], facts["lines_after"]) if facts["lines_before"] != facts["lines_after"] else None
     )
@@ -93,6 +88,32 @@ def card(dreamt: Dreamt) -> Card:
         lines.append(sentences(_("💡 With no mind, a dream keeps only the plain cases."), choice.how_to_set(name)))
     title = _("{name} · dream {number}", name=name, number=dreamt.number)
     return Card(name, dreamt.number, dreamt.status, title, "\n".join(lines), facts["large"], dreamt.dream_id)
+
+
+def _learned(dreamt: Dreamt, viewer: Viewer) -> list[str]:
+    """Return the first few new entries. In public these are only the ones that were said in public."""
+    facts = dreamt.facts
+    shown = facts["highlights"] if viewer.may_see(Audience.PERSONA) else facts.get("public_highlights", [])
+    lines = [f"• {text}" for text in shown if not dreamt.persona.private_dreams]
+    more = sum(facts["counts"].get(op, 0) for op in ("add", "supersede")) - len(lines)
+    if lines and more > 0:
+        whole = command("dream show --diff --as {name}", name=dreamt.persona.name)
+        lines.append(_("And {count} more: {commands}", count=more, commands=whole))
+    return lines
+
+
+def _remarks(dreamt: Dreamt, viewer: Viewer) -> list[str]:
+    """Return the dream's doubts and notes. They quote memory or a mind, so in public they are only counted."""
+    facts = dreamt.facts
+    remarks = facts["notes"] + facts["going"] + facts["contradictions"]
+    if viewer.may_see(Audience.PERSONA) and not dreamt.persona.private_dreams:
+        return [f"⚠️ {text}" for text in remarks] + ([_question(facts["resurfaced"])] if facts["resurfaced"] else [])
+    counted = _(
+        "⚠️ Things to look at: {count}. See `tavernkeep dream show --as {name}`.",
+        count=len(remarks),
+        name=dreamt.persona.name,
+    )
+    return [counted] if remarks else []
 
 
 def _for_the_owner(dreamt: Dreamt) -> list[str]:
@@ -124,7 +145,6 @@ def _for_the_owner(dreamt: Dreamt) -> list[str]:
                 name=name,
             )
         )
-    lines += [f"⚠️ {note}" for note in facts["notes"]]
     if unused := len(facts["skipped"]) + len(facts["left_out"]):
         lines.append(
             "⚠️ "
@@ -168,10 +188,18 @@ def failure_line(names: list[str], why: str) -> str:
     return _("❌ {name}'s dream failed, and its memory is unchanged: {why}", name=listed(names), why=why)
 
 
-async def skip_line(tx: Tx, dreamt: Dreamt, night: str) -> str:
+def why_failed(dreamt: Dreamt, viewer: Viewer) -> str:
+    """Return why a dream failed. An error may quote a memory file or a mind's reply, so few are told in public."""
+    code = dreamt.facts["code"]
+    if reason := viewer.shown(dreamt.facts["reason"], Audience.EVERYBODY if code in FIXED_WORDS else Audience.PERSONA):
+        return reason
+    if code in ("mind_failed", "mind_resting"):
+        return _("The mind failed, and the material is kept for the next dream. `tavernkeep doctor` says why.")
+    return _("`tavernkeep dream run --as {name}` tries again, and says why if it fails.", name=dreamt.persona.name)
+
+
+async def skip_line(tx: Tx, dreamt: Dreamt, night: str, viewer: Viewer) -> str:
     persona = dreamt.persona
-    if dreamt.status == "failed":
-        return failure_line([persona.name], dreamt.facts["reason"])
     nights = list(await dreams.sizes(tx, persona.id, tx.today))
     quiet = (date.fromisoformat(night) - date.fromisoformat(nights[-1] if nights else persona.created_at[:10])).days
     if quiet >= SEVERAL_SKIPS:
@@ -184,7 +212,7 @@ async def skip_line(tx: Tx, dreamt: Dreamt, night: str) -> str:
     question = next(iter(last.facts["contradictions"] if last else []), None)
     old = dreamt.facts.get("resurfaced")
     thought = question or (old and _question(old))
-    return f"{line} {thought}" if thought and not persona.private_dreams else line
+    return f"{line} {thought}" if thought and viewer.may_see(Audience.PERSONA) and not persona.private_dreams else line
 
 
 async def waiting_lines(tx: Tx) -> list[str]:
@@ -218,9 +246,18 @@ async def add_sizes(tx: Tx, report: Report, dreamt: Dreamt) -> None:
         report.sizes[dreamt.persona.name] = dict(list(sizes.items())[-CHART_NIGHTS:])
 
 
-async def publish(tx: Tx, report: Report) -> None:
-    await chat.notice(tx, report.text)
+@asynccontextmanager
+async def in_public(tx: Tx) -> AsyncIterator[Viewer]:
+    """Surround the making of a report for everybody. Its commands are for Discord, if the tavern has a channel."""
+    with printed.read_by(Reader(Way.CHAT if await tx.has_channel() else Way.SHELL)):
+        yield Viewer.PUBLIC
+
+
+async def publish(tx: Tx, report: Report) -> int:
+    """Put a report into the chat and the channel, and return its number in the chat."""
+    seq = await chat.notice(tx, report.text)
     cards = [card.data() for card in report.cards]
     await tx.publish(
         NightReported(title=report.title, night=report.night, cards=cards, lines=report.lines, sizes=report.sizes)
     )
+    return seq
