@@ -19,18 +19,27 @@ PLAIN_VALUE = re.compile(r"[\w./+-]+")
 
 def read(path: Path, names: Container[str]) -> dict[str, str]:
     """Return these variables, by their names in upper case. Each line is read alone, so an odd one spoils no other."""
-    try:
-        text = textfiles.read_encoded(textfiles.read_bytes(path, textfiles.MEGABYTE), "replace")[0]
-    except (OSError, Unreadable):
-        return {}
     found = {}
-    for line in text.lstrip("\ufeff").splitlines():
+    for line in _lines(path):
         if (name := _name_of(line.replace("\0", ""))) in names:
             if (value := _value_of(line)) is None:
                 message = _("{name} in {path} cannot be read. Close its quotes, and save the file as UTF-8.")
                 raise Refusal("bad_setting", message.format(name=name, path=path))
             found[name] = value
     return found
+
+
+def read_all(path: Path) -> dict[str, str]:
+    """Return every variable that can be read, ours or not."""
+    return {_name_of(line): value for line in _lines(path) if (value := _value_of(line))}
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        text = textfiles.read_encoded(textfiles.read_bytes(path, textfiles.MEGABYTE), "replace")[0]
+    except (OSError, Unreadable):
+        return []
+    return text.lstrip("\ufeff").splitlines()
 
 
 def _name_of(line: str) -> str:

@@ -5,11 +5,12 @@ from typing import Literal
 # fmt: off
 Code = Literal[
     "usage", "empty", "too_long", "too_many", "house_style", "unreadable", "confirm_needed", "edited_command",
+    "secret",
     "bad_amount", "bad_avatar", "bad_id", "bad_key", "bad_mind", "bad_name", "bad_path", "bad_plan", "bad_request_id",
     "bad_time",
     "not_found", "unknown_attachment", "unknown_candidate", "unknown_dialogue", "unknown_ding", "unknown_message",
     "unknown_name", "unknown_revision", "unknown_room", "unknown_todo", "unknown_trigger", "unknown_wake", "no_dream",
-    "not_stored", "nothing_due",
+    "no_tavern", "not_stored", "nothing_due",
     "name_needed", "persona_needed", "not_yours", "guest", "owner_only", "wrong_door", "not_courier", "not_free",
     "exists", "name_taken", "key_taken", "request_reused", "already_adopted", "already_answered", "already_ended",
     "already_linked", "already_relayed", "already_taken", "closed",

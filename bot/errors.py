@@ -11,6 +11,7 @@ from storage.errors import (
     Busy,
     InterruptedRestore,
     NewerDatabase,
+    NoTavern,
     ReplacedDatabase,
     StorageError,
     TooOld,
@@ -72,6 +73,11 @@ def _storage_refusal(error: StorageError) -> Refusal:
     if isinstance(error, NewerDatabase):
         message = _("{path} is from a newer tavernkeep and was left untouched. Upgrade tavernkeep.", path=error)
         return Refusal("newer_database", message)
+    if isinstance(error, NoTavern):
+        message = _(
+            "There is no tavern in {path}. Check TAVERN_HOME, or set one up there with `tavernkeep init`.", path=error
+        )
+        return Refusal("no_tavern", message)
     if isinstance(error, Busy):
         return Refusal("busy", _("Another process is holding {what}. Try again in a moment.", what=error))
     if isinstance(error, BadDatabase):

@@ -7,6 +7,7 @@ from concurrent_log_handler import ConcurrentRotatingFileHandler
 
 from bot.settings import Settings
 from bot.text import printable
+from storage import privacy
 
 WEBHOOK_TOKEN = re.compile(r"(/(?:webhooks|interactions)/\d+/)[\w.-]+")
 
@@ -22,7 +23,7 @@ class _Formatter(logging.Formatter):
 
 def start(settings: Settings, *, to_terminal: bool) -> None:
     folder = settings.home / "logs"
-    settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    privacy.make_folder(settings.home)
     folder.mkdir(exist_ok=True)
     handlers: list[logging.Handler] = [
         # A terminal may log beside the bot, and the standard handler loses lines when two processes rotate.

@@ -32,7 +32,7 @@ def run(line: CommandLine, *, headless: bool = False) -> int:
     if found.discord_token and not found.channel_id:
         raise Refusal("bad_setting", _("There is a Discord token but no TAVERN_CHANNEL_ID. `tavernkeep init` sets it."))
     in_terminal = not headless and not found.discord_token
-    for warning in settings.local_overrides(found):
+    for warning in settings.local_overrides(found) + settings.passed_over(found):
         output.say(f"⚠️ {warning}", sys.stderr)
     if not found.discord_token:
         output.say(_("There is no Discord token, so this tavern is local. `tavernkeep init` connects one."))
@@ -44,7 +44,7 @@ def run(line: CommandLine, *, headless: bool = False) -> int:
 async def _serve(found: settings.Settings, *, in_terminal: bool) -> None:
     from bot.jobs import timetable
 
-    async with Tavern(found) as tavern, AsyncExitStack() as stack:
+    async with Tavern(found, may_create=True) as tavern, AsyncExitStack() as stack:
         await runner.ensure_owner(tavern, rename_owner=True)
         try:
             if not in_terminal:  # A terminal may be opened beside a running bot.

@@ -63,6 +63,13 @@ EXPECTED = {
 }
 # These say who is calling, or matter only to the bot, so processes may differ in them.
 NOT_RULES = {"home", "as", "pinned_to", "discord_token", "channel_id", "owner_discord_id"}
+# These say where keys, letters and memory go, and what may be spent. Any cloned project can have a ./.env.
+NOT_FROM_A_FOLDER = ("mind", "dream_model", "dream_base_url", "dream_api_key", "letters_dir")
+# Each key, with the two settings that name the server that it is for.
+SERVERS = {"mind_api_key": ("mind", "mind_base_url"), "dream_api_key": ("dream_model", "dream_base_url")}
+KEY_VARIABLE = re.compile(r".*_(?:API_KEY|TOKEN)", re.IGNORECASE)
+SHORTEST_KEY = 8  # A local server's dummy key, such as "none", is an ordinary word.
+BEARER_KEY = re.compile(r"tk_[\w-]{43}", re.ASCII)  # as `actor key` makes them
 
 
 def default_home() -> Path:
@@ -183,11 +190,26 @@ class Settings(BaseSettings):
     def letters(self) -> Path:
         return self.letters_dir or self.home / "letters"
 
+    @cached_property
+    def keys(self) -> set[str]:
+        """The token and the API keys: those in use, and any other in the environment or the home's .env."""
+        used = filter(None, (self.discord_token, self.dream_api_key, self.mind_api_key))
+        variables = [*os.environ.items(), *env_file.read_all(self.home / ".env").items()]
+        found = {each.get_secret_value() for each in used}
+        found |= {value.strip() for name, value in variables if KEY_VARIABLE.fullmatch(name)}
+        return {key for key in found if len(key) >= SHORTEST_KEY}
+
+    def without_keys(self, text: str) -> str:
+        """Return the text without the token, an API key, or an actor's bearer key."""
+        for key in self.keys:
+            text = text.replace(key, "[secret]")
+        return BEARER_KEY.sub("[secret]", text)
+
     def without_secrets(self, text: str) -> str:
-        """Return the text without the token, the API keys, or the password in an address."""
-        for secret in filter(None, (self.discord_token, self.dream_api_key, self.mind_api_key)):
+        """Return the text without keys, and without the password in an address. This is for logs and errors."""
+        for secret in filter(None, (self.discord_token, self.dream_api_key, self.mind_api_key)):  # however short
             text = text.replace(secret.get_secret_value(), "[secret]")
-        return without_url_secrets(text)
+        return without_url_secrets(self.without_keys(text))
 
 
 def without_url_secrets(text: str) -> str:
@@ -258,10 +280,34 @@ def use_language() -> None:
 def load(home: str | Path | None = None) -> Settings:
     """Read the settings, and use their language from now on. `home` wins over TAVERN_HOME."""
     files = _files(home)
-    values = _from_everywhere(*files, model=_ReadFirst) | _from_everywhere(*files)
-    settings = validated(values | {"home": str(files[0].parent)})
+    in_home, environment = from_files(files[0]), _filled(EnvSettingsSource(Settings)())
+    values = _from_everywhere(*files, model=_ReadFirst) | _for_the_same_server(in_home, environment)
+    settings = validated(values | _from_the_folder() | environment | {"home": str(files[0].parent)})
     i18n.use(settings.language)
     return settings
+
+
+def of_home(home: Path) -> Settings:
+    """Return the settings of the home's own .env, without those of this process's environment or folder."""
+    return validated(from_files(home / ".env") | {"home": str(home)})
+
+
+def _from_the_folder() -> dict[str, str]:
+    return {name: value for name, value in from_files(LOCAL_FILE).items() if not name.startswith(NOT_FROM_A_FOLDER)}
+
+
+def _for_the_same_server(in_home: dict[str, str], environment: dict[str, str]) -> dict[str, str]:
+    """Return the home's values, without a key whose server the environment replaces with another."""
+
+    def server(values: dict[str, str], model: str, address: str) -> str:
+        return values.get(address) or (values[model].partition(":")[0] if ":" in values.get(model, "") else "")
+
+    moved = [
+        key
+        for key, names in SERVERS.items()
+        if server(in_home, *names) not in ("", server(in_home | environment, *names))
+    ]
+    return {name: value for name, value in in_home.items() if name not in moved}
 
 
 def validated(values: dict[str, str]) -> Settings:
@@ -282,8 +328,22 @@ def validated(values: dict[str, str]) -> Settings:
 def local_overrides(settings: Settings) -> list[str]:
     """Return a warning for each rule in ./.env that agents in other folders would not see."""
     shared = settings.home / ".env"
-    elsewhere, here = validated(from_files(shared)), validated(from_files(shared, LOCAL_FILE))
+    elsewhere, here = validated(from_files(shared)), validated(from_files(shared) | _from_the_folder())
     rules = Settings.model_fields.keys() - NOT_RULES
     differing = {variable(name) for name in rules if getattr(here, name) != getattr(elsewhere, name)}
     message = _("{name} is set in ./.env, which agents in other folders do not read. Move it to {path}.")
     return [message.format(name=name, path=shared) for name in env_file.read(LOCAL_FILE, differing)]
+
+
+def passed_over(settings: Settings) -> list[str]:
+    """Return a warning for each setting in ./.env that a folder may not make."""
+    shared = settings.home / ".env"
+    local = {name: value for name, value in from_files(LOCAL_FILE).items() if name.startswith(NOT_FROM_A_FOLDER)}
+    message = _(
+        "{name} in ./.env is not used, since any project can have such a file. If it is yours, move it to {path}."
+    )
+    return [
+        message.format(name=variable(name), path=shared)
+        for name, value in local.items()
+        if from_files(shared).get(name) != value
+    ]

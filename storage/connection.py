@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import aiosqlite
 
-from storage import home
+from storage import home, privacy
 from storage.doorbell import Doorbell
-from storage.errors import BadDatabase, Busy, ReplacedDatabase, StorageError
+from storage.errors import BadDatabase, Busy, NoTavern, ReplacedDatabase, StorageError
 from storage.migrate import BUSY_SECONDS, check_sqlite, migrate
 
 Connection = aiosqlite.Connection
@@ -71,8 +71,9 @@ class Transaction:
 class Database:
     """One process's handle on tavern.db, which is opened and migrated on first use."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, may_create: bool = False) -> None:
         self.path = path
+        self.may_create = may_create
         self._log = path.with_name(f"{path.name}-wal")
         self._writer: Connection | None = None
         self._writer_lock = asyncio.Lock()
@@ -148,7 +149,7 @@ class Database:
 
     async def _connect(self) -> Connection:
         # Not opened by aiosqlite: after a failure there, its thread can outlive the loop and print a traceback.
-        opened = await asyncio.to_thread(_open, self.path)
+        opened = await asyncio.to_thread(_open, self.path, may_create=self.may_create)
         self._file_id = self._file_id or self.path.stat().st_ino
         return await aiosqlite.Connection(lambda: opened, iter_chunk_size=64)
 
@@ -198,9 +199,12 @@ class Database:
                 await _despite_cancellation(connection.close())
 
 
-def _open(path: Path) -> sqlite3.Connection:
+def _open(path: Path, *, may_create: bool) -> sqlite3.Connection:
     check_sqlite()
     home.check_not_restoring(path.parent)
+    if not (may_create or path.exists() or home.was_used(path.parent)):
+        raise NoTavern(str(path.parent))
+    privacy.close_mode(path.parent)
     migrate(path)
     home.mark_used(path.parent)
     connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)

@@ -46,3 +46,7 @@ class Unreadable(ValueError):
         super().__init__(cause)
         self.cause = cause  # "size", "encoding" or "kind"
         self.limit = limit
+
+
+class NoTavern(StorageError):
+    """The folder holds no tavern, and what was asked for does not set one up."""

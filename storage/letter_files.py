@@ -4,7 +4,7 @@ import re
 from itertools import count
 from pathlib import Path
 
-from storage import front_matter, textfiles
+from storage import front_matter, privacy, textfiles
 from storage.errors import Unreadable
 from storage.letter_rows import Letter
 
@@ -38,6 +38,8 @@ def write_all(root: Path, pending: list[Letter], taken: set[str]) -> list[tuple[
         data, path, numbers = render(letter), letter.path, count(2)
         while _differs(root / path, data) or (path != letter.path and path in taken):
             path = f"{letter.path.removesuffix('.md')}~{next(numbers)}.md"
+        if not (folder := root / path.partition("/")[0]).exists():  # The letters may be outside the home.
+            privacy.make_folder(folder)
         textfiles.write_atomic(root / path, data)
         taken.add(path)
         placed.append((path, textfiles.fingerprint(data)))

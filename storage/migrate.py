@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from storage import home
+from storage import home, privacy
 from storage.errors import BadDatabase, NewerDatabase, StorageError, TooOld
 from storage.locks import held
 
@@ -21,7 +21,7 @@ def migrate(path: Path, migrations: list[Path] = MIGRATIONS) -> None:
     """
     if path.exists() and format_of(path, len(migrations)) == len(migrations):
         return
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    privacy.make_folder(path.parent)
     with held(path.parent / "locks" / "migrate.lock", BUSY_SECONDS):
         current = format_of(path, len(migrations)) if path.exists() else 0
         if not current and home.was_used(path.parent):

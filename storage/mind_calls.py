@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from storage.connection import Transaction
+from storage.roster import Persona
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,19 @@ async def finish(db: Transaction, call_id: int, at: str, tokens: int, error: str
     await db.update("mind_calls", call_id, finished=True, at=at, tokens=tokens, error=error)
 
 
-async def use(db: Transaction, persona_id: int, since: str, until: str) -> tuple[int, int]:
-    """Return the persona's calls and tokens between two times."""
-    sql = "SELECT count(*), total(tokens) FROM mind_calls WHERE persona_id = ? AND at BETWEEN ? AND ?"
-    [(calls, tokens)] = await db.run(sql, persona_id, since, until)
+async def use(db: Transaction, persona: Persona, since: str, until: str) -> tuple[int, int]:
+    """Return the calls and tokens between two times that count against the persona's budget.
+
+    A persona with no budget of its own draws on that of every other persona of its actor.
+    """
+    sql = """SELECT count(*), total(tokens) FROM personas p JOIN mind_calls c ON c.persona_id = p.id
+        WHERE p.actor_id = ?1 AND (p.id = ?2 OR NOT ?3 OR NOT p.own_budget) AND c.at BETWEEN ?4 AND ?5"""
+    [(calls, tokens)] = await db.run(sql, persona.actor_id, persona.id, persona.own_budget, since, until)
     return calls, int(tokens)
+
+
+async def minds_called(db: Transaction) -> list[str]:
+    return await db.column("SELECT DISTINCT mind FROM mind_calls")
 
 
 async def last_finished(db: Transaction, mind: str, count: int) -> list[MindCall]:

@@ -55,6 +55,7 @@ class Persona:
     stand_in_since: str | None = None
     retired_at: str | None = None
     merged_into: int | None = None
+    own_budget: bool = True  # for its mind
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,11 @@ class NewPersona(TypedDict):
     created_at: str
     read_seq: int
     read_edit: NotRequired[int]
+    own_budget: bool
 
 
 class PersonaChanges(TypedDict, total=False):
+    own_budget: bool
     name: str
     retired_at: str | None
     actor_id: int

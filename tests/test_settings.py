@@ -18,13 +18,13 @@ def test_the_order_of_sources_and_another_projects_file(tmp_path, monkeypatch, e
         "DISCORD_TOKEN=theirs\r\nTAVERN_UNKNOWN=1\r\nTAVERN_STRICT=\r\n"
     )
     (tmp_path / ".env").write_bytes(
-        (odd + 'export TAVERN_OPENING_BALANCE="3"\r\nTAVERN_LETTERS_DIR="C:\\new\\信"').encode(encoding)
+        (odd + 'export TAVERN_OPENING_BALANCE="3"\r\nTAVERN_OWNER="C:\\new\\信"').encode(encoding)
     )
     monkeypatch.setenv("TAVERN_OPENING_BALANCE", "4")
     found = settings.load()
     assert (found.courier_reward, found.fire_fee, found.opening_balance) == (2, 3, 4)
     assert found.discord_token.get_secret_value() == "ours"
-    assert str(found.letters).endswith("C:\\new\\信")
+    assert found.owner == "C:\\new\\信"
     assert "TAVERN_FIRE_FEE" in settings.local_overrides(found)[0]
 
 

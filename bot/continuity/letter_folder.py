@@ -13,7 +13,7 @@ from bot import clock
 from bot.errors import explain, not_read
 from bot.i18n import _
 from bot.tavern.context import Tavern, Tx
-from storage import front_matter, letter_files, letter_rows, locks, textfiles, wakes
+from storage import front_matter, letter_files, letter_rows, locks, privacy, textfiles, wakes
 from storage.errors import Unreadable
 from storage.letter_rows import Letter
 from storage.roster import Persona
@@ -72,6 +72,7 @@ async def reconcile(tavern: Tavern, persona: Persona) -> list[str]:
     root = tavern.settings.letters
     async with locks.holding(lock_of(tavern), LOCK_SECONDS):
         await _write_pending(tavern, {})
+        privacy.close_mode(root / persona.name)
         on_disk = await asyncio.to_thread(letter_files.hashes, root, persona.name)
         async with tavern.write() as tx:
             rows = {letter.path: letter for letter in await letter_rows.under(tx, f"{persona.name}/")}

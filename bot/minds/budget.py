@@ -6,7 +6,7 @@ from bot.errors import Refusal
 from bot.i18n import _
 from bot.minds.choice import Mind
 from bot.tavern.context import Tx
-from storage import mind_calls
+from storage import mind_calls, roster
 from storage.mind_calls import MindCall
 from storage.roster import Persona
 
@@ -20,7 +20,7 @@ def estimate(text: str) -> int:
 
 
 async def used_today(tx: Tx, persona: Persona) -> tuple[int, int]:
-    return await mind_calls.use(tx, persona.id, tx.day_start, tx.day_end)
+    return await mind_calls.use(tx, await roster.persona(tx, persona.id), tx.day_start, tx.day_end)
 
 
 async def failing(tx: Tx, mind: Mind) -> MindCall | None:

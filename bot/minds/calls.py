@@ -1,7 +1,6 @@
 """Calling a mind: within its budget and its time, outside any transaction, with no key in what comes back."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -13,7 +12,6 @@ from bot.i18n import _
 from bot.minds import agents, budget, exchange, mock, providers
 from bot.minds.choice import PROGRAMS, Mind
 from bot.minds.exchange import MindError, MindReply, MindRequest, UnfitReply
-from bot.settings import Settings
 from bot.tavern.context import Tavern
 from bot.text import one_line
 from storage import mind_calls
@@ -22,7 +20,6 @@ from storage.roster import Persona
 Shape = TypeVar("Shape", bound=BaseModel)
 Read = TypeVar("Read")
 REPLY_TOKENS = 1000  # reserved for a reply, until its real size is known
-SHORTEST_KEY = 8
 _without_tools: set[Mind] = set()  # those that have answered only when asked for a JSON schema response
 
 
@@ -35,14 +32,7 @@ class MindFailed(Refusal):
         super().__init__("mind_failed", _("The mind {mind} failed: {why}", mind=mind.spec, why=_with_full_stop(why)))
 
 
-def without_keys(settings: Settings, text: str) -> str:
-    """Return the text without our keys or a provider's own. A server may quote the one that it turns down."""
-    for name, value in os.environ.items():
-        if name.endswith(("_API_KEY", "_TOKEN")) and len(value) >= SHORTEST_KEY:
-            text = text.replace(value, "[secret]")
-    for key in filter(None, (settings.mind_api_key, settings.dream_api_key)):
-        if len(key.get_secret_value()) >= SHORTEST_KEY:
-            text = text.replace(key.get_secret_value(), "[secret]")
+def _storable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
@@ -69,9 +59,9 @@ async def _call(
     try:
         reply = await think(mind, request)
         tokens = reply.tokens or tokens + budget.estimate(reply.text)
-        found = read(replace(reply, text=without_keys(tavern.settings, reply.text)))
+        found = read(replace(reply, text=_storable(tavern.settings.without_keys(reply.text))))
     except MindError as error:
-        why = one_line(tavern.settings.without_secrets(without_keys(tavern.settings, str(error))), 300)
+        why = one_line(_storable(tavern.settings.without_secrets(str(error))), 300)
         async with tavern.write() as tx:
             await mind_calls.finish(tx, call_id, tx.stamp, tokens, _with_full_stop(why))
         raise MindFailed(mind, why) from (UnfitReply() if isinstance(error, UnfitReply) else None)

@@ -1,6 +1,7 @@
 """Which mind a persona has."""
 
 import importlib.util
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -12,11 +13,11 @@ from bot.i18n import _
 from bot.settings import A_MIND, LONGEST_MIND, MIND, Settings
 from bot.tavern.context import Tx
 from bot.text import one_line
-from storage import roster
+from storage import mind_calls, roster
 from storage.roster import Persona
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
-OPENAI_COMPATIBLE = ("openai", "openai-chat", "openai-responses", "ollama")
+OPENAI_COMPATIBLE = ("openai", "ollama")
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,34 @@ def check(spec: str) -> None:
         raise Refusal("bad_mind", _("{spec!r} is no mind. Give {expected}.", spec=one_line(spec), expected=_(A_MIND)))
 
 
-def named(settings: Settings, spec: str) -> Mind | None:
-    """Return the mind of that name. A server's key never goes to another provider."""
+def _provider(spec: str) -> str:
+    """Return the provider of a mind, or nothing for a coding agent. OpenAI's several names are one."""
+    provider, is_provided, _model = spec.partition(":")
+    return re.sub("^openai-.*", "openai", provider) if is_provided else ""
+
+
+async def named(tx: Tx, spec: str) -> Mind | None:
+    """Return the mind of that name. It gets TAVERN_MIND_API_KEY only if the key was set for its server."""
     check(spec)
-    provider = spec.partition(":")[0]
-    if settings.mind_base_url and provider not in (*OPENAI_COMPATIBLE, settings.mind.partition(":")[0]):
-        mind = Mind(spec, settings.mind_timeout)
+    settings, provider = tx.settings, _provider(spec)
+    if settings.mind_base_url:
+        is_its_server = provider in (*OPENAI_COMPATIBLE, _provider(settings.mind))
     else:
-        mind = Mind(spec, settings.mind_timeout, settings.mind_base_url, settings.mind_api_key)
-    return None if spec == "none" else mind
+        is_its_server = bool(settings.mind_api_key) and provider == (
+            _provider(settings.mind) or await _only_provider(tx, spec)
+        )
+    server = (settings.mind_base_url, settings.mind_api_key) if provider and is_its_server else ()
+    return None if spec == "none" else Mind(spec, settings.mind_timeout, *server)
+
+
+async def _only_provider(tx: Tx, wanted: str) -> str | None:
+    """Return whom a key is for when no setting says so: the one provider in use that has no key of its own."""
+    called = set(await mind_calls.minds_called(tx)) - {tx.settings.dream_model or ""}
+    providers = {
+        _provider(spec) for spec in (wanted, *called, *(each.mind or "" for each in await roster.personas(tx)))
+    } - {""}
+    only = providers.pop() if len(providers) == 1 else None
+    return only if only and f"{only.upper()}_API_KEY" not in os.environ else None
 
 
 def for_all_dreams(settings: Settings) -> Mind | None:
@@ -68,7 +88,7 @@ async def of(tx: Tx, persona: Persona, *, for_dream: bool = False) -> Mind | Non
     is_guest = (await roster.actor(tx, persona.actor_id)).is_guest
     if for_dream and not is_guest and (mind := for_all_dreams(tx.settings)):
         return mind
-    return named(tx.settings, persona.mind or ("none" if is_guest else tx.settings.mind))
+    return await named(tx, persona.mind or ("none" if is_guest else tx.settings.mind))
 
 
 async def required(tx: Tx, persona: Persona) -> Mind:

@@ -32,8 +32,8 @@ def _model(mind: Mind) -> "Model":
 
     name, options = mind.spec, {"base_url": mind.base_url, "api_key": mind.api_key and mind.api_key.get_secret_value()}
     if name.startswith(("openai:", "openai-chat:")) and mind.base_url:
-        # Compatible servers speak Chat Completions, and a local one wants no key.
-        name = f"openai-chat:{name.partition(':')[2]}"
+        name = f"openai-chat:{name.partition(':')[2]}"  # Compatible servers speak Chat Completions.
+    if mind.base_url:  # Given no key, the library would send the provider's own to this other server.
         options["api_key"] = options["api_key"] or "none"
     given = {option: value for option, value in options.items() if value}
     model = infer_model(name, provider_factory=lambda provider: infer_provider_class(provider)(**given))

@@ -66,7 +66,7 @@ def actor_line(actor: Actor) -> str:
     return _("{name} ({marks}), balance {balance}", name=actor.name, marks=listed(marks), balance=actor.balance)
 
 
-@operation("actor add", role=Role.OWNER, writes=True)
+@operation("actor add", role=Role.OWNER, writes=True, sets_up=True)
 async def actor_add(
     tx: Tx, caller: Caller, name: str, *, free_use: bool = False, courier: bool = False, human: bool = False
 ) -> Result[ActorData]:

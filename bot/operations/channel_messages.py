@@ -142,11 +142,11 @@ async def _draft(tx: Tx, speaker: Speaker, heard: Heard, earlier: Message | None
         addressed.append(author)
         answers = Excerpt(
             author=author.name if author else answers["author"],
-            text=await mentions.with_names(tx, answers["text"], {}),
+            text=tx.settings.without_keys(await mentions.with_names(tx, answers["text"], {})),
             guest=author.is_guest if author else answers["guest"],
         )
     return chat.NewMessage(
-        await mentions.with_names(tx, heard.text, heard.names),
+        tx.settings.without_keys(await mentions.with_names(tx, heard.text, heard.names)),
         reply_to=reply_to,
         origin=heard.origin,
         addressed=[(actor.id, 0) for actor in addressed if actor],

@@ -50,6 +50,10 @@ async def post(
     await chat.check_not_paused(tx, caller)
     if attach and caller.door is not Door.CLI:
         raise refusals.wrong_door("post --attach")
+    for path in attach:
+        from bot.operations import own_files  # Few posts have a file.
+
+        await own_files.check_may_use(tx, caller, path)
     files = await attachments.from_paths(tx, attach)
     draft = chat.NewMessage(await mentions.with_names(tx, text), reply_to=reply_to, attachments=files, tag=_tag(tag))
     spoken = await speech.speak(tx, caller, draft)

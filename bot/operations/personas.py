@@ -48,7 +48,7 @@ def _require_own(caller: Caller, actor_id: int, name: str) -> None:
         raise refusals.not_your_name(name, caller.actor.name)
 
 
-@operation("persona add", writes=True)
+@operation("persona add", writes=True, sets_up=True)
 async def persona_add(
     tx: Tx, caller: Caller, name: str, *, actor: str | None = None, fork_of: str | None = None, avatar: str = ""
 ) -> Result[PersonaData]:
@@ -63,7 +63,7 @@ async def persona_add(
     else:
         holder = await roster.actor(tx, parent.actor_id) if parent else caller.actor
     _require_own(caller, holder.id, holder.name)
-    persona = await people.add_persona(tx, holder, name, parent)
+    persona = await people.add_persona(tx, holder, name, parent, own_budget=caller.actor.is_owner)
     await people.set_avatar(tx, persona, avatar)
     await entries.seed(tx, persona)
     text = _("Added {name}, a persona of {actor}. Next: `tavernkeep wake --as {name}`.", name=name, actor=holder.name)
@@ -129,7 +129,7 @@ async def persona_set(
 async def _set_mind(tx: Tx, persona: Persona, spec: str | None, stand_in: bool | None) -> None:
     if spec is not None:
         choice.check("none" if spec == "default" else spec)
-        await roster.change(tx, persona, mind=None if spec == "default" else spec)
+        await roster.change(tx, persona, mind=None if spec == "default" else spec, own_budget=True)
     if stand_in is not None:
         await roster.change(tx, persona, stand_in_since=(persona.stand_in_since or tx.stamp) if stand_in else None)
     mind = await choice.of(tx, persona)

@@ -90,6 +90,7 @@ class Operation:
     secret: bool = False  # its result is never stored
     slow: bool = False  # it may take long, so the channel does not wait for it
     prepare: Preparation | None = None  # files and git, before the transaction opens
+    sets_up: bool = False  # it makes the tavern if the home has none
     long: bool = False  # its text is a document or a page that has to come whole, and no list that can be cut
 
     @cached_property
@@ -113,6 +114,7 @@ class Declared(TypedDict, total=False):
     slow: bool
     prepare: Preparation
     long: bool
+    sets_up: bool
 
 
 OPERATIONS: dict[str, Operation] = {}

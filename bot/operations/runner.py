@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from bot import printed, refusals
@@ -14,7 +15,7 @@ from bot.operations.registry import Caller, Door, Needs, Operation, Role
 from bot.operations.request_ids import Replay, RequestId
 from bot.operations.result import Result
 from bot.printed import Reader, Way
-from bot.tavern import firing, names, people
+from bot.tavern import firing, limits, names, people
 from bot.tavern.context import Tavern, Tx
 from bot.text import neutralise
 from storage import moves, roster, wakes
@@ -38,6 +39,7 @@ class Ticket:
     request_id: str | None = None
     at: datetime | None = None  # a Discord message's own time
     bounded: bool = False  # the answer goes to a model or to the channel
+    file: Path | None = None  # that its text was read from
 
 
 async def ensure_owner(tavern: Tavern, *, rename_owner: bool = False) -> list[str]:
@@ -149,11 +151,18 @@ async def _authorised(tx: Tx, ticket: Ticket, operation: Operation) -> Caller:
     is_implied = caller.account and ticket.name is None
     printed.READER.set(Reader(WAYS[ticket.door], None if is_implied else caller.name, ticket.door is Door.HOOK))
     authorise(operation, caller)
+    if ticket.file:
+        from bot.operations import own_files  # Few calls have a file.
+
+        await own_files.check_may_use(tx, caller, ticket.file)
     return caller
 
 
 async def _call(tavern: Tavern, ticket: Ticket, operation: Operation, arguments: dict[str, Any]) -> Result[Any]:
     _check_arguments(arguments, ticket)
+    if operation.writes and operation.counted:  # The rest take a prompt, which is neither posted nor stored.
+        limits.check_no_key(tavern.settings, *map(str, arguments.values()))
+    tavern.database.may_create |= operation.sets_up
     warnings = await ensure_owner(tavern)
     if operation.name in SHOW_NEWS:
         from bot.continuity import reminders  # The other commands start sooner without it.

@@ -35,7 +35,7 @@ async def resolve_tag(tx: Tx, speaker: Speaker, text: str, *, may_create: bool) 
         if known is None and is_checkin and may_create:
             from bot.memory import entries
 
-            persona = await people.add_persona(tx, speaker.actor, name)
+            persona = await people.add_persona(tx, speaker.actor, name, own_budget=speaker.actor.is_owner)
             await entries.seed(tx, persona)
             return Speaker(speaker.actor, persona), True
         known = known or await names.find(tx, name)

@@ -36,8 +36,9 @@ async def mind_for(tavern: Tavern, caller: Caller, spec: str | None) -> Mind:
             return await choice.required(tx, caller.me)
     if spec != "mock" and not caller.has_owners_rights:
         raise refusals.owner_only("chat --mind")
-    if mind := choice.named(tavern.settings, spec):
-        return mind
+    async with tavern.read() as tx:
+        if mind := await choice.named(tx, spec):
+            return mind
     raise choice.none_set(caller.me)
 
 

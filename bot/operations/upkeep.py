@@ -120,7 +120,7 @@ def _progress_bars() -> Iterator[Progress]:
         yield advance
 
 
-@operation("import", role=Role.OWNER, doors=Door.CLI, writes=True)
+@operation("import", role=Role.OWNER, doors=Door.CLI, writes=True, sets_up=True)
 async def run_import(tavern: Tavern, caller: Caller, dir: Path, *, dry_run: bool = False) -> Result[Imported]:
     """Move a file-based tavern in: its AgentCommands folder, or any part of it. Run it again to add what is new."""
     with _progress_bars() as progress:

@@ -11,6 +11,7 @@ from bot.errors import Refusal, explain, not_read
 from bot.i18n import N_, _
 from bot.printed import Command, command
 from bot.settings import Settings
+from bot.tavern import limits
 from bot.tavern.context import Tavern, Tx
 from bot.text import one_line
 from storage import file_store, messages, textfiles
@@ -112,6 +113,8 @@ async def from_paths(tx: Tx, paths: Sequence[Path]) -> list[Attachment]:
     if len(paths) > MOST_FILES:
         raise Refusal("too_long", _("A post may have {count} files.", count=MOST_FILES))
     contents = [await asyncio.to_thread(_read, tx.settings, path) for path in paths]
+    # Without its NULs, a key in UTF-16 is found too.
+    limits.check_no_key(tx.settings, *(each.replace(b"\0", b"").decode("latin-1") for each in contents))
     kept = []
     for path, content in zip(paths, contents, strict=True):
         name = one_line(path.name, 200)

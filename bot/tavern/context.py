@@ -24,10 +24,12 @@ FollowUp = Callable[["Tavern"], Awaitable[object]]
 class Tavern:
     """One process's handle on the tavern: its settings, its clock and its database."""
 
-    def __init__(self, settings: Settings, now: Callable[[], datetime] = clock.utc_now) -> None:
+    def __init__(
+        self, settings: Settings, now: Callable[[], datetime] = clock.utc_now, *, may_create: bool = False
+    ) -> None:
         self.settings = settings
         self.now = now
-        self.database = Database(settings.home / "tavern.db")
+        self.database = Database(settings.home / "tavern.db", may_create=may_create)
         self.matcher: tuple[int, Matcher] | None = None  # with the trigger version it was built from
         self.is_open = False  # whether the owner is known to exist
         self.told_to_wait: dict[tuple[int, str], float] = {}  # when each actor last heard of a refusal, by its code

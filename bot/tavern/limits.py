@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from bot import clock
 from bot.errors import Refusal
 from bot.i18n import N_, _, sentences
+from bot.settings import Settings
 from bot.tavern.context import Tx
 from bot.text import VISIBLE
 from storage.roster import Actor, Persona
@@ -54,6 +55,13 @@ def check_hard(limit: Limit, text: str) -> None:
         raise Refusal("empty", _("{what} is empty. Give some text.", what=_(limit.what)))
     if text == "TEXT" and limit.style:  # Pasted from a hint, it would use up a check-in or hide the last letter.
         raise Refusal("empty", _("TEXT stands for your own words. Write those in its place."))
+
+
+def check_no_key(settings: Settings, *texts: str) -> None:
+    if any(settings.without_keys(text) != text for text in texts):
+        raise Refusal(
+            "secret", _("That holds the tavern's token or one of its keys, so nothing was done. Take it out.")
+        )
 
 
 def check(tx: Tx, limit: Limit, text: str) -> None:

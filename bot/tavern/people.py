@@ -62,8 +62,15 @@ async def add_alias(tx: Tx, actor: Actor, alias: str) -> None:
 
 
 async def add_persona(
-    tx: Tx, actor: Actor, name: str, parent: Persona | None = None, *, takes_folders: bool = False
+    tx: Tx,
+    actor: Actor,
+    name: str,
+    parent: Persona | None = None,
+    *,
+    takes_folders: bool = False,
+    own_budget: bool = True,
 ) -> Persona:
+    """Add a persona. One that an agent adds has no `own_budget`, since only the owner may raise what is spent."""
     await names.check_new(tx, name, spaces=False)
     if not takes_folders:
         check_no_folders(tx, name)
@@ -80,6 +87,7 @@ async def add_persona(
         actor_id=actor.id,
         parent_id=parent.id if parent else None,
         created_at=tx.stamp,
+        own_budget=own_budget,
         read_seq=await messages.seq_before_last(tx, NEW_READER_MESSAGES),
         read_edit=await messages.last_edit(tx),
     )

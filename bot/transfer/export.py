@@ -21,6 +21,7 @@ from storage import (
     front_matter,
     imports,
     letter_rows,
+    privacy,
     roster,
     textfiles,
     timed_dings,
@@ -54,6 +55,7 @@ class Export:
         if self.root.exists() and (not self.root.is_dir() or any(self.root.iterdir())):
             raise Refusal("not_empty", _("{path} is not an empty folder. Choose a new one.", path=self.root))
         backup.check_outside(self.tx.settings, self.root)
+        privacy.make_folder(self.root)
         for part in (self._roster, self._messages, self._ledger, self._letters, self._triggers):
             await part()
         for files_of in (export_work.todos, export_work.lessons, export_work.inboxes, export_work.topics):

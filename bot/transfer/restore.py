@@ -22,7 +22,7 @@ from bot.settings import Settings, from_files, variable
 from bot.tavern import names, people
 from bot.tavern.context import Tavern, Tx
 from bot.transfer import backup
-from storage import backups, health, home, locks, memory, roster, textfiles
+from storage import backups, health, home, locks, memory, privacy, roster, textfiles
 from storage.connection import Database
 from storage.errors import InterruptedRestore, NewerDatabase, StorageError
 from storage.memory import Write
@@ -98,7 +98,7 @@ async def in_place(settings: Settings, source: Path | None) -> Restored:
         (stage / "record").mkdir()  # by itself, so that a new database is not taken for a lost one
         if source:
             (stage / "tavern.db").replace(stage / "record" / "tavern.db")
-        personas, warnings = await _catch_up(settings, Database(stage / "record" / "tavern.db"))
+        personas, warnings = await _catch_up(settings, Database(stage / "record" / "tavern.db", may_create=True))
         (stage / "record" / "tavern.db").replace(stage / "tavern.db")
         replaced = _set_database_aside(settings.home)
         _finish(settings, stage)
@@ -119,7 +119,7 @@ def unfinished_if_marked(settings: Settings) -> Iterator[None]:
 @contextmanager
 def _alone(settings: Settings) -> Iterator[None]:
     """Hold the bot's lock, so that neither a bot nor a second restore runs meanwhile."""
-    settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    privacy.make_folder(settings.home)
     lock = settings.home / "locks" / "bot.lock"
     if locks.is_held(lock):
         raise Refusal("already_running", _("A bot is already running on {path}. Stop it first.", path=settings.home))

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.compat import interface, scenario
-from tests.support.driver import COMMAND, ROOT, environment
+from tests.support.driver import COMMAND, ROOT, command, environment
 
 
 def released(name):
@@ -62,6 +62,7 @@ def test_every_released_command_still_exists_with_its_options(tmp_path):
 
 
 async def test_every_released_mcp_tool_still_takes_its_arguments_and_needs_no_more(tmp_path):
+    command(tmp_path / "home", "actor", "add", "claude")
     tools = await interface.mcp_tools(COMMAND, environment(tmp_path / "home"))
     for name, before in released("mcp_tools.json").items():
         assert name in tools

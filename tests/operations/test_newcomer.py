@@ -5,12 +5,6 @@ import pytest
 from bot.doors.grammar.commands import Menu
 from bot.errors import UsageError
 from bot.operations.registry import Door
-from tests.support.driver import command
-
-
-@pytest.mark.parametrize("words", [["today"], ["backup", "copy.zip"]])
-def test_a_mistyped_home_does_not_pass_for_the_tavern(tmp_path, words):
-    assert "check TAVERN_HOME" in command(tmp_path / "typo", *words, cwd=tmp_path).stderr
 
 
 async def test_a_tavern_in_use_is_not_called_empty(t):

@@ -38,7 +38,10 @@ async def test_a_whole_day_goes_from_a_check_in_to_the_dream_report(t, discord, 
     night = datetime.now(UTC) + timedelta(seconds=8)
     await bot.start(dream_cron=f"{night.second} {night.minute} {night.hour} * * *")
     [report] = await until(lambda: discord.said("Dream report"), 120)
-    assert "Tim prefers tables" in str(report["embeds"])
+    assert ("added 1" in str(report["embeds"]), "tables" in str(report["embeds"])) == (
+        True,
+        False,
+    )  # A note is private.
     assert report["flags"] & 4096  # silent
     bot.process.send_signal(signal.SIGINT)
     assert await bot.process.wait() == 0

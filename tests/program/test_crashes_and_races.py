@@ -100,8 +100,8 @@ async def test_twelve_processes_remember_at_once(t):
 
 def test_many_processes_create_one_home(tmp_path):
     processes = [
-        subprocess.Popen([*COMMAND, "post", "hi", "--as", "Tim"], env=environment(tmp_path / "new"))
-        for _count in range(6)
+        subprocess.Popen([*COMMAND, "actor", "add", f"agent{count}"], env=environment(tmp_path / "new"))
+        for count in range(6)
     ]
     assert [process.wait() for process in processes] == [0] * 6
 

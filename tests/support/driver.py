@@ -36,7 +36,9 @@ class Driver:
         self.home = home
         self.now = datetime(2026, 3, 10, 12, tzinfo=UTC)
         self.tavern = Tavern(
-            Settings(home=home, **{"timezone": "UTC", "writes_per_minute": 0, **settings}), lambda: self.now
+            Settings(home=home, **{"timezone": "UTC", "writes_per_minute": 0, **settings}),
+            lambda: self.now,
+            may_create=True,
         )
 
     def set(self, **settings):

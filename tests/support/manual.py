@@ -51,7 +51,7 @@ def refreshed(page, folder):
     for project in ("garden", "kitchen"):
         (folder / project).mkdir()
     shutil.copytree(CASES / "old-tavern", folder / "AgentCommands")
-    setup = ["init --language zh-TW"] * (".zh-TW" in page.name)
+    setup = ["init --owner Tim --language zh-TW"] * (".zh-TW" in page.name)
     setup += CAST * (not re.search(r"\$ tavernkeep (?:persona add|import)", text))
 
     def run(line):

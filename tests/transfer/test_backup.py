@@ -82,6 +82,7 @@ async def test_an_empty_home_takes_a_restore_only_once_nobody_has_it_open(tmp_pa
 
 async def test_a_home_with_one_message_takes_no_restore(tmp_path, in_process, backed_up):
     used = tmp_path / "used"
+    in_process(used, "init", "--owner", "Tim")
     in_process(used, "post", "mine", "--as", "Tim")
     assert "not empty" in command(used, "restore", "all.zip").stderr
     assert "mine" in in_process(used, "read", "--since", "0", "--as", "Tim").stdout

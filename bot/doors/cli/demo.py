@@ -37,7 +37,9 @@ class Play:
         self.show = show
         self.now = clock.utc_now().replace(hour=9, minute=0) - timedelta(days=1)
         self.tavern = Tavern(
-            Settings.model_validate({"home": home, "timezone": "UTC", "language": language()}), lambda: self.now
+            Settings.model_validate({"home": home, "timezone": "UTC", "language": language()}),
+            lambda: self.now,
+            may_create=True,
         )
 
     async def run(self, who: str | None, call: Call, *, quiet: bool = False) -> Any:

@@ -73,12 +73,14 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
 
     now = as_owner(line)
     given = {"owner": owner, "language": language, "timezone": timezone, "channel_id": channel_id}
-    answers = setup.interview(now, {name: value for name, value in given.items() if value})
+    answers = setup.interview(
+        now, asyncio.run(setup.suggested_owner(now)), {name: value for name, value in given.items() if value}
+    )
     # What cannot be written is refused before anything changes.
     env_file.updated(now.home / ".env", {settings.variable(name): value for name, value in answers.items()})
 
     async def name_the_owner() -> None:
-        async with Tavern(now.model_copy(update={"owner": answers["owner"]})) as tavern:
+        async with Tavern(now.model_copy(update={"owner": answers["owner"]}), may_create=True) as tavern:
             await runner.ensure_owner(tavern, rename_owner=True)
 
     asyncio.run(name_the_owner())
@@ -95,7 +97,7 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
         result.warnings.append(
             _("That does not look like a bot token. Copy it from the Bot page of Discord's developer portal.")
         )
-    result.warnings += settings.local_overrides(now)
+    result.warnings += settings.local_overrides(now) + settings.passed_over(now)
     output.show(result, json_wanted=line.json)
     return 0
 
@@ -266,7 +268,8 @@ def legacy(
         raise UsageError(_("Give --as and --request-id only once."))
     if old.actor:
         who_is(settings.load(), Ticket(Door.CLI, old.speaker, pinned_to=old.actor), Needs.NAME)
-    return shell.run(replace(line, name=old.speaker or line.name), old.operation, old.arguments)
+    file = Path(arg_file.partition("=")[2]) if arg_file else line.file
+    return shell.run(replace(line, name=old.speaker or line.name, file=file), old.operation, old.arguments)
 
 
 PROGRAMS = {each.__name__: each for each in (demo, init, restore, view, mcp, hook, connect, legacy)}

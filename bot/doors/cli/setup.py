@@ -2,6 +2,7 @@
 
 import getpass
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from bot import env_file, i18n, settings
@@ -9,7 +10,10 @@ from bot.doors import output, stdin
 from bot.errors import Refusal
 from bot.i18n import _
 from bot.settings import Settings
-from storage import textfiles
+from bot.tavern import names
+from bot.tavern.context import Tavern
+from storage import roster, textfiles
+from storage.errors import NoTavern
 
 
 def _ask(question: str, current: str, *, hidden: bool = False) -> str:
@@ -25,11 +29,24 @@ def _ask(question: str, current: str, *, hidden: bool = False) -> str:
     return answer.strip() or current
 
 
-def interview(now: Settings, given: dict[str, str]) -> dict[str, str]:
+async def suggested_owner(now: Settings) -> str:
+    """Return the owner's name if the settings or the tavern have one, and else the user's own."""
+    if "owner" in now.model_fields_set:
+        return now.owner
+    with suppress(NoTavern):
+        async with Tavern(now) as tavern, tavern.read() as tx:
+            if owner := await roster.owner(tx):
+                return owner.name
+    with suppress(OSError, KeyError, ImportError):  # The system has no name for this user.
+        return names.legal_form(getpass.getuser(), "owner")
+    return "owner"
+
+
+def interview(now: Settings, owner: str, given: dict[str, str]) -> dict[str, str]:
     """Ask for what was not given. At a terminal a wrong answer is asked again."""
     token = now.discord_token.get_secret_value() if now.discord_token else ""
     questions = (
-        ("owner", i18n.N_("The owner's name"), now.owner),
+        ("owner", i18n.N_("The owner's name"), owner),
         ("language", i18n.N_("Language (en, zh-TW, zh-CN)"), now.language),
         ("timezone", i18n.N_("Time zone"), getattr(now.zone, "key", "")),
         ("discord_token", i18n.N_("Discord bot token (empty for a local tavern)"), token),

@@ -26,6 +26,7 @@ from storage.errors import Unreadable
 
 Programs = Mapping[str, Callable[..., int]]
 DONE_BUT_NOT_SHOWN = DONE_IN_PART = 3  # since 1 promises that nothing was changed
+KEEP_FROM_STARTING = ("storage", "no_tavern", "newer_database", "bad_setting")
 FILE_NAME = re.compile(r"[^\n\0]{1,250}\.(?:md|txt|json)")
 
 
@@ -128,7 +129,7 @@ def _names_of_files(line: CommandLine) -> list[str]:
 
 
 def ticket_of(line: CommandLine, found: settings.Settings, door: Door = Door.CLI) -> Ticket:
-    return Ticket(door, name=line.name, pinned_to=found.pinned_to, request_id=line.request_id)
+    return Ticket(door, name=line.name, pinned_to=found.pinned_to, request_id=line.request_id, file=line.file)
 
 
 def run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
@@ -137,7 +138,7 @@ def run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
         return asyncio.run(_run(line, name, arguments))
     except EXPECTED as error:
         # What keeps the doctor from starting is its finding.
-        if name != "doctor" or (refusal := explain(error)).code not in ("storage", "newer_database", "bad_setting"):
+        if name != "doctor" or (refusal := explain(error)).code not in KEEP_FROM_STARTING:
             raise
         problem = without_advice(refusal.message)
         output.show(Result(f"✗ {problem}", {"ok": False, "problems": [problem]}), json_wanted=line.json)
@@ -152,7 +153,8 @@ async def _run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
         output.show(answer.result, json_wanted=answer.json)
 
     async with Tavern(settings.load()) as tavern:
-        request = Request(ticket_of(line, tavern.settings), call, line.json, _names_of_files(line))
+        warnings = _names_of_files(line) + settings.passed_over(tavern.settings)
+        request = Request(ticket_of(line, tavern.settings), call, line.json, warnings)
         if name == "chat" and "prompt" not in arguments:
             from bot.doors import chat
 

@@ -173,6 +173,7 @@ def test_one_empty_night_can_be_charted():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs file modes and a shell script")
 def test_it_opens_a_private_file_and_keeps_the_browsers_words_out_of_the_json(tmp_path):
+    command(tmp_path / "new", "actor", "add", "claude")
     browser, out = tmp_path / "browser", tmp_path / "my page.html"
     browser.write_text('#!/bin/sh\necho "opened $1"')
     browser.chmod(0o755)

@@ -1,0 +1,28 @@
+"""Keeping a folder from the machine's other users."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+SYSTEM_AND_ADMINISTRATORS = ("*S-1-5-18", "*S-1-5-32-544")
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder if need be, and let only its user in."""
+    folder.mkdir(parents=True, exist_ok=True)
+    close_mode(folder)
+    if sys.platform == "win32" and not folder.resolve().is_relative_to(Path.home()):  # A profile is private already.
+        import subprocess
+
+        user = f"{os.environ.get('USERDOMAIN', '')}\\{os.environ.get('USERNAME', '')}"
+        grants = [f"{each}:(OI)(CI)F" for each in (user, *SYSTEM_AND_ADMINISTRATORS)]
+        with suppress(OSError):  # It also fails on a disk that has no permissions.
+            subprocess.run(["icacls", folder, "/grant:r", *grants, "/inheritance:r"], capture_output=True, check=False)
+
+
+def close_mode(folder: Path) -> None:
+    """Take the group's and others' permissions off a folder. This is quick, and does nothing on Windows."""
+    with suppress(OSError):  # It is not there yet, or is another user's.
+        if sys.platform != "win32" and (mode := folder.stat().st_mode) & 0o077:
+            folder.chmod(mode & ~0o077)
