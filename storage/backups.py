@@ -4,14 +4,17 @@ import json
 import tempfile
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
-from storage import health
+from storage import file_store, health
 from storage.errors import StorageError
 
 BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+SHARED_FILES = "attachments.txt"  # in a nightly backup: the attachments that it has in the folder beside it
 MOST_FAULTS, LONGEST_FAULT = 20, 400  # A zip's comment holds 65,535 bytes.
 
 
@@ -22,6 +25,7 @@ class Label:
     number: int = 0  # counts up, since a date is only as good as the clock
     faults: list[str] = field(default_factory=list)  # what it lacks
     request: str = ""  # that made it
+    at: str = ""
 
     def encode(self) -> bytes:
         faults = [fault[:LONGEST_FAULT] for fault in self.faults[:MOST_FAULTS]]
@@ -56,6 +60,27 @@ def newest_nightly(home: Path) -> tuple[Path | None, list[str]]:
     """Return the newest nightly backup, and what it lacks."""
     found = nightly(home)
     return (found[0], label_of(found[0]).faults) if found else (None, [])
+
+
+def times(home: Path) -> list[datetime]:
+    """Return when each of the home's backups was made."""
+    return [
+        datetime.fromisoformat(at) if (at := label_of(path).at) else datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        for path in (home / "backups").glob("*.zip")
+        if zipfile.is_zipfile(path)
+    ]
+
+
+def shared_folder(backups: Path) -> Path:
+    """Return where the nightly backups in a folder keep the attachments, once for all of them."""
+    return backups / file_store.FOLDER
+
+
+def shared_files(path: Path) -> set[str]:
+    """Return the attachments that a backup has in the shared folder, and not inside itself."""
+    with suppress(KeyError, *BROKEN_ZIP), zipfile.ZipFile(path) as archive:
+        return {Path(name).name for name in archive.read(SHARED_FILES).decode("utf-8", "replace").splitlines()}
+    return set()
 
 
 def next_number(home: Path) -> int:

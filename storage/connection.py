@@ -26,6 +26,7 @@ class Transaction:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.rights_changed = False  # so that their copy outside the database is written anew
 
     async def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
         return list(await self._connection.execute_fetchall(sql, values))

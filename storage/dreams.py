@@ -177,6 +177,13 @@ async def add_night(db: Transaction, day: str, report_seq: int | None, *, schedu
     await db.run("INSERT OR IGNORE INTO nights VALUES (?, ?, ?)", day, scheduled, report_seq)
 
 
+async def reports_since(db: Transaction, since: str) -> list[Message]:
+    """Return the nights' reports in the chat after a time, newest first."""
+    sql = f"""{MESSAGES} WHERE room = 'tavern' AND m.seq IN (SELECT report_seq FROM nights) AND m.at > ?
+        ORDER BY m.seq DESC"""
+    return await db.all(Message, sql, since)
+
+
 async def forget_nights_after(db: Transaction, day: str) -> None:
     """Forget the nights that a clock ran ahead to, so that they are run when they really come."""
     await db.run("DELETE FROM nights WHERE day > ?", day)

@@ -38,6 +38,18 @@ def verify_file(path: Path) -> None:
         raise StorageError(f"tavern.db: {error}") from error
 
 
+async def times_of_use(db: Transaction) -> tuple[str | None, str | None]:
+    """Return when the tavern was first and last used. What an import has brought does not count."""
+    sql = """SELECT (SELECT min(at) FROM (
+            SELECT * FROM (SELECT at FROM messages WHERE NOT imported AND NOT deleted ORDER BY seq LIMIT 1)
+            UNION ALL SELECT min(started_at) FROM wakes WHERE NOT carried_over
+            UNION ALL SELECT min(created_at) FROM personas
+                WHERE id NOT IN (SELECT ref FROM imported WHERE key > 'persona ' AND key < 'persona!'))),
+        (SELECT max(active_at) FROM actors)"""
+    [(first, last)] = await db.run(sql)
+    return first, last
+
+
 async def is_unused(db: Transaction) -> bool:
     return bool(await db.value(UNUSED))
 

@@ -1,10 +1,14 @@
 """The marks by which a home tells a new tavern from one that has lost its database, or is half restored."""
 
+import os
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from storage.errors import InterruptedRestore
 
 USED = ".used"
+HEARD = ".heard"  # has the time of the newest Discord message that was handled
 RESTORING = ".restoring"  # holds the command that finishes the restore
 
 
@@ -14,9 +18,30 @@ def was_used(home: Path) -> bool:
     return any(next(home.glob(trace), None) for trace in traces)
 
 
+def nightly_backup(home: Path, night: date) -> Path:
+    return home / "backups" / f"nightly-{night}.zip"
+
+
 def mark_used(home: Path) -> None:
     if not (home / USED).exists():
         (home / USED).touch()
+
+
+def note_heard(home: Path, at: datetime) -> None:
+    """Move the mark of how far the channel has been handled. It outlives the database."""
+    with suppress(OSError):  # A restore then takes the channel as handled less far.
+        if (known := last_heard(home)) is None:
+            (home / HEARD).touch()
+        if known is None or known < at:
+            seconds = at.timestamp() + 0.0005  # A file's time is not exact to the microsecond.
+            os.utime(home / HEARD, (seconds, seconds))
+
+
+def last_heard(home: Path) -> datetime | None:
+    try:
+        return datetime.fromtimestamp((home / HEARD).stat().st_mtime, UTC)
+    except FileNotFoundError:
+        return None
 
 
 def unfinished_restore(home: Path) -> str | None:

@@ -62,10 +62,11 @@ PREPARE = (
 
 async def merge(db: Transaction, source: int, target: int, memory_folder: str) -> None:
     """Hand the source's rows over. `memory_folder` is where its memory files go in the target's."""
+    db.rights_changed = True
     for sql in PREPARE:
         await db.run(sql, source, target)
     await db.run("UPDATE writings SET first_wake = wake WHERE persona_id = ? AND first_wake > wake", source)
-    await db.run("UPDATE dream_candidates SET state = 'expired' WHERE persona_id = ? AND state = 'open'", source)
+    await db.run("DELETE FROM dream_candidates WHERE persona_id = ? AND state = 'open'", source)
     await db.run("UPDATE mistakes SET path = ? || path WHERE persona_id = ?", memory_folder, source)
     for table, columns in COLUMNS.items():
         for column in columns:

@@ -8,6 +8,7 @@ from storage.connection import Transaction
 READERS_TABLES = ("mentions", "announced", "old_inbox", "last_looks")  # keyed by an actor, and a persona or 0
 # The tables with two speakers in a row, and what each pair of `actor_id` and `persona_id` starts with.
 SPEAKER_COLUMNS = (("todos", "from_"), ("todos", "owner_"), ("timed_dings", ""), ("timed_dings", "to_"))
+EVERYDAY_COLUMNS = {"active_at", "recent_writes", "told_broke", "seen_at", "listening_until"}
 
 
 @dataclass
@@ -147,6 +148,7 @@ async def names(db: Transaction) -> list[Name]:
 
 
 async def add_name(db: Transaction, name: Name) -> None:
+    db.rights_changed = True
     await db.insert("names", **vars(name))
 
 
@@ -196,6 +198,7 @@ async def change(db: Transaction, record: Persona, **columns: Unpack[PersonaChan
 async def change(db: Transaction, record: Actor | Persona, **columns: object) -> None:
     """Change the row, and the record with it."""
     if columns:
+        db.rights_changed |= not columns.keys() <= EVERYDAY_COLUMNS
         await db.update("actors" if isinstance(record, Actor) else "personas", record.id, **columns)
         vars(record).update(columns)
 
@@ -227,6 +230,7 @@ async def has_bot(db: Transaction, actor_id: int) -> bool:
 
 
 async def link(db: Transaction, actor_id: int, discord_id: int, *, webhook: bool = False) -> None:
+    db.rights_changed = True
     await db.run(
         """INSERT INTO discord_accounts VALUES (?, ?, ?)
            ON CONFLICT (discord_id) DO UPDATE SET actor_id = excluded.actor_id""",
@@ -237,6 +241,7 @@ async def link(db: Transaction, actor_id: int, discord_id: int, *, webhook: bool
 
 
 async def unlink(db: Transaction, discord_id: int) -> None:
+    db.rights_changed = True
     await db.run("DELETE FROM discord_accounts WHERE discord_id = ?", discord_id)
 
 
@@ -245,6 +250,7 @@ async def merge(db: Transaction, source: int, target: int) -> None:
 
     The exceptions are the ledger, which is never rewritten, and back rooms, which stay private.
     """
+    db.rights_changed = True
     for table in ("personas", "names", "discord_accounts", "messages", "triggers", "dings", "lessons"):
         await db.run(f"UPDATE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
     for table in (*READERS_TABLES, "spent_keys", "requests"):

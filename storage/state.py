@@ -16,12 +16,16 @@ class TavernState:
     duet_seq: int
     channel_id: int | None
     owner_discord_id: int | None
+    backed_up_at: str | None
+    replay_until: str | None
 
 
 class StateChanges(TypedDict, total=False):
     paused: bool
     channel_id: int | None
     owner_discord_id: int
+    backed_up_at: str
+    replay_until: str
 
 
 async def get(db: Transaction) -> TavernState:
@@ -29,4 +33,5 @@ async def get(db: Transaction) -> TavernState:
 
 
 async def change(db: Transaction, **columns: Unpack[StateChanges]) -> None:
+    db.rights_changed |= "paused" in columns
     await db.update("house", 1, **columns)

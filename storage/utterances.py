@@ -25,3 +25,7 @@ async def listed(db: Transaction, persona_id: int, conversation: str, *, whole: 
     sql = f"""SELECT id, at, body FROM utterances WHERE {OF_CHAT}
         AND (?3 OR id >= (SELECT coalesce(max(id), 0) FROM utterances WHERE {OF_CHAT} AND starts_afresh)) ORDER BY id"""
     return await db.all(StoredUtterance, sql, persona_id, conversation, whole)
+
+
+async def newest_time(db: Transaction, persona_id: int) -> str:
+    return str(await db.value("SELECT max(at) FROM utterances WHERE persona_id = ?", persona_id) or "")

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bot import i18n
+from bot.jobs import missed_night
+from storage import locks
 from tests.support.driver import Driver
 from tests.support.in_process import run
 
@@ -58,7 +60,9 @@ async def t(populated_home, tmp_path):
     driver = Driver(shutil.copytree(populated_home, tmp_path / "home"))
     async with driver.tavern:
         await driver("who")
-        yield driver
+        # Its clock is long past, so each real hook would start a night behind the test's back.
+        with locks.held(missed_night.lock_of(driver.home), 0):
+            yield driver
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from bot.continuity import dialogue, dings, news, todos
 from bot.i18n import _
 from bot.markdown import mask_code_and_urls
 from bot.printed import Command, command
-from bot.tavern import limits
+from bot.tavern import limits, pages
 from bot.tavern.context import Tx
 from bot.text import one_line
 from storage import activity, dreams, old_inbox, roster, wakes
@@ -78,7 +78,7 @@ def _last_question(text: str) -> re.Match[str] | None:
     return next(filter(None, (QUESTION.match(text, start) for start in reversed(starts))), None)
 
 
-async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]]) -> list[Waiting]:
+async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]], since: str) -> list[Waiting]:
     """Return what waits for the reader. What holds up somebody else comes first."""
     found = await news.outstanding(tx, reader)
     items = [
@@ -105,10 +105,20 @@ async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]]) -> 
         _item("todo", each.id, each.giver, each.at, each.text, command("todo done {id}", id=each.id))
         for each in await stored_todos.held_by(tx, reader)
     ]
+    items += [
+        _item("report", each.seq, None, each.at, _gist_of_report(each.text), pages.showing(each.seq))
+        for each in await dreams.reports_since(tx, since)
+    ]
     if count := await old_inbox.count(tx, reader):
         text = _("Imported messages that still wait for you: {count}.", count=count)
         items.append(_item("inbox", "", None, None, text, command("read --inbox")))
     return items
+
+
+def _gist_of_report(report: str) -> str:
+    """Return a dream report as one line: its title, then any failure, and then the rest."""
+    title, *lines = filter(None, report.splitlines())
+    return " · ".join([title.removeprefix("🌙 "), *sorted(lines, key=lambda line: not line.startswith("❌"))])
 
 
 async def _held_dreams(tx: Tx) -> list[Waiting]:

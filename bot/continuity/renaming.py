@@ -77,7 +77,7 @@ async def rename(tavern: Tavern, name: str, new_name: str, steps: Steps) -> tupl
         persona = await names.find_persona(tx, name)
         old = persona.name
         await _check_name(tx, persona, new_name)
-        await _rename_rows(tx, persona, new_name)
+        await rename_rows(tx, persona, new_name)
         await steps.take(tx, "renamed", old)
     return old, tx.warnings
 
@@ -99,7 +99,7 @@ async def _check_name(tx: Tx, persona: Persona, name: str) -> None:
     await names.warn_if_retiring(tx, name)
 
 
-async def _rename_rows(tx: Tx, persona: Persona, name: str) -> None:
+async def rename_rows(tx: Tx, persona: Persona, name: str) -> None:
     old = persona.name
     await roster.remove_name(tx, fold_name(name))
     await roster.add_name(tx, Name(fold_name(name), name, persona.actor_id, persona.id))
@@ -137,7 +137,7 @@ async def merge(tavern: Tavern, source_name: str, target_name: str, steps: Steps
         files = await asyncio.to_thread(_memory_files, writes.folder_of(tavern.settings, source), source, warnings)
         async with tavern.write() as tx:
             source, target = await _pair(tx, source_name, target_name)
-            await _merge_rows(tx, source, target, files)
+            await merge_rows(tx, source, target, files)
             await steps.take(tx, "merged", [source.name, target.name])
     return source.name, target.name, warnings + tx.warnings + await letter_folder.reconcile(tavern, target)
 
@@ -166,7 +166,7 @@ def _memory_files(folder: MemoryFolder, source: Persona, warnings: list[str]) ->
     return files
 
 
-async def _merge_rows(tx: Tx, source: Persona, target: Persona, files: dict[str, str]) -> None:
+async def merge_rows(tx: Tx, source: Persona, target: Persona, files: dict[str, str]) -> None:
     if await memory.writes(tx, source.id):
         raise Refusal(
             "busy", _("{name} has a write to memory that is not finished. See `tavernkeep doctor`.", name=source.name)

@@ -100,6 +100,13 @@ async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
             log.exception("`%s` failed", name)
         return Answer.of_error(error, json=request.json, warnings=request.warnings)
     result.warnings += request.warnings
+    if name == "today":
+        from bot.jobs import missed_night  # The other commands start sooner without it.
+
+        if await missed_night.start_if_due(tavern):
+            result.text += "\n" + _(
+                "🌙 Last night's backup and dreams have started. Their report will be here next time."
+            )
     if ticket.bounded:
         bounds.cut(result, request.call.operation, json=request.json)
     return Answer(result, request.json)

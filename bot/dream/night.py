@@ -13,7 +13,7 @@ from bot.dream import cycle
 from bot.dream.outcome import Dreamt
 from bot.dream.output import report
 from bot.dream.output.report import Report
-from bot.errors import EXPECTED, explain
+from bot.errors import EXPECTED, Refusal, explain
 from bot.i18n import _
 from bot.memory import writes
 from bot.tavern.context import Tavern, Tx
@@ -73,7 +73,7 @@ async def _tell(
 async def _try(tavern: Tavern, persona: Persona, dream: Callable[[Persona], Awaitable[Dreamt]]) -> Dreamt:
     """Run one persona's dream, and return a failure as a result, so that it holds up nobody else."""
     try:
-        dreamt = await dream(persona)
+        dreamt = await _with_one_more_try(persona, dream)
     except Exception as error:
         log.error("The dream of %s failed: %s", persona.name, error, exc_info=not isinstance(error, EXPECTED))
         return Dreamt(persona, "failed", facts={"reason": explain(error).message, "code": explain(error).code})
@@ -82,6 +82,16 @@ async def _try(tavern: Tavern, persona: Persona, dream: Callable[[Persona], Awai
         with suppress(*EXPECTED):  # The dream stands without it, and `doctor` finds a damaged history.
             await asyncio.to_thread(writes.folder_of(tavern.settings, persona).history.pack)
     return dreamt
+
+
+async def _with_one_more_try(persona: Persona, dream: Callable[[Persona], Awaitable[Dreamt]]) -> Dreamt:
+    """Dream again if memory changed meanwhile. A missed night runs just when its personas have gone to work."""
+    try:
+        return await dream(persona)
+    except Refusal as refusal:
+        if refusal.code != "changed":
+            raise
+    return await dream(persona)
 
 
 async def _is_idle(tx: Tx, dreamt: Dreamt) -> bool:

@@ -1,1 +1,1 @@
-"""What the running bot does by the clock. Each job has its own task and its own timer."""
+"""What runs by itself. The bot gives each job a task and a timer, and the night also runs without the bot."""

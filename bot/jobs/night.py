@@ -2,30 +2,21 @@
 
 import asyncio
 import logging
-from datetime import datetime, timedelta
 
-from cronsim import CronSim
-
-from bot import clock
 from bot.dream import night
 from bot.errors import EXPECTED, explain
 from bot.i18n import _
+from bot.jobs import schedule
 from bot.tavern.context import Tavern
 from bot.transfer import backup
-from storage import backups, dreams, roster
+from storage import backups
 
 log = logging.getLogger(__name__)
 
 
-def last_fire(line: str, now: datetime) -> datetime | None:
-    """Return the latest time at which the cron line was due."""
-    # A timer may ring a moment early, and the search backwards leaves out its starting second.
-    return next(CronSim(line, now + timedelta(seconds=2), reverse=True), None)
-
-
 async def back_up(tavern: Tavern) -> None:
     """Make the latest night's backup, unless that was done."""
-    fired = last_fire(tavern.settings.dream_cron, tavern.now().astimezone(tavern.settings.zone))
+    fired = schedule.last_night(tavern.settings, tavern.now())
     if fired and (path := await backup.nightly(tavern, fired.date())):
         log.info("Backed up to %s", path)
 
@@ -33,10 +24,8 @@ async def back_up(tavern: Tavern) -> None:
 async def run_if_due(tavern: Tavern) -> bool:
     """Run the latest night, unless that was done or the tavern is younger than it."""
     async with tavern.read() as tx:
-        fired = last_fire(tx.settings.dream_cron, tx.local_now)
-        if fired is None or await dreams.night_was_run(tx, fired.date().isoformat(), by_schedule=True):
-            return False
-        if all(clock.stamp(fired) < persona.created_at <= tx.stamp for persona in await roster.personas(tx)):
+        fired = schedule.last_night(tx.settings, tx.now)
+        if fired is None or not await schedule.dreams_are_due(tx, fired):
             return False
     await night.run(tavern, fired.date().isoformat(), by_hand=False, remarks=await _backup_remarks(tavern))
     return True

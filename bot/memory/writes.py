@@ -201,7 +201,7 @@ def _resolve(folder: MemoryFolder, write: Write) -> Changes:
         return dict(intent["files"])
     if write.kind == "append":
         path, now = intent["path"], folder.read(intent["path"])
-        before = json.loads(write.changes)[path][0] if write.changes else now
+        before = json.loads(write.changes or "{}").get(path, [now])[0]
         if (now or "").count(_with_ends(intent["text"], now)) > (before or "").count(_with_ends(intent["text"], now)):
             return {path: (before, now)}
         return {path: (now, appended(now, intent["text"], intent["heading"], once=intent["once"]))}

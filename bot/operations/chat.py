@@ -32,7 +32,7 @@ class Page(TypedDict):
     skipped: pages.Skipped | None
 
 
-@operation("post", needs=Needs.NAME, writes=True)
+@operation("post", needs=Needs.NAME, writes=True, only_rows=True)
 async def post(
     tx: Tx,
     caller: Caller,

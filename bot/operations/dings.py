@@ -27,7 +27,7 @@ class Dings(TypedDict):
     timed: list[reminders.TimedData]
 
 
-@operation("ding send", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+@operation("ding send", role=Role.MEMBER, needs=Needs.NAME, writes=True, only_rows=True)
 async def send(
     tx: Tx,
     caller: Caller,
@@ -75,21 +75,21 @@ async def send(
     return Result(text, Sent(id=ding.code, to=ding.recipient, recipients=receipts, due_at=None))
 
 
-@operation("ding cancel", needs=Needs.NAME, writes=True)
+@operation("ding cancel", needs=Needs.NAME, writes=True, only_rows=True)
 async def cancel(tx: Tx, caller: Caller, id: str) -> Result[DingId]:
     """Cancel a ding that you set with --at or --cron. The owner may cancel any."""
     timed = await reminders.cancel(tx, caller, id)
     return Result(_("Ding {id} is cancelled.", id=timed.code), DingId(id=timed.code))
 
 
-@operation("ding reply", needs=Needs.NAME, writes=True)
+@operation("ding reply", needs=Needs.NAME, writes=True, only_rows=True)
 async def reply(tx: Tx, caller: Caller, id: str, text: Text) -> Result[DingId]:
     """Answer a ding."""
     ding = await dings.reply(tx, caller, id, text)
     return Result(_("Ding {id} is answered.", id=ding.code), DingId(id=ding.code))
 
 
-@operation("ding ack", needs=Needs.NAME, writes=True)
+@operation("ding ack", needs=Needs.NAME, writes=True, only_rows=True)
 async def ack(tx: Tx, caller: Caller, id: str) -> Result[DingId]:
     """Clear a ding that wants no answer."""
     ding = await dings.acknowledge(tx, caller, id)

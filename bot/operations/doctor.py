@@ -15,6 +15,7 @@ from bot.minds import status
 from bot.tavern import hints, hook_files, people
 from bot.tavern.context import Tavern, Tx
 from bot.text import one_line
+from bot.transfer import backup
 from storage import (
     backups,
     health,
@@ -117,6 +118,8 @@ async def _writes(tx: Tx, found: Findings) -> None:
 
 
 async def _backups(tx: Tx, found: Findings) -> None:
+    if since := await backup.overdue_since(tx):
+        found.mendable(_("The tavern is in use, and has had no backup since {at}.", at=tx.local(since)))
     newest, faults = await asyncio.to_thread(backups.newest_nightly, tx.settings.home)
     if newest:
         for fault in faults:
@@ -177,7 +180,7 @@ async def _minds(tx: Tx, found: Findings) -> None:
 async def _jobs(tx: Tx, found: Findings) -> None:
     for timer in await timers.failing(tx, FAILURES_WORTH_TELLING):
         problem = _(
-            "The job {job} has failed {count} times in a row, and is tried again while `tavernkeep run` is up: {why}",
+            "The job {job} has failed {count} times in a row, and will be tried again: {why}",
             job=timer.job,
             count=timer.failures,
             why=one_line(without_advice(timer.problem or ""), 500),
@@ -203,8 +206,6 @@ async def _channel(tx: Tx, found: Findings) -> None:
             sentences(problem, _("`tavernkeep doctor --repair` tries again, and --discard gives it up."))
         )
     if not await tx.has_channel():
-        if not locks.is_held(tavern.bot_lock):
-            found.remarks.append(_("This tavern is local. It dreams only while `tavernkeep run` is up."))
         return
     waiting, since = await outbox.count_waiting(tx)
     backlog = (

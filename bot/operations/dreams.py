@@ -233,7 +233,7 @@ async def status(tx: Tx, caller: Caller) -> Result[Status]:
             lines.append(_("{name} has not dreamed yet.", name=persona.name))
     lines.append(
         _(
-            "Schedule: {cron} ({zone}), while `tavernkeep run` is up.",
+            "Schedule: {cron} ({zone}).",
             cron=tx.settings.dream_cron,
             zone=tx.settings.zone,
         )

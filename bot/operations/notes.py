@@ -70,7 +70,7 @@ async def remember(tx: Tx, caller: Caller, text: Text) -> Result[Written]:
     return Result(_("Remembered in MEMORY.md."), Written(file=layout.INDEX))
 
 
-@operation("lesson add", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+@operation("lesson add", role=Role.MEMBER, needs=Needs.NAME, writes=True, only_rows=True)
 async def lesson_add(tx: Tx, caller: Caller, text: Text) -> Result[LessonId]:
     """Keep one short truth for good, for every persona to recall."""
     limits.check(tx, limits.LESSON, text)

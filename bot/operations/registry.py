@@ -90,6 +90,7 @@ class Operation:
     secret: bool = False  # its result is never stored
     slow: bool = False  # it may take long, so the channel does not wait for it
     prepare: Preparation | None = None  # files and git, before the transaction opens
+    only_rows: bool = False  # it changes no file and nobody's rights, so a `!` command is run again after a restore
     sets_up: bool = False  # it makes the tavern if the home has none
     long: bool = False  # its text is a document or a page that has to come whole, and no list that can be cut
 
@@ -114,6 +115,7 @@ class Declared(TypedDict, total=False):
     slow: bool
     prepare: Preparation
     long: bool
+    only_rows: bool
     sets_up: bool
 
 

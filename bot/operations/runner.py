@@ -18,7 +18,7 @@ from bot.printed import Reader, Way
 from bot.tavern import firing, limits, names, people
 from bot.tavern.context import Tavern, Tx
 from bot.text import neutralise
-from storage import moves, roster, wakes
+from storage import moves, rights, roster, wakes
 from storage.roster import Actor, Speaker
 
 LONGEST_REQUEST_ID = 200
@@ -52,8 +52,9 @@ async def ensure_owner(tavern: Tavern, *, rename_owner: bool = False) -> list[st
     async with tavern.read() as tx:
         before, has_moves = await roster.owner(tx), await moves.pending(tx)
     warnings = await _finish_moves(tavern) if has_moves else []
-    if rename_owner or not before:
+    if rename_owner or not before or not (tavern.settings.home / rights.FILE).exists():
         async with tavern.write() as tx:
+            tx.rights_changed = True
             await people.settle_owner(tx, rename=rename_owner)
             if before and (name := (await people.owner(tx)).name) != before.name:
                 from bot.memory import entries  # Hardly any command needs it.

@@ -45,7 +45,7 @@ async def read_letter_files(tavern: Tavern, caller: Caller) -> list[str]:
     return await letter_folder.reconcile(tavern, caller.me)
 
 
-@operation("wake", needs=Needs.PERSONA, writes=True, private=True, prepare=read_letter_files, long=True)
+@operation("wake", needs=Needs.PERSONA, writes=True, only_rows=True, private=True, prepare=read_letter_files, long=True)
 async def wake(tx: Tx, caller: Caller) -> Result[Woken]:
     """Start a session, and get your brief: who you are, what waits for you, and your last letter."""
     if earlier := await wakes.current(tx, caller.me.id):
@@ -73,7 +73,7 @@ async def show_brief(tx: Tx, caller: Caller) -> Result[BriefData]:
     return Result(told.text, BriefData(wake=told.wake, brief=told.text))
 
 
-@operation("checkin", needs=Needs.PERSONA, writes=True)
+@operation("checkin", needs=Needs.PERSONA, writes=True, only_rows=True)
 async def check_in(tx: Tx, caller: Caller, *, reframe: Text, trap: Text, standby: Text = "") -> Result[CheckedIn]:
     """Report in the tavern after waking.
 

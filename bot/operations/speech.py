@@ -69,7 +69,7 @@ async def speak(tx: Tx, speaker: Speaker, draft: chat.NewMessage) -> Spoken:
         posted = await chat.post(tx, speaker, await _held_if_strict(tx, speaker if speaker.persona else caller, draft))
     if speaker.persona and (seen_at := tx.latest(speaker.persona.seen_at)) != speaker.persona.seen_at:
         await roster.change(tx, speaker.persona, seen_at=seen_at)
-    if speaker.actor.is_owner:
+    if speaker.actor.is_owner and not await tx.is_replay():
         remarks += await _remember(tx, speaker, draft)
     return Spoken(posted, remarks)
 

@@ -17,7 +17,7 @@ from storage import activity, ledger
 
 MOST_WAITING, MOST_PERSONAS, MOST_ENDED, MOST_NAMED = 7, 5, 2, 5
 COLUMNS, FEWEST_COLUMNS = 120, 50
-SIGNS = {"ding": "🔔", "envelope": "✉️", "dream": "🌙", "question": "❓", "todo": "📋", "inbox": "📥"}
+SIGNS = {"ding": "🔔", "envelope": "✉️", "dream": "🌙", "report": "🌙", "question": "❓", "todo": "📋", "inbox": "📥"}
 
 
 class Today(TypedDict):
@@ -42,7 +42,7 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
     asked = await day.questions(tx, caller, min(start, day.recently(tx)))
     data = Today(
         since=start,
-        waiting=await day.waiting(tx, caller, asked),
+        waiting=await day.waiting(tx, caller, asked, start),
         personas=await day.personas(tx, caller, asked, min(start, yesterday)),
         happened=await day.happened(tx, start),
         tokens=await ledger.totals(tx, None, start),

@@ -16,7 +16,7 @@ class Todos(TypedDict):
     todos: list[todos.TodoData]
 
 
-@operation("todo add", needs=Needs.NAME, writes=True, private=True)
+@operation("todo add", needs=Needs.NAME, writes=True, only_rows=True, private=True)
 async def add(
     tx: Tx, caller: Caller, text: Text, *, for_: str | None = None, anyone: bool = False
 ) -> Result[todos.TodoData]:
@@ -39,21 +39,21 @@ async def add(
     return Result(said, todos.data(todo))
 
 
-@operation("todo take", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+@operation("todo take", role=Role.MEMBER, needs=Needs.NAME, writes=True, only_rows=True)
 async def take(tx: Tx, caller: Caller, id: int) -> Result[todos.TodoData]:
     """Take a to-do that is for anyone."""
     todo = await todos.take(tx, caller, id)
     return Result(_("To-do {id} is yours, {name}.", id=todo.id, name=caller.name), todos.data(todo))
 
 
-@operation("todo done", needs=Needs.NAME, writes=True, private=True)
+@operation("todo done", needs=Needs.NAME, writes=True, only_rows=True, private=True)
 async def done(tx: Tx, caller: Caller, id: int, *, note: Text = "") -> Result[todos.TodoData]:
     """Finish a to-do. --note tells its giver how it went."""
     todo = await todos.end(tx, caller, id, "done", note)
     return Result(_("To-do {id} is done.", id=todo.id), todos.data(todo))
 
 
-@operation("todo drop", needs=Needs.NAME, writes=True, private=True)
+@operation("todo drop", needs=Needs.NAME, writes=True, only_rows=True, private=True)
 async def drop(tx: Tx, caller: Caller, id: int, *, note: Text = "") -> Result[todos.TodoData]:
     """Give up a to-do of yours, or withdraw one that you gave. --note says why."""
     todo = await todos.end(tx, caller, id, "dropped", note)

@@ -90,7 +90,7 @@ async def show_ledger(
     return Result("\n".join(lines), Ledger(name=actor.name, balance=actor.balance, entries=data, summary=totals))
 
 
-@operation("grant", role=Role.OWNER, writes=True)
+@operation("grant", role=Role.OWNER, writes=True, only_rows=True)
 async def grant(
     tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "", take_back: bool = False
 ) -> Result[Balance]:
@@ -115,7 +115,7 @@ async def grant(
     )
 
 
-@operation("pay", role=Role.MEMBER, needs=Needs.NAME, writes=True)
+@operation("pay", role=Role.MEMBER, needs=Needs.NAME, writes=True, only_rows=True)
 async def pay(tx: Tx, caller: Caller, name: str, amount: int, *, why: str = "") -> Result[Payment]:
     """Pay another actor."""
     limits.check_hard(limits.REMARK, why or "-")

@@ -65,7 +65,7 @@ def _data(trigger: Trigger, aliases: list[str]) -> TriggerData:
     )
 
 
-@operation("trigger register", role=Role.MEMBER, writes=True)
+@operation("trigger register", role=Role.MEMBER, writes=True, only_rows=True)
 async def register(
     tx: Tx,
     caller: Caller,
@@ -88,7 +88,7 @@ async def register(
     )
 
 
-@operation("trigger unregister", role=Role.MEMBER, writes=True)
+@operation("trigger unregister", role=Role.MEMBER, writes=True, only_rows=True)
 async def unregister(tx: Tx, caller: Caller, key: str, *, confirm: bool = False) -> Result[KeyAndValue]:
     """Remove a trigger and its aliases. Needs --confirm."""
     trigger = await triggers.find(tx, key)
@@ -115,7 +115,7 @@ async def list_triggers(tx: Tx, caller: Caller, *, scope: Scope | None = None) -
     return Result(text, Triggers(triggers=[_data(each, spellings[each.id][1:]) for each in found]))
 
 
-@operation("trigger reset", needs=Needs.NAME, writes=True)
+@operation("trigger reset", needs=Needs.NAME, writes=True, only_rows=True)
 async def reset(tx: Tx, caller: Caller, keys: Sequence[str] = ()) -> Result[Armed]:
     """Let keys fire again for you: those named, or all."""
     named = [await triggers.find(tx, key) for key in keys]
@@ -146,7 +146,7 @@ async def status(tx: Tx, caller: Caller) -> Result[KeyStatus]:
     )
 
 
-@operation("trigger fire", needs=Needs.NAME, writes=True)
+@operation("trigger fire", needs=Needs.NAME, writes=True, only_rows=True)
 async def fire(tx: Tx, caller: Caller, text: Text, *, dry_run: bool = False, skip_fee: bool = False) -> Result[Scan]:
     """Scan a text without posting it. --dry-run charges nothing, and explains near misses."""
     limits.check(tx, limits.MESSAGE, text)

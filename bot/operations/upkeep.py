@@ -89,7 +89,7 @@ async def run_doctor(
 
 @operation("backup", role=Role.OWNER, doors=Door.CLI, writes=True)
 async def make_backup(tavern: Tavern, caller: Caller, file: Path) -> Result[Archive]:
-    """Copy the whole home into one zip file, while it is in use. The token is left out."""
+    """Copy the whole home into one zip file, while it is in use. The token and the keys are left out."""
     faults = await backup.create(tavern, file, caller.steps.request)
     text = (
         _("Backed up to {path}, all but what is named.", path=file) if faults else _("Backed up to {path}.", path=file)

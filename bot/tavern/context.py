@@ -1,5 +1,6 @@
 """The tavern as one process holds it, and the transaction that rules work in."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -13,7 +14,7 @@ from bot.events import Event
 from bot.i18n import _
 from bot.settings import Settings
 from bot.tavern.matching import Matcher
-from storage import outbox, state
+from storage import home, outbox, rights, state, textfiles
 from storage.connection import Connection, Database, Transaction
 from storage.state import TavernState
 
@@ -43,9 +44,9 @@ class Tavern:
         await self.database.close()
 
     @asynccontextmanager
-    async def read(self) -> AsyncIterator["Tx"]:
+    async def read(self, at: datetime | None = None) -> AsyncIterator["Tx"]:
         async with self.database.read() as connection:
-            tx = Tx(connection, self, self.now())
+            tx = Tx(connection, self, at)
             tx.may_publish = False
             yield tx
 
@@ -53,13 +54,18 @@ class Tavern:
     async def write(self, at: datetime | None = None) -> AsyncIterator["Tx"]:
         """Open the one transaction of an event, and run its follow-ups after the commit.
 
-        `at` is the event's own time, if it is not now.
+        `at` is the time of the Discord message that the event comes from.
         """
         async with self.database.write() as connection:
-            tx = Tx(connection, self, at or self.now())
+            tx = Tx(connection, self, at)
             yield tx
             tx.may_publish = False
             await outbox.add_all(tx, tx.stamp, tx.events)
+            if tx.rights_changed:  # Before the commit, so that the write lock keeps two copies from crossing.
+                copy = await rights.as_json(tx)
+                await asyncio.to_thread(textfiles.write_atomic, self.settings.home / rights.FILE, copy, private=True)
+        if at:
+            home.note_heard(self.settings.home, at)
         for follow_up in tx.follow_ups:
             try:
                 await follow_up(self)
@@ -78,13 +84,14 @@ class Tavern:
 class Tx(Transaction):
     """An open transaction, with the settings and the time that it runs under."""
 
-    def __init__(self, connection: Connection, tavern: Tavern, now: datetime) -> None:
+    def __init__(self, connection: Connection, tavern: Tavern, heard_at: datetime | None) -> None:
         super().__init__(connection)
         self.tavern = tavern
         self.settings = tavern.settings
-        self.now = now
-        self.stamp = clock.stamp(now)
+        self.now = heard_at or tavern.now()
+        self.stamp = clock.stamp(self.now)
         self.warnings: list[str] = []
+        self._is_heard = heard_at is not None  # whether its time is that of a Discord message
         self.may_publish = True
         self.events: list[outbox.NewItem] = []
         self.follow_ups: list[FollowUp] = []
@@ -131,6 +138,13 @@ class Tx(Transaction):
         self._state = self._state or await state.get(self)
         return self._state
 
+    async def is_replay(self) -> bool:
+        """Return whether this is a Discord message that was handled before a restore, and is now read again.
+
+        Its rows were lost, and are made again. What it did to files and to the channel has survived.
+        """
+        return self._is_heard and self.stamp <= ((await self.state()).replay_until or "")
+
     async def has_channel(self) -> bool:
         # The bot records its channel, so that a process without the setting still queues.
         return bool(self.settings.channel_id or (await self.state()).channel_id)
@@ -139,5 +153,5 @@ class Tx(Transaction):
         """Queue an event for the channel, if there is one. A write's events are stored together, as its last step."""
         if not self.may_publish:
             raise RuntimeError("An event was published outside a write, and would never be stored.")
-        if await self.has_channel():
+        if await self.has_channel() and not await self.is_replay():
             self.events.append(outbox.NewItem(event.kind, getattr(event, "ref", None), event.payload()))

@@ -1,4 +1,4 @@
-"""Backing up the whole home while it is in use. No secret goes into a backup."""
+"""Backing up the whole home while it is in use. No token or key goes into a backup."""
 
 import asyncio
 import errno
@@ -6,39 +6,42 @@ import os
 import shutil
 import zipfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
-from bot import env_file
-from bot.continuity import letter_folder
+from bot import clock, env_file
 from bot.errors import EXPECTED, Refusal, explain, not_read
 from bot.i18n import _
 from bot.memory import writes
 from bot.settings import Settings, from_files, variable, without_url_secrets
-from bot.tavern.context import Tavern
+from bot.tavern.context import Tavern, Tx
 from bot.text import one_line, printable
-from storage import backups, file_store, health, locks, memory, migrate, roster, textfiles
+from bot.transfer.archive import Archive
+from storage import backups, database_copy, file_store, health, locks, memory, roster, state
 from storage.backups import Label
-from storage.errors import Unreadable
+from storage.home import nightly_backup
 from storage.memory_folder import MemoryFolder
 from storage.roster import Persona
 
 NIGHTS_KEPT = 7
-FOLDERS = ("letters", "memory", "histories", "conversations", file_store.FOLDER)
+LONGEST_GAP = timedelta(days=3)
+FOLDERS = ("letters", "memory", "histories", "conversations", "imports", file_store.FOLDER)
 LEFT_OUT = ("discord_token", "dream_api_key", "mind_api_key", "home", "letters_dir", "as")
 SCRATCH = ".backup"  # in the home, so that a kill leaves no copy of the database anywhere else
 LOCK_SECONDS = 600
-LARGEST_FILE = 1000 * textfiles.MEGABYTE
 
 
 async def create(tavern: Tavern, target: Path, request: str = "") -> list[str]:
     """Write a backup of the whole home to a new zip file, and return what had to be left out."""
     check_outside(tavern.settings, target)
-    async with _alone(tavern.settings):
+    async with alone(tavern.settings):
         if not target.exists():
-            return await _write(tavern, target, request)
+            faults = await _write(tavern, target, request)
+            async with tavern.write() as tx:
+                await state.change(tx, backed_up_at=tx.stamp)
+            return faults
     label = await asyncio.to_thread(backups.label_of, target)
     if not request or label.request != request:
         raise Refusal("exists", _("{path} exists already. Choose a new name.", path=target))
@@ -47,25 +50,40 @@ async def create(tavern: Tavern, target: Path, request: str = "") -> list[str]:
 
 async def nightly(tavern: Tavern, night: date) -> Path | None:
     """Make this night's backup unless it exists, and drop the old ones."""
-    target = tavern.settings.home / "backups" / f"nightly-{night}.zip"
-    async with _alone(tavern.settings):
+    target = nightly_backup(tavern.settings.home, night)
+    async with alone(tavern.settings):
         if target.exists():
             return None
-        await _write(tavern, target)
+        await _write(tavern, target, shares=True)
         await asyncio.to_thread(_rotate, tavern.settings.home)
     return target
 
 
 async def mend(tavern: Tavern) -> None:
-    """Clear what a killed backup left, and make the newest nightly one again if it lacks something."""
-    async with _alone(tavern.settings):
+    """Clear what a killed backup left, and make a nightly one if the newest is too old or lacks something."""
+    async with tavern.read() as tx:
+        is_overdue = await overdue_since(tx)
+    if is_overdue:
+        await nightly(tavern, tx.local_now.date())
+    async with alone(tavern.settings):
         newest, faults = await asyncio.to_thread(backups.newest_nightly, tavern.settings.home)
         if newest and faults:
-            await _write(tavern, newest)
+            await _write(tavern, newest, shares=True)
+
+
+async def overdue_since(tx: Tx) -> str | None:
+    """Return since when the tavern has had no backup, if that is over three days and it has been used in that time."""
+    first_use, last_use = await health.times_of_use(tx)
+    made = [
+        *map(clock.stamp, await asyncio.to_thread(backups.times, tx.settings.home)),
+        (await tx.state()).backed_up_at,
+    ]
+    since = max((each for each in made if each and each <= tx.stamp), default=first_use)  # The rest had a wrong clock.
+    return since if since and since <= min(last_use or "", clock.stamp(tx.now - LONGEST_GAP)) else None
 
 
 @asynccontextmanager
-async def _alone(settings: Settings) -> AsyncIterator[None]:
+async def alone(settings: Settings) -> AsyncIterator[None]:
     async with locks.holding(settings.home / "locks" / "backup.lock", LOCK_SECONDS):
         await asyncio.to_thread(_clear_scratch, settings.home)
         try:
@@ -75,9 +93,7 @@ async def _alone(settings: Settings) -> AsyncIterator[None]:
 
 
 def _clear_scratch(home: Path) -> None:
-    # The first release worked beside the target.
-    for folder in (home / SCRATCH, *(home / "backups").glob(".backup-*")):
-        shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(home / SCRATCH, ignore_errors=True)
 
 
 def _rotate(home: Path) -> None:
@@ -91,23 +107,34 @@ def _rotate(home: Path) -> None:
     for old in found[NIGHTS_KEPT:]:
         if old != whole and backups.tavern_in(old) in (ours, None):
             old.unlink()
+    needed = {name for path in backups.nightly(home) for name in backups.shared_files(path)}
+    for file in backups.shared_folder(home / "backups").glob("*"):
+        if file.name not in needed:
+            file.unlink()
 
 
-async def _write(tavern: Tavern, target: Path, request: str = "") -> list[str]:
-    """Write the backup under the locks, so that all is of one moment. Chat goes on; writes to memory wait."""
+async def _write(tavern: Tavern, target: Path, request: str = "", *, shares: bool = False) -> list[str]:
+    """Write a backup, and return what it lacks. With `shares`, its attachments go into the folder beside it."""
     settings = tavern.settings
-    async with tavern.read() as tx:
-        personas = await roster.personas(tx)
-        seeding = {write.persona_id for write in await memory.unfinished(tx) if write.kind == "seed"}
-    faults = []
-    async with AsyncExitStack() as stack:
-        await stack.enter_async_context(locks.holding(letter_folder.lock_of(tavern), letter_folder.LOCK_SECONDS))
-        for persona in personas:
-            folder = writes.folder_of(settings, persona)
-            await stack.enter_async_context(locks.holding(folder.lock, writes.LOCK_SECONDS))
-            faults += [] if persona.id in seeding else await asyncio.to_thread(_prepare, persona, folder)
-        label = Label(await asyncio.to_thread(backups.next_number, settings.home), faults, request)
-        return await asyncio.to_thread(_write_archive, settings, target, label)
+    while True:
+        async with tavern.read() as tx:
+            personas = await roster.personas(tx)
+            seeding = {write.persona_id for write in await memory.unfinished(tx) if write.kind == "seed"}
+        faults = [
+            fault
+            for persona in personas
+            if persona.id not in seeding
+            for fault in await asyncio.to_thread(_prepare, persona, writes.folder_of(settings, persona))
+        ]
+        label = Label(await asyncio.to_thread(backups.next_number, settings.home), faults, request, tx.stamp)
+        shared = backups.shared_folder(target.parent) if shares else None
+        label = await asyncio.to_thread(_write_draft, settings, personas, label, shared)
+        async with tavern.read() as tx:
+            # The folders of a persona that was added or renamed meanwhile would not fit the copy of the database.
+            if [each.name for each in await roster.personas(tx)] == [each.name for each in personas]:
+                break
+    await asyncio.to_thread(_move, settings.home / SCRATCH / "backup.zip", target)
+    return label.faults
 
 
 def _prepare(persona: Persona, folder: MemoryFolder) -> list[str]:
@@ -115,12 +142,14 @@ def _prepare(persona: Persona, folder: MemoryFolder) -> list[str]:
     if folder.is_gone:
         return [writes.gone(persona, folder).message]
     try:
-        folder.ensure()
+        with locks.held(folder.lock, writes.LOCK_SECONDS):
+            folder.ensure()
         if damage := folder.history.damage():
             return [writes.damaged(persona, damage)]
         if not folder.adopted:
             return []
-        writes.commit_valid(folder, _("Save the workspace for a backup"))  # Its history is what the home has of it.
+        with locks.held(folder.lock, writes.LOCK_SECONDS):
+            writes.commit_valid(folder, _("Save the workspace for a backup"))  # Its history is what the home has of it.
         return [not_read(folder.root / path, error) for path, error in folder.unreadable().items()]
     except EXPECTED as error:
         return [f"{persona.name}: {explain(error).message}"]
@@ -148,42 +177,26 @@ def rules(path: Path) -> dict[str, str]:
     }
 
 
-def _write_archive(settings: Settings, target: Path, label: Label) -> list[str]:
+def _write_draft(settings: Settings, personas: list[Persona], label: Label, shared: Path | None) -> Label:
+    """Write the zip file in the scratch folder: the database first, since the files follow from its rows."""
     database, draft = settings.home / SCRATCH / "tavern.db", settings.home / SCRATCH / "backup.zip"
-    migrate.copy_database(settings.home / "tavern.db", database)
-    health.verify_file(database)
+    database.unlink(missing_ok=True)
+    database_copy.make(settings.home / "tavern.db", database)
+    memories = [writes.folder_of(settings, persona) for persona in personas]
+    lock_by_entry = {each.history.git_dir if each.adopted else each.root: each.lock for each in memories}
     draft.touch(0o600)
-    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-        archive.write(database, "tavern.db")
-        archive.writestr(".env", env_file.with_values("", rules(settings.home / ".env")))
-        unread = [fault for name, folder in folders(settings).items() for fault in _add_folder(archive, folder, name)]
-        label = replace(label, faults=[one_line(printable(fault), 1000) for fault in label.faults + unread])
-        archive.comment = label.encode()
-    _move(draft, target)
-    return label.faults
-
-
-def _add_folder(archive: zipfile.ZipFile, folder: Path, name: str) -> list[str]:
-    """Add what can be read of a folder, and return a sentence for each thing that cannot."""
-    faults: list[str] = []
-    walk = os.walk(folder, onerror=lambda error: faults.append(not_read(error.filename, error)))
-    for parent, subfolders, files in walk if folder.exists() else ():
-        for path in (Path(parent, each) for each in sorted(subfolders + files)):
-            if path.is_symlink() or path.suffix in (".lock", ".tmp"):
-                continue
-            try:
-                inside = f"{name}/{path.relative_to(folder).as_posix()}".encode().decode()
-                entry = zipfile.ZipInfo.from_file(path, inside, strict_timestamps=False)
-                data = b"" if path.is_dir() else textfiles.read_bytes(path, LARGEST_FILE)
-            except (OSError, Unreadable) as error:
-                faults.append(not_read(path, error))
-            except UnicodeEncodeError:
-                faults.append(not_read(path, _("Its name is not valid Unicode. Rename it.")))
-            else:  # Not in the try: a failure to write is the whole backup's.
-                # Images do not shrink, and writes to memory wait meanwhile.
-                method = zipfile.ZIP_STORED if name == file_store.FOLDER else zipfile.ZIP_DEFLATED
-                archive.writestr(entry, data, method, 1)
-    return faults
+    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as file:
+        file.write(database, "tavern.db")
+        file.writestr(".env", env_file.with_values("", rules(settings.home / ".env")))
+        archive = Archive(file, list(label.faults))
+        for name, folder in folders(settings).items():
+            if shared and name == file_store.FOLDER:
+                archive.share_attachments(folder, shared)
+            else:
+                archive.add_folder(folder, name, lock_by_entry)
+        label = replace(label, faults=[one_line(printable(fault), 1000) for fault in archive.faults])
+        file.comment = label.encode()
+    return label
 
 
 def _move(draft: Path, target: Path) -> None:

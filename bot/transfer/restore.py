@@ -8,83 +8,91 @@ import shlex
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot import clock, env_file, printed
-from bot.continuity import letter_folder
 from bot.errors import Refusal, Unfinished, explain
 from bot.i18n import N_, _, listed
-from bot.memory import entries, writes
 from bot.settings import Settings, from_files, variable
-from bot.tavern import names, people
-from bot.tavern.context import Tavern, Tx
-from bot.transfer import backup
-from storage import backups, health, home, locks, memory, privacy, roster, textfiles
+from bot.tavern.context import Tavern
+from bot.text import one_line
+from bot.transfer import backup, survivors
+from bot.transfer.survivors import Survivors
+from storage import backups, database_copy, file_store, health, home, locks, privacy, rights, textfiles
 from storage.connection import Database
-from storage.errors import InterruptedRestore, NewerDatabase, StorageError
-from storage.memory import Write
+from storage.errors import Busy, InterruptedRestore, NewerDatabase, StorageError
 
+WAIT_SECONDS, MOST_NAMED = 60, 20
 STAGE = ".restore"
-HARMLESS_IN_A_NEW_HOME = {".env", "locks", "logs", "backups", home.USED, STAGE, backup.SCRATCH}
+HARMLESS_IN_A_NEW_HOME = {".env", "locks", "logs", "backups", rights.FILE, home.USED, STAGE, backup.SCRATCH}
 DATABASE_FILES = ("tavern.db-wal", "tavern.db-shm", "tavern.db")
 INTO_EMPTY, IN_PLACE = "tavernkeep restore ", "tavernkeep restore --in-place"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Restored:
     source: Path | None
-    replaced: Path | None  # the folder that keeps the earlier database
-    personas: list[str]  # those that had only their folders left
-    warnings: list[str]
+    lacking: list[str] = field(default_factory=list)  # the attachments that a nightly backup came without
+    warnings: list[str] = field(default_factory=list)
+    replaced: Path | None = None  # the folder that keeps the earlier database
+    survivors: Survivors | None = None  # of a restore in place
 
-    def describe(self) -> str:
-        lines = [
-            _("The record is back to {path}. Newer letters and memory are kept.", path=self.source)
-            if self.source
-            else _("There was no good backup, so the record starts anew. Letters and memory are kept.")
-        ]
-        if self.source:
-            lines.append(_("All else that is newer is not, such as chat, to-dos, dings and payments."))
+    def describe(self, folder: Path) -> str:
+        no_keys = _("A backup holds no bearer key. `tavernkeep actor key NAME` makes a new one for MCP over HTTP.")
+        if self.survivors is None:
+            lines = [_("Restored into {path}. A backup holds no token: `tavernkeep init` sets it again.", path=folder)]
+        elif self.source:
+            lines = [
+                _("The record is back to {path}. Newer letters and memory are kept.", path=self.source),
+                _(
+                    "The bot reads again what was said in Discord since. Other newer chat, to-dos, dings and "
+                    "payments are lost."
+                ),
+            ]
+        else:
+            lines = [_("There was no good backup, so the record starts anew. Letters and memory are kept.")]
         if self.replaced:
             lines.append(_("The earlier database is in {path}.", path=self.replaced))
-        if self.personas:
+        if self.survivors and self.survivors.strangers:
             message = N_(
-                "Found by their folders, and now the owner's: {names}. `tavernkeep persona set NAME --actor ACTOR` "
-                "moves one."
+                "Found only by their folders, and put under guest actors: {names}. "
+                "`tavernkeep persona set NAME --actor ACTOR` moves one."
             )
-            lines.append(_(message, names=listed(self.personas)))
-        return "\n".join(lines)
+            lines.append(_(message, names=listed(self.survivors.strangers)))
+        return "\n".join(lines if self.survivors and self.survivors.has_rights else [*lines, no_keys])
 
 
-def restore(settings: Settings, source: Path) -> None:
+async def restore(settings: Settings, source: Path) -> Restored:
     """Restore a backup into an empty home."""
     database = settings.home / "tavern.db"
-    with _alone(settings):
+    async with _alone(settings):
         if (earlier := home.unfinished_restore(settings.home)) and earlier.startswith(IN_PLACE):
             raise InterruptedRestore(earlier)
         if not earlier:
             if _is_restored(database, source):
-                return
+                return _restored(settings, source)
             _check_empty(settings, source)
         with _marked(settings, INTO_EMPTY + shlex.quote(str(source.resolve()))) as stage:
             _unpack(source, stage)
             if not earlier and _has_data(database) and not health.remove_if_unused(database):
                 raise _not_empty(settings.home)
-        for name in DATABASE_FILES:
+        for name in (*DATABASE_FILES, rights.FILE):
             (settings.home / name).unlink(missing_ok=True)
         for name, folder in backup.folders(settings).items():
             for leftover in folder.glob("*"):  # Only a killed restore can have put anything there.
                 _remove(leftover)
             _move_missing(stage / name, folder)
+        _copy_shared_files(settings, source)
         _finish(settings, stage)
+        return _restored(settings, source)
 
 
 async def in_place(settings: Settings, source: Path | None) -> Restored:
-    """Replace the database with a backup's, the newest good one by default. Letters and memory stay as they are."""
-    with _alone(settings):
+    """Replace the database with a backup's, the newest good one by default. All that survived stays as it is."""
+    async with _alone(settings):
         if (earlier := home.unfinished_restore(settings.home)) and not earlier.startswith(IN_PLACE):
             raise InterruptedRestore(earlier)
         if source is None and not earlier:
@@ -93,16 +101,62 @@ async def in_place(settings: Settings, source: Path | None) -> Restored:
         with _marked(settings, IN_PLACE + (f" {shlex.quote(str(source.resolve()))}" if source else "")) as stage:
             if source:
                 _unpack(source, stage)
-        for name, folder in backup.folders(settings).items():
-            _move_missing(stage / name, folder)
         (stage / "record").mkdir()  # by itself, so that a new database is not taken for a lost one
         if source:
             (stage / "tavern.db").replace(stage / "record" / "tavern.db")
-        personas, warnings = await _catch_up(settings, Database(stage / "record" / "tavern.db", may_create=True))
+            _copy_shared_files(settings, source)
+        found = await _catch_up(settings, stage)
         (stage / "record" / "tavern.db").replace(stage / "tavern.db")
         replaced = _set_database_aside(settings.home)
         _finish(settings, stage)
-    return Restored(source, replaced, personas, warnings)
+        done = _restored(settings, source) if source else Restored(None)
+    return replace(done, warnings=done.warnings + found.warnings, replaced=replaced, survivors=found)
+
+
+async def _catch_up(settings: Settings, stage: Path) -> Survivors:
+    """Move in the folders that the home has lost, and bring the staged database up to what the home still has."""
+    async with Tavern(settings) as tavern:
+        tavern.database = Database(stage / "record" / "tavern.db", may_create=True)
+        later = await survivors.later_rights(tavern)
+        for name, folder in backup.folders(settings).items():
+            for old_name in survivors.names_given_up(later):  # Its folders live on under another name.
+                _remove(stage / name / (f"{old_name}.git" if name == "histories" else old_name))
+            _move_missing(stage / name, folder)
+        return await survivors.take_in(tavern, later)
+
+
+def _copy_shared_files(settings: Settings, source: Path) -> None:
+    """Fetch a nightly backup's attachments from the folder beside it, or from the home's own."""
+    places = [backups.shared_folder(each) for each in (source.parent, settings.home / "backups")]
+    for name in backups.shared_files(source):
+        found, target = (
+            next((each / name for each in places if (each / name).is_file()), None),
+            file_store.path_of(settings.home, name),
+        )
+        if found and not target.exists():
+            textfiles.write_atomic(target, found.read_bytes())
+
+
+def _restored(settings: Settings, source: Path) -> Restored:
+    """Return what the restored home lacks, by the backup's own account and by the attachments that are not there."""
+    done = Restored(
+        source, warnings=[_("The backup is not whole: {why}", why=why) for why in backups.label_of(source).faults]
+    )
+    if missing := [
+        name for name in backups.shared_files(source) if not file_store.path_of(settings.home, name).exists()
+    ]:
+        names = database_copy.attachment_names(settings.home / "tavern.db")
+        done.lacking = sorted(names.get(name, name) for name in missing)
+        message = _(
+            "Attachments are missing: {count}. A nightly backup keeps them beside itself, in {path}. Copy that "
+            "folder's files into {store}. They are: {names}",
+            count=len(missing),
+            path=backups.shared_folder(source.parent),
+            store=settings.home / file_store.FOLDER,
+            names=listed([*map(one_line, done.lacking[:MOST_NAMED]), *["…"] * (len(missing) > MOST_NAMED)]),
+        )
+        done.warnings.append(message)
+    return done
 
 
 @contextmanager
@@ -116,14 +170,18 @@ def unfinished_if_marked(settings: Settings) -> Iterator[None]:
         raise
 
 
-@contextmanager
-def _alone(settings: Settings) -> Iterator[None]:
-    """Hold the bot's lock, so that neither a bot nor a second restore runs meanwhile."""
+@asynccontextmanager
+async def _alone(settings: Settings) -> AsyncIterator[None]:
+    """Keep the bot, the night, a backup and a second restore from running meanwhile."""
     privacy.make_folder(settings.home)
-    lock = settings.home / "locks" / "bot.lock"
-    if locks.is_held(lock):
-        raise Refusal("already_running", _("A bot is already running on {path}. Stop it first.", path=settings.home))
-    with locks.held(lock, 1):
+    async with AsyncExitStack() as stack:
+        try:
+            await stack.enter_async_context(locks.holding(settings.home / "locks" / "bot.lock", 1))
+        except Busy:
+            message = _("A bot is already running on {path}. Stop it first.", path=settings.home)
+            raise Refusal("already_running", message) from None
+        for name in ("night.lock", "backup.lock"):
+            await stack.enter_async_context(locks.holding(settings.home / "locks" / name, WAIT_SECONDS))
         yield
 
 
@@ -211,6 +269,7 @@ def _unpack(source: Path, folder: Path) -> None:
             archive.extractall(folder)
         try:
             health.verify_file(folder / "tavern.db")
+            database_copy.revoke_keys(folder / "tavern.db")
         except NewerDatabase:
             raise NewerDatabase(str(source)) from None
         except StorageError as error:
@@ -250,42 +309,3 @@ def _add_missing_settings(ours: Path, backed_up: Path) -> None:
     rules = backup.rules(backed_up)
     if missing := {name: value for name, value in rules.items() if name not in map(variable, known)}:
         env_file.write(ours, missing)
-
-
-async def _catch_up(settings: Settings, database: Database) -> tuple[list[str], list[str]]:
-    """Bring a backup's database up to the home's files. Return the personas that it lacked, and warnings."""
-    async with Tavern(settings) as tavern:
-        tavern.database = database
-        finished = await _finished_since(tavern)
-        async with tavern.write() as tx:
-            await people.settle_owner(tx, rename=False)
-            for write in finished:
-                await memory.finish_write(tx, write)
-            added = await _add_lost_personas(tx)
-            personas = await roster.personas(tx)
-        for persona in personas:
-            tx.warnings += await letter_folder.reconcile(tavern, persona)
-    return added, tx.warnings
-
-
-async def _finished_since(tavern: Tavern) -> list[Write]:
-    """Return the writes that were pending when the backup was made, and have been committed since."""
-    async with tavern.read() as tx:
-        pending = [(write, await roster.persona(tx, write.persona_id)) for write in await memory.unfinished(tx)]
-    finished = []
-    for write, persona in pending:
-        with suppress(StorageError):
-            if writes.folder_of(tavern.settings, persona).history.commit_of_write(write.name):
-                finished.append(write)
-    return finished
-
-
-async def _add_lost_personas(tx: Tx) -> list[str]:
-    """Give each folder without a persona one, under the owner, so that no stranger takes its name."""
-    added = []
-    for name in await people.unclaimed_folders(tx):
-        if not await names.lookup(tx, name):
-            persona = await people.add_persona(tx, await people.owner(tx), name, takes_folders=True)
-            await entries.seed(tx, persona)
-            added.append(name)
-    return added

@@ -28,7 +28,7 @@ async def test_a_sound_tavern_has_no_problems(t):
 async def test_doctor_lists_every_problem_and_exits_with_1(t, damaged):
     done = command(t.home, "doctor", "--json")
     assert done.returncode == 1
-    assert len(json.loads(done.stdout)["problems"]) == 3
+    assert len(json.loads(done.stdout)["problems"]) == 4  # By the real clock, it also lacks a backup.
 
 
 async def test_repair_mends_all_that_the_record_can_give_back(t, damaged):

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import shutil
 import sys
 import zipfile
 from datetime import date, timedelta
@@ -8,6 +9,8 @@ from datetime import date, timedelta
 import pytest
 
 from bot.jobs import night
+from bot.memory import entries
+from bot.tavern import names
 from bot.transfer import backup
 from tests.support.driver import Driver, command, die, needs_file_modes, without_root
 
@@ -131,7 +134,7 @@ async def test_a_nightly_backup_that_lacks_a_file_is_told_in_the_post_and_by_doc
 async def nights(t, count, first=date(2026, 3, 11)):
     for day in range(count):
         await backup.nightly(t.tavern, first + timedelta(days=day))
-    return sorted(path.stem.removeprefix("nightly-") for path in (t.home / "backups").iterdir())
+    return sorted(path.stem.removeprefix("nightly-") for path in (t.home / "backups").glob("*.zip"))
 
 
 async def test_rotation_goes_by_the_order_of_making_and_not_by_the_date(t):
@@ -157,3 +160,85 @@ async def test_a_backup_carries_the_chats_with_minds(t, tmp_path):
     await t("backup out.zip")
     assert command(tmp_path / "other", "restore", tmp_path / "out.zip").returncode == 0
     assert (tmp_path / "other/conversations/ridge/chat.md").read_text(encoding="utf-8") == "燈籠"
+
+
+async def test_a_backup_holds_a_memory_folder_and_letters_that_are_links(t, tmp_path, in_process):
+    await t("remember 'Behind a link.' --as meadow")
+    await t("letter write Linked. --as meadow")
+    for name in ("memory", "letters"):
+        (t.home / name / "meadow").rename(tmp_path / name)
+        (t.home / name / "meadow").symlink_to(tmp_path / name)
+    assert (await t("backup all.zip"))["left_out"] == []
+    assert command(tmp_path / "new", "restore", "all.zip").returncode == 0
+    assert "Linked." in (tmp_path / "new/letters/meadow/_latest.md").read_text(encoding="utf-8")
+    assert "Behind a link" in in_process(tmp_path / "new", "memory", "log", "--as", "meadow").stdout
+
+
+async def test_nobody_waits_while_a_backup_is_written_and_it_holds_each_write_once(
+    t, tmp_path, monkeypatch, in_process
+):
+    await t("letter write First. --as ridge")
+    loop, write, done = asyncio.get_running_loop(), zipfile.ZipFile.writestr, []
+
+    def meanwhile(file, entry, *more):
+        """At the first file of each folder, let every persona work to the end."""
+        folder = getattr(entry, "filename", entry).removesuffix("/")
+        if folder in ("letters/ridge", "memory/ridge", "memory/meadow"):
+            for line in ("wake", f"note 'During {folder}.'", "sleep Night."):
+                done.append(asyncio.run_coroutine_threadsafe(t(f"{line} --as ridge"), loop).result(60))
+        write(file, entry, *more)
+
+    async with t.tavern.write() as tx:  # It is pending in the copy of the database, and made before memory is copied.
+        await entries.note(tx, await names.find_persona(tx, "ridge"), "Pending.")
+        tx.follow_ups.clear()
+    monkeypatch.setattr(zipfile.ZipFile, "writestr", meanwhile)
+    await t("backup all.zip")
+    monkeypatch.undo()
+    assert len(done) == 9
+    assert command(tmp_path / "new", "restore", tmp_path / "all.zip").returncode == 0
+    assert (
+        in_process(tmp_path / "new", "memory", "show", "memory/2026-03-10.md", "--as", "ridge").stdout.count("Pending.")
+        == 1
+    )
+
+
+@pytest.fixture
+async def with_a_file(t, tmp_path):
+    (tmp_path / "會議.png").write_bytes(os.urandom(300_000))
+    await t("post look --attach 會議.png --as ridge")
+
+
+async def test_nightly_backups_share_their_attachments_and_a_backup_by_hand_is_whole(t, tmp_path, with_a_file):
+    await nights(t, 7)
+    await t("backup all.zip")
+    assert len(list(t.home.glob("backups/attachments/*"))) == 1
+    assert (t.home / "backups/nightly-2026-03-17.zip").stat().st_size < 300_000
+    for name, file in (("a", t.home / "backups/nightly-2026-03-17.zip"), ("b", "all.zip")):
+        assert command(tmp_path / name, "restore", file).returncode == 0
+        assert next((tmp_path / name).glob("attachments/*")).read_bytes() == (tmp_path / "會議.png").read_bytes()
+    next(t.home.glob("attachments/*")).unlink()
+    await nights(t, 7, date(2026, 4, 1))
+    assert list(t.home.glob("backups/attachments/*")) == []
+
+
+async def test_a_nightly_backup_without_its_shared_files_names_what_it_lacks(t, tmp_path, with_a_file):
+    await nights(t, 1)
+    done = command(tmp_path / "new", "restore", shutil.copy(t.home / "backups/nightly-2026-03-11.zip", tmp_path))
+    assert (done.returncode, "#1 會議.png" in done.stderr) == (3, True)
+
+
+async def test_a_restored_tavern_finds_all_that_it_found_and_takes_no_old_key(t, tmp_path, in_process):
+    for line in ("post 'a lantern'", "letter write 'a lantern'", "note 'a lantern'", "todo add 'a lantern'"):
+        await t(f"{line} --as ridge")
+    hits = (await t("recall lantern --as ridge"))["hits"]
+    await t("actor key claude")
+    await t("backup all.zip")
+    assert command(tmp_path / "new", "restore", "all.zip").returncode == 0
+    assert (
+        len(json.loads(in_process(tmp_path / "new", "recall", "lantern", "--as", "ridge", "--json").stdout)["hits"])
+        == len(hits)
+        == 4
+    )
+    [(key_hash,)] = t.sql("SELECT key_hash FROM actors WHERE name = 'claude'")
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        assert not any(key_hash.encode() in archive.read(name) for name in archive.namelist())

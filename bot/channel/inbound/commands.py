@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bot.channel import retries
 from bot.channel.context import ChannelContext
 from bot.channel.inbound.back_rooms import BackRooms
-from bot.doors.dispatch import Answer, Request, dispatch
+from bot.doors.dispatch import Answer, Request, dispatch, prepare_answer
 from bot.doors.grammar.text_commands import TextCommand
 from bot.errors import Refusal, explain
 from bot.events import (
@@ -53,6 +53,11 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
     await _name_accounts(tavern, heard, command)
     request = Request.from_line(command.line, ticket, command.warnings)
     operation, reply = request.call.operation, _Reply(tavern, heard, actor.id, heard.origin.place)
+    async with tavern.read(heard.at) as tx:
+        is_replay = await tx.is_replay()
+    if is_replay:
+        await _replay(tavern, heard, request)
+        return
     try:
         if not operation.writes:  # Its answer is a post in the channel, so it counts all the same.
             async with tavern.write(heard.at) as tx:
@@ -67,6 +72,14 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
         running[message_id].add_done_callback(lambda _task: running.pop(message_id))
     else:
         await dispatch(tavern, request, reply.queue_or_retry)
+
+
+async def _replay(tavern: Tavern, heard: Heard, request: Request) -> None:
+    """Make again the rows of a command that was answered before a restore. What it did to files has survived."""
+    if request.call.operation.only_rows:
+        await prepare_answer(tavern, request)
+    async with tavern.write(heard.at) as tx:
+        await channel.mark_handled(tx, heard.origin.message_id)
 
 
 async def _name_accounts(tavern: Tavern, heard: Heard, command: TextCommand) -> None:

@@ -115,19 +115,13 @@ def restore(line: CommandLine, file: Path | None = None, *, in_place: bool = Fal
         raise refusals.owner_only(line.command.name)
     if not (file or in_place):
         raise usage_error(line.command, _("{what} is missing.", what="FILE"))
-    result: Result[dict[str, object]] = Result("", {"home": str(found.home)})
     with restore.unfinished_if_marked(found):
-        if file and not in_place:
-            restore.restore(found, file)
-            result.text = _(
-                "Restored into {path}. A backup holds no token: `tavernkeep init` sets it again.", path=found.home
-            )
-        else:
-            done = asyncio.run(restore.in_place(found, file))
-            result.text, result.warnings = done.describe(), done.warnings
-            result.data |= {"backup": done.source and str(done.source), "personas": done.personas}
-    output.show(result, json_wanted=line.json)
-    return 0
+        done = asyncio.run(restore.restore(found, file) if file and not in_place else restore.in_place(found, file))
+    data: dict[str, object] = {"home": str(found.home), "lacking": done.lacking}
+    if done.survivors:
+        data |= {"backup": done.source and str(done.source), "personas": done.survivors.personas}
+    output.show(Result(done.describe(found.home), data, done.warnings), json_wanted=line.json)
+    return shell.DONE_IN_PART if done.lacking else 0
 
 
 def view(line: CommandLine, *, out: Path | None = None, no_open: bool = False) -> int:
@@ -155,6 +149,7 @@ def mcp(
 ) -> int:
     """Serve MCP: on standard input and output as --as NAME, or with --http to every actor that has a key."""
     from bot.doors.mcp import over_http, over_stdio
+    from bot.jobs import missed_night
 
     _use_home(home)
     found = as_owner(line) if http else settings.load()
@@ -162,6 +157,7 @@ def mcp(
     async def serve() -> None:
         async with Tavern(found) as tavern:
             caller = await identify(tavern, shell.ticket_of(line, found), Needs.NOBODY if http else Needs.NAME)
+            await missed_night.start_if_due(tavern)
             if http:
                 await over_http.serve(
                     tavern, host, port, lambda url: output.say(_("Serving MCP at {url}", url=url), sys.stderr)

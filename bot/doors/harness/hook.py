@@ -15,6 +15,7 @@ from bot.doors.harness import claude_code
 from bot.doors.harness.moments import Event, Moment, Protocol
 from bot.errors import Refusal, explain
 from bot.i18n import _
+from bot.jobs import missed_night
 from bot.operations import hooks, turns
 from bot.operations.registry import Call, Door, bind
 from bot.operations.runner import Ticket
@@ -54,6 +55,7 @@ async def answer(
             async with Tavern(settings.load()) as tavern:
                 ticket = Ticket(Door.HOOK, line.name, tavern.settings.pinned_to, request_id=line.request_id)
                 await _handle(tavern, ticket, replace(moment, transcript=moment.transcript * transcripts), client, name)
+                await missed_night.start_if_due(tavern)
         else:
             _say(protocol.silence(name))
     except Exception as error:

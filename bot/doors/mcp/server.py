@@ -17,6 +17,7 @@ from bot.doors.grammar.commands import Help
 from bot.doors.mcp import tools, waits
 from bot.doors.mcp.waits import Waits
 from bot.errors import Refusal
+from bot.jobs import missed_night
 from bot.operations.result import NoData, Result
 from bot.operations.runner import Ticket
 from bot.tavern.context import Tavern
@@ -43,6 +44,7 @@ class Peer:
         async with self.marking:
             pass  # A quick client's next call must not be given the same news again.
         answer = await self._answer(request_id, tool, arguments)
+        await missed_night.start_if_due(self.tavern)  # A server may run for many days.
         if answer.result.receipt:
             self.unsent[request_id] = answer
         text = printable(answer.render(refusal_sign=""))
