@@ -3,8 +3,11 @@
 It has no event for a compaction, and gives no prompt's text.
 """
 
+import re
+import sys
 from typing import Any
 
+from bot import typed
 from bot.doors.harness import clients, moments
 from bot.doors.harness.clients import NAME, Client, Connection, put
 from bot.doors.harness.moments import Event, Moment
@@ -13,13 +16,33 @@ from bot.tavern import hook_files
 
 CLIENT = "antigravity"
 EVENTS = ("PreInvocation", "Stop")  # Older versions have no SessionStart, and do not name an event in its input.
+HAS_FINISHED = ("model_stop", "no_tool_call")  # by its documentation, and by its users' reports
+
+
+def program_word(path: str, *, windows: bool) -> str:
+    """Return a program's path for Antigravity. On Windows it uses cmd.exe, and passes quotes on as part of the name."""
+    if not windows:
+        return path if re.fullmatch(r"[\w./-]+", path) else '"' + re.sub(r'(["$`\\])', r"\\\1", path) + '"'
+    folder, _slash, name = path.replace("/", "\\").rpartition("\\")
+    return re.sub(r"([ &()^;,=%!])", r"^\1", f"{_without_spaces(folder)}\\{name}")
+
+
+def _without_spaces(folder: str) -> str:
+    """Return a folder's short name, where its name has a space and its disk keeps short ones."""
+    if sys.platform == "win32" and " " in folder:
+        import ctypes
+
+        short = ctypes.create_unicode_buffer(32_768)
+        if ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short)):
+            return short.value
+    return folder
 
 
 def setup(connection: Connection) -> Client:
     wanted = {
         event: {
             "type": "command",
-            "command": connection.hook_line(CLIENT, "--event", event),
+            "command": connection.hook_line(CLIENT, "--event", event, program=program_word),
             "timeout": clients.HOOK_SECONDS,
         }
         for event in EVENTS
@@ -41,16 +64,17 @@ def setup(connection: Connection) -> Client:
 
 def read(name: str, event: Event) -> Moment | None:
     window = moments.window_of(event, "conversationId")
+    reason = (moments.text_of(event, "terminationReason") or "model_stop").lower()
     return {
         "PreInvocation": Moment("tool" if event.get("invocationNum") else "prompt", window, may_be_first=True),
-        "Stop": Moment("stop", window, held=event.get("terminationReason", "model_stop") != "model_stop"),
+        "Stop": Moment("stop", window, held=reason not in HAS_FINISHED),
     }.get(name)
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
     if moment.kind == "stop":
         return {"decision": "continue", "reason": text}
-    return {"injectSteps": [{"userMessage": f"{moments.SIGN}\n{text}"}]}
+    return {"injectSteps": [{"userMessage": f"{typed.SIGN}\n{text}"}]}
 
 
 PROTOCOL = moments.Protocol(read, reply, silence=lambda name: {"decision": "stop"} if name == "Stop" else {})

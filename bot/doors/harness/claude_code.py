@@ -4,8 +4,9 @@ import os
 import time
 from typing import Any
 
+from bot import typed
 from bot.doors.harness import clients, moments
-from bot.doors.harness.clients import NAME, Approval, Client, Connection, put
+from bot.doors.harness.clients import NAME, Approval, Client, Connection, Obstacle, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
 from bot.tavern import hook_files
@@ -39,7 +40,7 @@ def setup(connection: Connection) -> Client:
         clients.put_hooks(settings, wanted, remove=connection.remove)
         for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
             if was_connected or not connection.remove:
-                if not was_connected and settings.get("env", {}).get(variable, value) != value:
+                if not was_connected and clients.lookup(settings, ("env", variable)) not in (None, value):
                     raise ValueError(_("it sets {name} itself", name=variable))
                 put(settings, "env", variable, value, remove=connection.remove)
 
@@ -52,6 +53,15 @@ def setup(connection: Connection) -> Client:
         ],
         [_("Start the agent in that folder, and trust the folder when it asks.")],
         can_listen=True,
+        obstacles=[
+            Obstacle(file, keys, applies)
+            for file in (hook_files.CLAUDE_CODE, ".claude/settings.json")
+            for keys, applies in (
+                (("disableAllHooks",), bool),
+                (("disabledMcpjsonServers",), clients.names_us),
+                (("permissions", "deny"), clients.names_us),
+            )
+        ],
     )
 
 
@@ -68,7 +78,7 @@ def read(name: str, event: Event) -> Moment | None:
             Moment("compacting", window, has_space=_has_space(transcript)) if event.get("trigger") == "auto" else None
         )
     return {
-        "UserPromptSubmit": Moment("prompt", window, text=moments.typed(text_of(event, "prompt"))),
+        "UserPromptSubmit": Moment("prompt", window, text=typed.words(text_of(event, "prompt"))),
         "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
         "Stop": Moment("stop", window, attended=attended, held=bool(event.get("stop_hook_active"))),
         "PostCompact": Moment("compacted", window, compacted=True, summary=_summary(event)),

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.i18n import _
+
 NAME = "tavernkeep"
 OUR_HOOK = " -m bot.main hook "  # as the first release wrote it
 PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # in every shell
@@ -17,6 +19,7 @@ PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # in every shell
 PYTHON_OPTIONS = ("-E", "-P", "-m")
 HOOK_SECONDS, WAITER_SECONDS = 30, 7 * 86_400
 Edit = Callable[[Any], None]
+ProgramWord = Callable[..., str]
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,13 @@ class Connection:
         options = ["--client", client, *words, *["--transcripts"] * self.transcripts, *self._who]
         return [Path(sys.executable).as_posix(), *PYTHON_OPTIONS, "bot.hook", *options]
 
-    def hook_line(self, client: str, *words: str) -> str:
+    def hook_line(self, client: str, *words: str, program: ProgramWord | None = None) -> str:
         """Return the hook as one line for a shell. Shells differ in their quotes, so it does without where it can."""
         python, *rest = self.hook(client, *words)
         module, options = rest[: len(PYTHON_OPTIONS) + 1], rest[len(PYTHON_OPTIONS) + 1 :]
         if not all(map(PLAIN_WORD.fullmatch, options)):
             options = ["--packed", base64.urlsafe_b64encode(json.dumps(options).encode()).decode().rstrip("=")]
-        return " ".join([program_word(python, windows=sys.platform == "win32"), *module, *options])
+        return " ".join([(program or program_word)(python, windows=sys.platform == "win32"), *module, *options])
 
 
 def program_word(path: str, *, windows: bool) -> str:
@@ -64,30 +67,71 @@ def program_word(path: str, *, windows: bool) -> str:
 
 
 class Approval(NamedTuple):
-    """An entry in a list of the user's that lets the tavern's tools run unasked."""
+    """An entry that lets the tavern's tools run unasked: in a list of the user's, or as a rule in a table."""
 
     file: str
     keys: tuple[str, ...]
     value: str
+    rule: str | None = None  # what a table says of it
 
     def is_in(self, settings: Any) -> bool:
-        for key in self.keys:
-            settings = settings.get(key, {})
-        return self.value in settings
+        return self.value in (lookup(settings, self.keys) or ())
 
-    def set(self, settings: Any, *, wanted: bool, depth: int = 0) -> None:
+    def set(self, settings: Any, *, wanted: bool) -> None:
         """Add the entry, or take it out along with the containers that this leaves empty."""
-        if depth == 0 and self.is_in(settings) == wanted:
-            return
-        key = self.keys[depth]
-        if depth + 1 < len(self.keys):
-            self.set(settings.setdefault(key, {}), wanted=wanted, depth=depth + 1)
-        elif wanted:
-            settings.setdefault(key, []).append(self.value)
-        else:
-            settings[key].remove(self.value)
-        if not settings[key]:
-            del settings[key]
+        if self.rule:
+            self._set_rule(settings, wanted=wanted)
+        elif wanted and not self.is_in(settings):
+            container(settings, self.keys, list).append(self.value)
+        elif self.is_in(settings) and not wanted:
+            lookup(settings, self.keys).remove(self.value)
+            drop_if_empty(settings, self.keys)
+
+    def _set_rule(self, settings: Any, *, wanted: bool) -> None:
+        """Add the rule to a table that is there, unless the user has one of their own about our tools."""
+        rules = lookup(settings, self.keys)
+        if isinstance(rules, dict) and wanted and not any(name.startswith(NAME) for name in rules):
+            rules[self.value] = self.rule
+        elif isinstance(rules, dict) and not wanted and rules.get(self.value) == self.rule:
+            del rules[self.value]
+
+
+class Obstacle(NamedTuple):
+    """A setting of the user's that shuts the tavern out. It is theirs to change."""
+
+    file: str
+    keys: tuple[str, ...]
+    applies: Callable[[Any], bool]  # to its value, if it has one
+
+
+def names_us(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        each in (NAME, f"mcp__{NAME}", f"mcp__{NAME}__*", f"Mcp({NAME}:*)") for each in value
+    )
+
+
+def lookup(settings: Any, keys: Sequence[str]) -> Any:
+    """Return the value under these keys, or None."""
+    for key in keys:
+        settings = settings.get(key) if isinstance(settings, Mapping) else None
+    return settings
+
+
+def container(settings: Any, keys: Sequence[str], kind: type = dict) -> Any:
+    """Return the table or list under these keys. One that is missing or null is made."""
+    for number, key in enumerate(keys, 1):
+        wanted = kind if number == len(keys) else dict
+        if settings.get(key) is None:
+            settings[key] = wanted()
+        if not isinstance(settings := settings[key], wanted):
+            raise ValueError(_("{name} has another shape than its client takes", name=".".join(keys[:number])))
+    return settings
+
+
+def drop_if_empty(settings: Any, keys: Sequence[str]) -> None:
+    for depth in range(len(keys), 0, -1):
+        if not (parent := lookup(settings, keys[: depth - 1]))[keys[depth - 1]]:
+            del parent[keys[depth - 1]]
 
 
 @dataclass(frozen=True)
@@ -99,26 +143,28 @@ class Client:
     approvals: Sequence[Approval] = ()
     steps: list[str] = field(default_factory=list)
     can_listen: bool = False
+    obstacles: Sequence[Obstacle] = ()
 
 
-def put(settings: Any, section: str, key: str, value: Any, *, remove: bool) -> None:
-    """Set one entry in a section of a client's settings, or remove it. In a table, None removes a key."""
-    if not remove and isinstance(value, dict):
-        table = settings.setdefault(section, {})
-        if key not in table:
-            table[key] = {name: each for name, each in value.items() if each is not None}
-        # What the user added to our entry, such as its own variables, stays.
+def put(settings: Any, section: str, key: str, value: Any, *, remove: bool, defaults: Sequence[str] = ()) -> None:
+    """Set one entry in a section of a client's settings, or remove it.
+
+    In a table, None removes a key. The keys in `defaults` are only added, since the user may have changed them.
+    """
+    if remove:
+        if key in (lookup(settings, [section]) or {}):
+            del settings[section][key]
+            drop_if_empty(settings, [section])
+    elif isinstance(value, dict) and lookup(settings, [section, key]) is not None:
+        table = container(settings, [section, key])  # What the user added to our entry, such as variables, stays.
         for name, each in value.items():
-            if each is None and name in table[key]:
-                del table[key][name]
-            elif table[key].get(name) != each:
-                table[key][name] = each
-    elif not remove:
-        settings.setdefault(section, {})[key] = value
-    elif key in settings.get(section, {}):
-        del settings[section][key]
-        if not settings[section]:
-            del settings[section]
+            if each is None:
+                table.pop(name, None)
+            elif table.get(name) != each and not (name in defaults and name in table):
+                table[name] = each
+    else:
+        is_table = isinstance(value, dict)
+        container(settings, [section])[key] = {k: v for k, v in value.items() if v is not None} if is_table else value
 
 
 def is_ours(handler: Mapping[str, Any]) -> bool:
@@ -128,10 +174,13 @@ def is_ours(handler: Mapping[str, Any]) -> bool:
 
 def put_hooks(settings: Any, wanted: Mapping[str, dict[str, Any]], *, remove: bool, section: str = "hooks") -> None:
     """Make our entry under each event the wanted one, and leave none elsewhere. An entry is a handler, or a group."""
-    for event in dict.fromkeys([*settings.get(section, {}).keys(), *wanted]):
-        entries, entry = settings.get(section, {}).get(event, []), None if remove else wanted.get(event)
-        if not isinstance(entries, list):  # Gemini CLI keeps switches among its events.
+    for event in dict.fromkeys([*(lookup(settings, [section]) or {}).keys(), *wanted]):
+        entries, entry = lookup(settings, [section, event]), None if remove else wanted.get(event)
+        if entry and entries is not None:
+            container(settings, [section, event], list)
+        elif not isinstance(entries, list | None):  # Gemini CLI keeps switches among its events.
             continue
+        entries = entries or []
         ours = [each for each in entries if isinstance(each, dict) and any(map(is_ours, each.get("hooks", [each])))]
         if ours == ([entry] if entry else []):
             continue

@@ -1,9 +1,11 @@
 """Codex, from developers.openai.com/codex: mcp, hooks and skills."""
 
+import operator
 from typing import Any
 
+from bot import typed
 from bot.doors.harness import clients, moments
-from bot.doors.harness.clients import NAME, Client, Connection, put
+from bot.doors.harness.clients import NAME, Client, Connection, Obstacle, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
 from bot.tavern import hook_files
@@ -25,15 +27,21 @@ def setup(connection: Connection) -> Client:
     server = connection.server | {"tool_timeout_sec": 150, "required": True}
     server["default_tools_approval_mode"] = "approve" if connection.approve else None
 
+    defaults = ("tool_timeout_sec", "required", "default_tools_approval_mode")
+
     def edit(settings: Any) -> None:
-        put(settings, "mcp_servers", NAME, server, remove=connection.remove)
+        put(settings, "mcp_servers", NAME, server, remove=connection.remove, defaults=defaults)
         clients.put_hooks(settings, wanted, remove=connection.remove)
 
     steps = [
         _("Start the agent in that folder, and trust the folder when it asks."),
         _('Accept "Hooks need review", and again after each `connect`. Until then `codex exec` skips them in silence.'),
     ]
-    return Client({hook_files.CODEX: edit}, f".agents/skills/{NAME}/SKILL.md", steps=steps, can_listen=True)
+    switches = (("features", "hooks"), ("features", "codex_hooks"), ("mcp_servers", NAME, "enabled"))
+    obstacles = [Obstacle(hook_files.CODEX, keys, operator.not_) for keys in switches]
+    return Client(
+        {hook_files.CODEX: edit}, f".agents/skills/{NAME}/SKILL.md", steps=steps, can_listen=True, obstacles=obstacles
+    )
 
 
 def read(name: str, event: Event) -> Moment | None:
@@ -46,7 +54,7 @@ def read(name: str, event: Event) -> Moment | None:
     if name == "PostCompact":
         return Moment("compacted", window, summary=_summary(transcript))
     return {
-        "UserPromptSubmit": Moment("prompt", window, text=moments.typed(text_of(event, "prompt"))),
+        "UserPromptSubmit": Moment("prompt", window, text=typed.words(text_of(event, "prompt"))),
         "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
         "Stop": Moment("stop", window, held=bool(event.get("stop_hook_active"))),
         "SessionEnd": Moment("end", window),

@@ -2,25 +2,23 @@
 
 import difflib
 import json
-import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
-from bot.doors.harness import antigravity, claude_code, codex, commented_json, cursor, gemini, opencode, skill
-from bot.doors.harness.clients import NAME, Client, Connection, Edit
+from bot.doors.harness import antigravity, claude_code, clients, codex, cursor, gemini, opencode, settings_file, skill
+from bot.doors.harness.clients import NAME, Client, Connection
 from bot.errors import Refusal, UsageError
 from bot.i18n import _, sentences
 from bot.minds import choice
 from bot.operations.result import Result
 from bot.tavern import hook_files, names
 from bot.tavern.context import Tavern, Tx
-from storage import memory_folder, projects, roster, textfiles
+from storage import projects, roster, textfiles
+from storage.projects import Own
 from storage.roster import Persona
 
 CLIENTS = {
@@ -40,88 +38,87 @@ class Connected(TypedDict):
     mcpServers: NotRequired[dict[str, Any]]
 
 
-def _edited_json(text: str, edit: Edit) -> str:
-    settings = commented_json.loads(text)
-    edit(settings)
-    if settings == commented_json.loads(text):
-        return text
-    edited = commented_json.rewritten(text, settings)
-    return "" if edited.strip() == "{}" else edited
+def _path_in(folder: Path, file: str) -> Path:
+    commented = folder / f"{file}c"  # opencode also reads its settings from a .jsonc file.
+    return commented if commented.is_file() else folder / file
 
 
-def _edited_toml(text: str, edit: Edit) -> str:
-    settings = tomlkit.parse(text)
-    edit(settings)
-    edited = tomlkit.dumps(settings)
-    comments = re.compile(r"^\s*(#.*)", re.MULTILINE)
-    # A comment just below our table belongs to it, as TOML sees things, and would go with it.
-    lost = [comment for comment in comments.findall(text) if comment not in edited]
-    return (
-        edited
-        if edited == text
-        else "\n".join([edited.rstrip("\n"), *lost]).lstrip("\n") + ("\n" if edited.strip() or lost else "")
-    )
+def _settings_in(path: Path) -> Any:
+    """Return a file's settings, or None if it is missing or cannot be read. Editing it says why it cannot."""
+    with suppress(*settings_file.FAULTS):
+        return settings_file.parse(path, settings_file.read(path)) if path.exists() else None
+    return None
 
 
-def _read(path: Path) -> str:
-    return memory_folder.exact_text(textfiles.read_bytes(path, 10 * textfiles.MEGABYTE)) if path.exists() else ""
+def _files_of(client: Client) -> list[str]:
+    return list(dict.fromkeys([*client.edits, *(each.file for each in client.approvals)]))
 
 
-def _edited(path: Path, edit: Edit, snippet: str) -> tuple[str, str]:
+def _users_own(client: Client, folder: Path) -> Own:
+    """Return what a folder's settings have of the user's that could pass for ours, and that a removal has to leave."""
+    found = {file: _settings_in(_path_in(folder, file)) for file in _files_of(client)}
+    blanks = [
+        (file, *each)
+        for file, settings in found.items()
+        if settings is not None
+        for each in settings_file.blanks(settings)
+    ]
+    # With no record, as in a project that was moved, approvals are ours if our other entries are there.
+    is_new = not any(hook_files.has_our_entry(_path_in(folder, file)) for file in client.edits)
+    return Own([each.value for each in client.approvals if is_new and each.is_in(found[each.file])], blanks)
+
+
+def _edited(client: Client, connection: Connection, file: str, path: Path, own: Own) -> tuple[str, str]:
+    """Return a file's text before and after, or refuse if the user's settings in it could not be kept as they are."""
+
+    def edit(settings: Any) -> None:
+        for approval in client.approvals:
+            if approval.file == file and approval.value not in own.approvals:
+                approval.set(settings, wanted=connection.approve and not connection.remove)
+        client.edits.get(file, lambda _settings: None)(settings)
+
     try:
-        old = _read(path)
-        plain = old.lstrip("\ufeff").replace("\r\n", "\n")
-        new = (_edited_toml if path.suffix == ".toml" else _edited_json)(plain, edit)
-    except (ValueError, TypeError, AttributeError, TOMLKitError, RecursionError) as error:
+        old = settings_file.read(path)
+        return old, settings_file.edited(
+            path, old, edit, [(keys, value) for name, keys, value in own.blanks if name == file]
+        )
+    except settings_file.FAULTS as error:
         message = _(
             "{path} cannot be merged safely ({error}), so nothing was changed. Mend it, or add the server by hand:",
             path=path,
             error=error,
         )
+        server = {NAME: connection.server}
+        snippet = tomlkit.dumps({"mcp_servers": server}) if path.suffix == ".toml" else _snippet(connection)
         raise Refusal("bad_settings_file", f"{message}\n{snippet}") from None
-    return old, old if new == plain else new.replace("\n", "\r\n") if "\r\n" in old else new
 
 
-@dataclass
-class Known:
-    """What the tavern has on record of a folder: its clients, each with the approvals that are the user's own."""
-
-    own_approvals: dict[str, list[str]] = field(default_factory=dict)
+def _snippet(connection: Connection) -> str:
+    return json.dumps({"mcpServers": {NAME: connection.server}}, ensure_ascii=False, indent=2)
 
 
-def _edits(name: str, client: Client, connection: Connection, folder: Path, known: Known) -> dict[str, Edit]:
-    """Return the edit of each file, approvals included. Running them notes which approvals the user had made."""
-    # With no record, as in a project that was moved, approvals are ours if today's entries are there.
-    is_new = name not in known.own_approvals and not any(
-        hook_files.has_our_hook(folder / file) for file in client.edits
-    )
-    own = known.own_approvals.setdefault(name, [])
-
-    def edit(file: str, settings: Any) -> None:
-        client.edits.get(file, lambda _settings: None)(settings)
-        for approval in (each for each in client.approvals if each.file == file):
-            if is_new and approval.is_in(settings):
-                own.append(approval.value)
-            if approval.value not in own:
-                approval.set(settings, wanted=connection.approve and not connection.remove)
-
-    files = dict.fromkeys([*client.edits, *(each.file for each in client.approvals)])
-    # opencode also reads its settings from a .jsonc file.
-    return {f"{file}c" if (folder / f"{file}c").is_file() else file: partial(edit, file) for file in files}
+def _obstacles(client: Client, folder: Path) -> list[str]:
+    """Return a step for each setting of the user's that would keep the hooks or the tools from working."""
+    return [
+        _("Change {setting} in {path}. As it is, it shuts the tavern out.", setting=".".join(each.keys), path=each.file)
+        for each in client.obstacles
+        if (value := clients.lookup(_settings_in(_path_in(folder, each.file)), each.keys)) is not None
+        and each.applies(value)
+    ]
 
 
-def _shares_skill(name: str, connection: Connection, known: Known) -> bool:
-    skills = [CLIENTS[each](connection).skill for each in known.own_approvals if each != name]
+def _shares_skill(name: str, connection: Connection, known: Mapping[str, Own]) -> bool:
+    skills = [CLIENTS[each](connection).skill for each in known if each != name]
     return CLIENTS[name](connection).skill in skills
 
 
 def connect(
-    client_name: str, connection: Connection, folder: Path | None, *, dry_run: bool, known: Known | None = None
+    client_name: str, connection: Connection, folder: Path | None, *, dry_run: bool, known: dict[str, Own] | None = None
 ) -> Result[Connected]:
-    servers, known = {NAME: connection.server}, known or Known()
-    snippet = json.dumps({"mcpServers": servers}, ensure_ascii=False, indent=2)
+    """Connect a folder. `known` has the clients that are on record there, and this one is added to it."""
+    known = {} if known is None else known
     if client_name == "mcp":
-        return Result(snippet, Connected(mcpServers=servers, changed=[]))
+        return Result(_snippet(connection), Connected(mcpServers={NAME: connection.server}, changed=[]))
     if folder is None:
         raise Refusal("bad_path", _("Give --dir, the project's folder, which must exist."))
     if not folder.is_dir():
@@ -129,10 +126,14 @@ def connect(
     client = CLIENTS[client_name](connection)
     if connection.listen and not client.can_listen:
         raise UsageError(_("{client} cannot be woken. --listen works with claude-code and codex.", client=client_name))
-    edits = _edits(client_name, client, connection, folder, known)
-    texts = {name: _edited(folder / name, edit, snippet) for name, edit in edits.items()}
+    own = known[client_name] = known.get(client_name) or _users_own(client, folder)
+    paths = {file: _path_in(folder, file) for file in _files_of(client)}
+    texts = {
+        path.relative_to(folder).as_posix(): _edited(client, connection, file, path, own)
+        for file, path in paths.items()
+    }
     warnings = []
-    old_skill = _read(folder / client.skill)
+    old_skill = settings_file.read(folder / client.skill)
     if old_skill and skill.SIGNATURE not in old_skill:
         warnings.append(_("{path} is your own, and was left as it is.", path=client.skill))
     elif not (connection.remove and _shares_skill(client_name, connection, known)):
@@ -142,12 +143,11 @@ def connect(
         for name, (_old, new) in changed.items():
             _write(folder, name, new)
     lines = [line for name, (old, new) in changed.items() for line in _diff(name, old, new, brief=name == client.skill)]
-    steps = (
-        []
-        if connection.remove
-        else client.steps + [_("Approve the tavern's tools when it asks.")] * (not connection.approve)
-    )
+    obstacles = [] if connection.remove else _obstacles(client, folder)
+    approval = [] if connection.approve else [_("Approve the tavern's tools when it asks.")]
+    steps = [] if connection.remove else obstacles + client.steps + approval
     closing = _closing(steps, dry_run=dry_run) if changed else _("There is nothing to change.")
+    closing = "\n".join([closing, *obstacles]) if dry_run or not changed else closing
     return Result(
         "\n".join([*lines, closing]), Connected(changed=list(changed), diff="\n".join(lines), steps=steps), warnings
     )
@@ -166,7 +166,7 @@ async def connect_and_record(
     """Connect a folder, and keep on record what `doctor` and a later --remove need."""
     where = str(folder.resolve())
     async with tavern.read() as tx:
-        known = Known(await projects.own_approvals(tx, where))
+        known = await projects.users_own(tx, where)
     result = connect(client_name, connection, folder, dry_run=dry_run, known=known)
     if not dry_run and client_name in CLIENTS:
         async with tavern.write() as tx:
@@ -179,7 +179,7 @@ async def connect_and_record(
                         f"\n{sentences(_('Dreams are far better with a mind.'), choice.how_to_set(persona.name))}"
                     )
                 result.warnings += await _surprises(tx, persona, where, client_name)
-                await projects.save(tx, where, client_name, persona.id, tx.stamp, known.own_approvals[client_name])
+                await projects.save(tx, where, client_name, persona.id, tx.stamp, known[client_name])
     return result
 
 

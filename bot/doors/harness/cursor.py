@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from bot import typed
 from bot.doors.harness import clients, moments
-from bot.doors.harness.clients import NAME, Approval, Client, Connection, put
+from bot.doors.harness.clients import NAME, Approval, Client, Connection, Obstacle, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
 from bot.tavern import hook_files
 
 CLIENT = "cursor"
+PERMISSIONS = ".cursor/cli.json"
 # Its event for a prompt can add no context, so a key there would be paid for and never shown.
 EVENTS = ("sessionStart", "postToolUse", "stop", "preCompact", "sessionEnd")
 
@@ -26,14 +28,24 @@ def setup(connection: Connection) -> Client:
         if list(settings) == ["version"]:
             settings.clear()
 
+    def permissions(settings: Any) -> None:
+        """Keep both lists, which Cursor requires, for as long as there is anything in either."""
+        lists = clients.lookup(settings, ["permissions"])
+        if lists and any(lists.values()):
+            for name in ("allow", "deny"):
+                clients.container(settings, ["permissions", name], list)
+        elif lists and "allow" not in lists:
+            del settings["permissions"]
+
     return Client(
-        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks},
+        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks, PERMISSIONS: permissions},
         f".cursor/skills/{NAME}/SKILL.md",
-        [Approval(".cursor/cli.json", ("permissions", "allow"), f"Mcp({NAME}:*)")],
+        [Approval(PERMISSIONS, ("permissions", "allow"), f"Mcp({NAME}:*)")],
         [
             _("Start the agent in that folder, and trust the folder when it asks."),
             _("Enable the server tavernkeep in Cursor's settings, or run `agent mcp enable tavernkeep`."),
         ],
+        obstacles=[Obstacle(PERMISSIONS, ("permissions", "deny"), clients.names_us)],
     )
 
 
@@ -49,7 +61,7 @@ def read(name: str, event: Event) -> Moment | None:
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
-    return {"followup_message": f"{moments.SIGN} {text}"} if moment.kind == "stop" else {"additional_context": text}
+    return {"followup_message": f"{typed.SIGN} {text}"} if moment.kind == "stop" else {"additional_context": text}
 
 
 PROTOCOL = moments.Protocol(read, reply, silence=lambda _name: {})

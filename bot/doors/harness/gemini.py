@@ -1,11 +1,13 @@
 """Gemini CLI, from google-gemini/gemini-cli: docs/tools/mcp-server.md, docs/hooks and docs/cli/skills.md."""
 
+import operator
 import os
 from dataclasses import replace
 from typing import Any
 
+from bot import typed
 from bot.doors.harness import clients, moments
-from bot.doors.harness.clients import NAME, Client, Connection, put
+from bot.doors.harness.clients import NAME, Client, Connection, Obstacle, put
 from bot.doors.harness.moments import Event, Moment, text_of
 from bot.i18n import _
 from bot.tavern import hook_files
@@ -24,18 +26,23 @@ def setup(connection: Connection) -> Client:
     server = connection.server | {"trust": connection.approve or None}
 
     def edit(settings: Any) -> None:
-        put(settings, "mcpServers", NAME, server, remove=connection.remove)
+        put(settings, "mcpServers", NAME, server, remove=connection.remove, defaults=("trust",))
         clients.put_hooks(settings, wanted, remove=connection.remove)
 
     steps = [_("Start the agent in that folder, and trust the folder when it asks.")]
-    return Client({hook_files.GEMINI: edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps)
+    obstacles = [
+        Obstacle(hook_files.GEMINI, ("mcp", "excluded"), clients.names_us),
+        Obstacle(hook_files.GEMINI, ("mcp", "allowed"), lambda names: bool(names) and not clients.names_us(names)),
+        Obstacle(hook_files.GEMINI, ("hooksConfig", "enabled"), operator.not_),
+        Obstacle(hook_files.GEMINI, ("hooksConfig", "disabled"), clients.names_us),
+    ]
+    return Client({hook_files.GEMINI: edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps, obstacles=obstacles)
 
 
 def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     tool, source = text_of(event, "tool_name"), event.get("source")
-    # Run headless, it puts what SessionStart gave in front of the prompt.
-    prompt = moments.typed(text_of(event, "prompt").rpartition("</hook_context>")[2])
+    prompt = typed.words(text_of(event, "prompt"))  # Run headless, it puts what SessionStart gave in front.
     moment = {
         # It drops what is said at the start after /clear.
         "SessionStart": Moment(
@@ -65,7 +72,7 @@ def _with_snapshot(moment: Moment) -> Moment:
 
 def reply(name: str, moment: Moment, text: str) -> Event:
     if moment.kind == "stop":
-        return {"decision": "block", "reason": f"{moments.SIGN} {text}"}
+        return {"decision": "block", "reason": f"{typed.SIGN} {text}"}
     return moments.context(name, text)
 
 

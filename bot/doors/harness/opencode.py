@@ -1,9 +1,12 @@
 """opencode 1, from opencode.ai/docs: MCP servers, permissions and skills. It runs no commands as hooks."""
 
+import operator
 from typing import Any
 
-from bot.doors.harness.clients import NAME, Client, Connection, put
+from bot.doors.harness.clients import NAME, Approval, Client, Connection, Obstacle, put
 from bot.i18n import _
+
+FILE = "opencode.json"
 
 
 def setup(connection: Connection) -> Client:
@@ -11,9 +14,13 @@ def setup(connection: Connection) -> Client:
     server = {"type": "local", "command": connection.command("mcp"), "enabled": True}
 
     def edit(settings: Any) -> None:
-        put(settings, "mcp", NAME, server, remove=connection.remove)
-        if isinstance(settings.get("permission"), dict):
-            put(settings, "permission", f"{NAME}_*", "allow", remove=connection.remove or not connection.approve)
+        put(settings, "mcp", NAME, server, remove=connection.remove, defaults=("enabled",))
 
     steps = [_("Start the agent in that folder. It has no hooks, so it calls `wake` by itself, or when you say so.")]
-    return Client({"opencode.json": edit}, f".opencode/skills/{NAME}/SKILL.md", steps=steps)
+    approval = Approval(FILE, ("permission",), f"{NAME}_*", "allow")
+    obstacles = [
+        Obstacle(FILE, ("mcp", NAME, "enabled"), operator.not_),
+        Obstacle(FILE, ("tools", f"{NAME}_*"), operator.not_),
+        Obstacle(FILE, ("permission", f"{NAME}_*"), lambda rule: rule == "deny"),
+    ]
+    return Client({FILE: edit}, f".opencode/skills/{NAME}/SKILL.md", [approval], steps, obstacles=obstacles)
