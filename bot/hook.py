@@ -6,6 +6,7 @@ that takes time. Clients' settings name this module, so it never moves.
 
 import binascii
 import json
+import os
 import sys
 from itertools import pairwise
 
@@ -37,12 +38,13 @@ def _is_quiet(options: dict[str, str], data: bytes) -> bool:
 def _may_be_compacted(event: dict[str, str], searched: str) -> bool:
     """Return whether Gemini CLI's transcript may have a new summary, which is its only sign of a compaction."""
     size, _space, path = searched.partition(" ")
-    if not (transcript := event.get("transcript_path")):
+    if not os.path.isfile(transcript := event.get("transcript_path") or ""):
         return False
     with open(transcript, "rb") as file:
         is_same = path == transcript and file.seek(0, 2) >= int(size)
         file.seek(int(size) if is_same else 0)
-        return b"</state_snapshot>" in file.read()
+        added = file.read(LARGEST_EVENT)
+    return len(added) == LARGEST_EVENT or b"</state_snapshot>" in added
 
 
 def main() -> int:

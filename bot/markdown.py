@@ -1,7 +1,7 @@
 """Finding the code and the quotes in Markdown, where nobody is mentioned and no rule is remembered."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ QUOTED_LINES = re.compile(r"^[ \t]*>(?:>> (?s:.*)|.*)", re.MULTILINE)
 QUOTED_WORDS = re.compile(
     r'(?<![A-Za-z0-9])"(?=\S)[^"\n]{1,500}"|“[^“”\n]{1,500}”|「[^「」\n]{1,500}」|『[^『』\n]{1,500}』'
 )
+QUOTE_SIGN = re.compile('[>"“「『]')
 UNDERSCORED = re.compile(r"(?<![A-Za-z0-9_])(_{1,3})([^\s_](?:[^_\n]|(?<=[^\W_])_(?=[^\W_])){0,500})\1(?![A-Za-z0-9_])")
 BULLET_BEFORE_FENCE = re.compile(r"^(?:[-*+]|\d{1,9}[.)]) +(?=(?:```|~~~)\S*$)")
 # In chat, backticks open and close a block anywhere in a line. Tildes do only on a line of their own.
@@ -99,11 +100,28 @@ def mask_code_and_urls(text: str) -> str:
 
 
 def mask_quotes(text: str, masked: str) -> str:
-    """Mask in `masked` what `text` quotes, too. Quotation marks around a whole message only wrap it."""
-    characters = list(masked)
-    for quote in (*QUOTED_LINES.finditer(text), *QUOTED_WORDS.finditer(masked)):
-        if quote.re is QUOTED_LINES or len(quote[0]) < len(text.strip()):
-            characters[quote.start() : quote.end()] = _masked(quote)
+    """Mask in `masked` what `text` quotes, too."""
+    return _with_masks(masked, _quotes(text, masked))
+
+
+def own_words(text: str, phrases: Sequence[str] = ()) -> str:
+    """Mask what a text quotes, and leave its code. Quotation marks that belong to one of `phrases` quote nothing."""
+    if not QUOTE_SIGN.search(text):
+        return text
+    quotes = _quotes(text, mask_code_and_urls(text))
+    return _with_masks(text, (each for each in quotes if not any(each[0] in phrase for phrase in phrases)))
+
+
+def _quotes(text: str, masked: str) -> list[re.Match[str]]:
+    """Find the quoted lines and words. Quotation marks around a whole message only wrap it."""
+    words = [each for each in QUOTED_WORDS.finditer(masked) if len(each[0]) < len(text.strip())]
+    return [*QUOTED_LINES.finditer(text), *words]
+
+
+def _with_masks(text: str, found: Iterable[re.Match[str]]) -> str:
+    characters = list(text)
+    for each in found:
+        characters[each.start() : each.end()] = _masked(each)
     return "".join(characters)
 
 

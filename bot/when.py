@@ -23,7 +23,12 @@ SPAN = re.compile(
 NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "昨天": -1, "今天": 0, "明天": 1}
 DAY_AND_TIME = re.compile(
     rf"(?:(?P<named>{'|'.join(NAMED_DAYS)})|(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)日?)?"
-    r" ?(?:(?P<hour>\d\d?):(?P<minute>\d\d))?"
+    r" ?(?:(?P<hour>\d\d?)[:.](?P<minute>\d\d))?"
+)
+# Python reads more as ISO 8601 than people mean so: in "14:00-15:00" it takes the end of a span for an offset.
+ISO = re.compile(
+    r"\d{4}-?\d\d-?\d\d(?:(?:t|(?= \d\d:\d\d(?!-)) )\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?"
+    r" ?(?:z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?(?:00|30|45))?)?)?"
 )
 
 
@@ -62,11 +67,23 @@ def _parse(text: str, now: datetime, direction: int, time_of_a_day: time) -> dat
         sign = -1 if span["side"] in (" ago", "前") else 1 if span["side"] or not text[0].isdigit() else direction
         return now.astimezone(UTC) + sign * timedelta(**{unit: int(span["count"])})
     if not text or not (found := DAY_AND_TIME.fullmatch(text)):
+        if not ISO.fullmatch(text):
+            raise ValueError(text)
         moment = datetime.fromisoformat(text.upper())
         return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
     hour = time(int(found["hour"]), int(found["minute"])) if found["hour"] else time_of_a_day
     if found["y"]:
-        return datetime.combine(date(int(found["y"]), int(found["m"]), int(found["d"])), hour, now.tzinfo)
-    moment = datetime.combine(now.date() + timedelta(days=NAMED_DAYS.get(found["named"], 0)), hour, now.tzinfo)
-    is_on_wrong_side = not found["named"] and (moment > now) != (direction > 0)
-    return moment + timedelta(days=direction) if is_on_wrong_side else moment
+        days = [date(int(found["y"]), int(found["m"]), int(found["d"]))]
+    else:
+        steps = [NAMED_DAYS[found["named"]]] if found["named"] else [0, direction]
+        days = [now.date() + timedelta(days=step) for step in steps]
+    # When clocks go back, an hour comes twice. Python compares times in one zone by their faces, so this uses UTC.
+    twice = [datetime.combine(day, hour.replace(fold=second), now.tzinfo) for day in days for second in (0, 1)]
+    moments = [each.astimezone(UTC) for each in twice if not each.fold or _has_come_before(each)]
+    on_its_side = [each for each in moments if (each > now) == (direction > 0)]
+    return min(on_its_side, key=lambda each: abs(each - now), default=moments[0])
+
+
+def _has_come_before(moment: datetime) -> bool:
+    """Return whether this is the second coming of a time. A time that the clocks skip also has two readings."""
+    return moment.astimezone(UTC) > moment.replace(fold=0).astimezone(UTC)

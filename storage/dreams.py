@@ -211,7 +211,6 @@ async def plans(db: Transaction, persona_id: int) -> list[tuple[int, str]]:
     return [(row[0], row[1]) for row in await db.run(sql, persona_id)]
 
 
-async def saying(db: Transaction, words: str) -> list[Message]:
-    """Return the last live messages that hold these very words."""
-    sql = f"{MESSAGES} WHERE NOT imported AND NOT deleted AND instr(m.text, ?) ORDER BY m.id DESC LIMIT 20"
-    return await db.all(Message, sql, words)
+async def said_at(db: Transaction, at: str) -> list[Message]:
+    """Return the live messages of exactly this time."""
+    return await db.all(Message, f"{MESSAGES} WHERE NOT imported AND NOT deleted AND m.at = ? ORDER BY m.id DESC", at)

@@ -17,7 +17,13 @@ GIT_SECONDS = 120
 LEAST_GIT = (2, 32)  # for GIT_CONFIG_GLOBAL, which keeps the user's own settings out
 SETTINGS = (
     f"core.hooksPath={os.devnull}",
-    *("core.autocrlf=false", "core.fsmonitor=false", "core.longpaths=true", "core.fsync=committed"),
+    *(
+        "core.autocrlf=false",
+        "core.quotepath=false",
+        "core.fsmonitor=false",
+        "core.longpaths=true",
+        "core.fsync=committed",
+    ),
     *("commit.gpgSign=false", "log.showSignature=false", "gc.autoDetach=false"),
 )
 ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
@@ -45,6 +51,15 @@ class Commit:
     revision: str
     at: int  # seconds since the epoch
     subject: str
+    write: str = ""  # the name of the tavern's write that made it, where that was asked for
+
+
+@dataclass(frozen=True)
+class ChangedLine:
+    commit: Commit
+    path: str
+    text: str
+    is_added: bool
 
 
 def blob_id(path: Path, like: str = "") -> str:
@@ -202,22 +217,37 @@ class History:
         rows = (row.split(" ", 2) for row in output.split("\0") if row)
         return [Commit(revision, int(at), subject) for revision, at, subject in rows]
 
-    def first_with(self, text: str) -> Commit | None:
-        """Return the commit that brought these very words into memory. A move to another file is not that."""
+    def changed_lines(self) -> list[ChangedLine]:
+        """Return every line that was added or removed, oldest first. One call, where `git blame` takes one a file."""
+        if not self.resolve():
+            return []
+        plain = ("--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
+        header = f"--format=@commit %H %ct %(trailers:key={TRAILER},valueonly,separator=)%x00%s"
         words = (
             "log",
+            *plain,
+            "--root",
+            "--first-parent",
             "--reverse",
-            "-z",
-            "--format=%H %ct %s",
-            f"-S{text}",
+            "--no-prefix",
+            header,
             "--",
             ".",
             ":(exclude)dreams",
-            ":(exclude,glob)memory/*.md",
         )
-        output = self._git(*words, GIT_LITERAL_PATHSPECS="0").decode("utf-8", "replace") if self.resolve() else ""
-        rows = [row.split(" ", 2) for row in output.split("\0") if row]
-        return Commit(rows[0][0], int(rows[0][1]), rows[0][2]) if rows else None
+        found, commit, path, is_in_hunk = [], Commit("", 0, ""), "", False
+        for line in self._git(*words, GIT_LITERAL_PATHSPECS="0").decode("utf-8", "replace").split("\n"):
+            if line.startswith("@commit "):
+                facts, _nul, subject = line.partition("\0")
+                _mark, revision, at, write = facts.split(" ", 3)
+                commit = Commit(revision, int(at), subject, write)
+            elif line.startswith(("diff ", "@@")):
+                is_in_hunk = line[0] == "@"
+            elif is_in_hunk and line.startswith(("+", "-")):
+                found.append(ChangedLine(commit, path, line[1:], line[0] == "+"))
+            elif line.startswith(("--- ", "+++ ")) and line[4:] != "/dev/null":
+                path = line[4:].rstrip("\t").strip('"')
+        return found
 
     def revision_at(self, moment: str) -> str | None:
         """Return the last commit up to a time, or None if the history starts later."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from storage.connection import Transaction
-from storage.history import Commit, History
 from storage.messages import LIVE_ROOM, SELECT, Message
 
 
@@ -32,21 +31,3 @@ async def movements(db: Transaction) -> list[Movement]:
             sum(max(amount, 0)) AS credits, sum(max(-amount, 0)) AS debits
         FROM ledger WHERE amount != 0 GROUP BY 1, 2 ORDER BY 1"""
     return await db.all(Movement, sql)
-
-
-class Additions(History):
-    """A memory history, read for the lines that each commit added."""
-
-    def lines(self) -> list[tuple[str, Commit]]:
-        """Return every added line with its commit, oldest first. One call, where `git blame` takes one a file."""
-        plain = ("--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--root")
-        order = ("--first-parent", "--reverse", "--format=@commit %H %ct %s")
-        output = self._git("log", *plain, *order, "--", ".", ":(exclude)dreams", GIT_LITERAL_PATHSPECS="0")
-        found, commit = [], Commit("", 0, "")
-        for line in output.decode("utf-8", "replace").split("\n"):
-            if line.startswith("@commit "):
-                _mark, revision, at, subject = line.split(" ", 3)
-                commit = Commit(revision, int(at), subject)
-            elif line.startswith("+"):
-                found.append((line[1:], commit))
-        return found

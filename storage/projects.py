@@ -1,7 +1,9 @@
 """The project folders that `connect` has set up, and when their hooks last ran."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from storage.connection import Transaction
 
@@ -25,14 +27,21 @@ class Project:
     folder: str
 
 
+class Own(NamedTuple):
+    """What a client's settings had before `connect` that could pass for ours."""
+
+    approvals: list[str]
+    blanks: list[tuple[str, Sequence[str], Any]]  # a file, the keys to an empty value in it, and that value
+
+
 async def listed(db: Transaction) -> list[Project]:
     sql = "SELECT p.name AS persona, client, folder FROM projects JOIN personas p ON p.id = persona_id"
     return await db.all(Project, f"{sql} ORDER BY folder, client")
 
 
-async def save(db: Transaction, folder: str, client: str, persona_id: int, at: str, own_approvals: list[str]) -> None:
+async def save(db: Transaction, folder: str, client: str, persona_id: int, at: str, own: Own) -> None:
     await db.run(
-        "REPLACE INTO projects VALUES (?, ?, ?, ?, ?)", folder, client, persona_id, at, json.dumps(own_approvals)
+        "REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?)", folder, client, persona_id, at, *map(json.dumps, own)
     )
 
 
@@ -40,10 +49,10 @@ async def remove(db: Transaction, folder: str, client: str) -> None:
     await db.run("DELETE FROM projects WHERE folder = ? AND client = ?", folder, client)
 
 
-async def own_approvals(db: Transaction, folder: str) -> dict[str, list[str]]:
-    """Return the clients that are connected in a folder, each with the approvals that the user had made before."""
-    rows = await db.run("SELECT client, own_approvals FROM projects WHERE folder = ?", folder)
-    return {client: json.loads(own) for client, own in rows}
+async def users_own(db: Transaction, folder: str) -> dict[str, Own]:
+    """Return the clients that are connected in a folder, each with what its settings had of the user's."""
+    rows = await db.run("SELECT client, own_approvals, own_blanks FROM projects WHERE folder = ?", folder)
+    return {client: Own(json.loads(approvals), json.loads(blanks)) for client, approvals, blanks in rows}
 
 
 async def hooked(db: Transaction) -> list[Hooked]:

@@ -42,6 +42,22 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
     return decode(read_bytes(path, limit))
 
 
+def read_start(path: Path, characters: int) -> tuple[str, bool]:
+    """Return the first characters of a text file of any size, and whether that is all of it."""
+    text = ""
+    with path.open("rb") as file:
+        decoder = webencodings.IncrementalDecoder("utf-8", "strict")
+        try:
+            while len(text) <= characters and (data := file.read(characters)):
+                text += decoder.decode(data)
+            text += decoder.decode(b"", final=len(text) <= characters)
+        except UnicodeDecodeError:
+            raise Unreadable("encoding") from None
+    if "\0" in text:
+        raise Unreadable("encoding")
+    return text[:characters], len(text) <= characters
+
+
 def fingerprint(data: bytes | str) -> str:
     return hashlib.sha256(data.encode("utf-8", "replace") if isinstance(data, str) else data).hexdigest()[:32]
 

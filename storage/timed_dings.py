@@ -7,8 +7,8 @@ from storage.connection import Transaction
 SELECT = """SELECT d.*, coalesce(p.name, a.name) AS sender, coalesce(t.name, r.name) AS recipient
     FROM timed_dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
     JOIN actors r ON r.id = d.to_actor_id LEFT JOIN personas t ON t.id = d.to_persona_id"""
-# A pause holds back what agents have set.
-MAY_GO = "(a.human OR NOT (SELECT paused FROM house))"
+# A pause holds back what agents have set. So does the retirement of the sender or the recipient.
+MAY_GO = "(a.human OR NOT (SELECT paused FROM house)) AND p.retired_at IS NULL AND t.retired_at IS NULL"
 
 
 class TimedDing(NamedTuple):
@@ -52,14 +52,9 @@ async def listed(db: Transaction) -> list[TimedDing]:
     return await db.all(TimedDing, f"{SELECT} ORDER BY due_at, d.id")
 
 
-async def due(db: Transaction, now: str) -> list[TimedDing]:
-    return await db.all(TimedDing, f"{SELECT} WHERE due_at <= ? AND {MAY_GO} ORDER BY due_at, d.id", now)
-
-
-async def next_due(db: Transaction) -> str | None:
-    sql = f"SELECT min(due_at) FROM timed_dings JOIN actors a ON a.id = actor_id WHERE {MAY_GO}"
-    found: str | None = await db.value(sql)
-    return found
+async def running(db: Transaction) -> list[TimedDing]:
+    """Return the timers that are not held back, the next first."""
+    return await db.all(TimedDing, f"{SELECT} WHERE {MAY_GO} ORDER BY due_at, d.id")
 
 
 async def postpone(db: Transaction, timed: TimedDing, due_at: str) -> None:

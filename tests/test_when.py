@@ -19,6 +19,10 @@ NOON = datetime(2026, 3, 10, 12, tzinfo=ZoneInfo("Asia/Taipei"))
         ("9:00", "2026-03-11T01:00"),
         ("明天 15:00", "2026-03-11T07:00"),
         ("2026/3/14 09:30", "2026-03-14T01:30"),
+        ("2026-03-14 14.30", "2026-03-14T06:30"),
+        ("2026-03-14T09:30-05:00", "2026-03-14T14:30"),
+        ("2026-03-14 09:30:00-05:00", "2026-03-14T14:30"),
+        ("2026-03-14 09:30+09:00", "2026-03-14T00:30"),
         ("2026-03-14T09:30", "2026-03-14T01:30"),
         ("2026-03-14T09:30:00Z", "2026-03-14T09:30"),
     ],
@@ -36,3 +40,18 @@ def test_a_period_looks_back_and_holds_its_last_day_whole():
 def test_what_is_no_time_is_refused_by_its_option(text):
     with pytest.raises(Refusal, match="--since cannot read"):
         when.period(text, None, NOON)
+
+
+@pytest.mark.parametrize(
+    "text", ["2027-01-05 14:00-15:00", "2027-01-05 09:00-10:00", "2027-01-05T14.5", "2027-01-05 9-10", "2027-01-05-14"]
+)
+def test_a_span_or_a_fraction_is_not_read_as_another_time(text):
+    with pytest.raises(Refusal, match="--at cannot read"):
+        when.ahead("--at", text, NOON)
+
+
+@pytest.mark.parametrize("text", ["01:30", "today 01:30", "2026-11-01 01:30"])
+@pytest.mark.parametrize(("fold", "minute", "utc"), [(0, 10, "05:30"), (0, 40, "06:30"), (1, 10, "06:30")])
+def test_when_clocks_go_back_a_time_is_its_next_coming(text, fold, minute, utc):
+    now = datetime(2026, 11, 1, 1, minute, tzinfo=ZoneInfo("America/New_York"), fold=fold)
+    assert when.ahead("--at", text, now) == f"2026-11-01T{utc}:00.000Z"

@@ -1,12 +1,11 @@
-"""Timed dings. Each time is delivered in the transaction that moves the timer on, and so exactly once.
+"""Timed dings. A ding is left in the transaction that moves its timer on, and so exactly once.
 
 The bot delivers them on the minute. Without it, whoever looks for news next does.
 """
 
-from collections import deque
 from collections.abc import Iterator
-from datetime import datetime
-from itertools import chain
+from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import TypedDict
 
 from bot import clock, when
@@ -21,7 +20,7 @@ from storage.roster import Speaker
 from storage.timed_dings import TimedDing
 
 MOST_TIMERS = 100  # for each actor
-MOST_LATE_TIMES = 50  # of one cron line. Any before these are counted, so that a long outage floods no inbox.
+CLOCK_SLACK = timedelta(days=1)  # A clock that is set back by less rings nothing a second time.
 
 TimedData = TypedDict(
     "TimedData",
@@ -29,10 +28,10 @@ TimedData = TypedDict(
 )
 
 
-def _times(line: str, after: datetime) -> Iterator[str]:
+def _times(line: str, start: datetime, *, reverse: bool = False) -> Iterator[str]:
     from cronsim import CronSim  # Few commands need it.
 
-    return map(clock.stamp, CronSim(line, after))
+    return map(clock.stamp, CronSim(line, start, reverse))
 
 
 def first_time(tx: Tx, at: str | None, cron: str | None) -> str:
@@ -112,44 +111,50 @@ async def deliver_due(tavern: Tavern) -> float:
     """Deliver what is due, and return the seconds until the next is."""
     while True:
         async with tavern.read() as tx:
-            due_at = await timed_dings.next_due(tx)
-        if due_at is None or due_at > tx.stamp:
-            return (datetime.fromisoformat(due_at) - tx.now).total_seconds() if due_at else float("inf")
+            running = await timed_dings.running(tx)
+        if all(tx.stamp < timed.due_at == _due_at(tx, timed) for timed in running):
+            return (datetime.fromisoformat(running[0].due_at) - tx.now).total_seconds() if running else float("inf")
         async with tavern.write() as tx:
-            for timed in await timed_dings.due(tx, tx.stamp):
-                await _deliver(tx, timed)
+            for timed in await timed_dings.running(tx):
+                if (due_at := _due_at(tx, timed)) <= tx.stamp:
+                    await _deliver(tx, timed._replace(due_at=due_at))
+                elif due_at != timed.due_at:
+                    await timed_dings.postpone(tx, timed, due_at)
+
+
+def _due_at(tx: Tx, timed: TimedDing) -> str:
+    """Return when a timer is next due. What a cron line has stored may be of a wrong clock, or of another zone."""
+    if not timed.cron:
+        return timed.due_at
+    if timed.due_at > next(_times(timed.cron, tx.local_now + CLOCK_SLACK), timed.due_at):
+        return next(_times(timed.cron, tx.local_now))
+    stored = datetime.fromisoformat(timed.due_at)
+    just_before = (stored - timedelta(seconds=1)).astimezone(tx.settings.zone)
+    if (following := next(_times(timed.cron, just_before), timed.due_at)) == timed.due_at:
+        return following
+    # The line's nearest time in the new zone stands for the same day.
+    preceding = next(_times(timed.cron, just_before, reverse=True), following)
+    return min(preceding, following, key=lambda each: abs(datetime.fromisoformat(each) - stored))
 
 
 async def _deliver(tx: Tx, timed: TimedDing) -> None:
-    sender = await roster.speaker(tx, timed.actor_id, timed.persona_id)
-    to = await roster.speaker(tx, timed.to_actor_id, timed.to_persona_id)
-    times, left_out, following = _times_due(tx, timed)
-    for due_at in times:
-        remark = _("(This was also due {count} times before, while the tavern was down.)", count=left_out)
-        await dings.leave(
-            tx,
-            sender,
-            to,
-            f"{timed.text}\n{remark}" if left_out and due_at == times[0] else timed.text,
-            expects_reply=timed.expects_reply,
-            private=timed.private,
-            code=None if timed.cron else timed.code,
-            due_at=due_at,
-        )
-    await (timed_dings.postpone(tx, timed, following) if following else timed_dings.remove(tx, timed))
-
-
-def _times_due(tx: Tx, timed: TimedDing) -> tuple[list[str], int, str | None]:
-    """Return the times to deliver now, how many earlier ones are only counted, and the next time."""
+    """Leave one ding, however often it was due, and move the timer on."""
     first = datetime.fromisoformat(timed.due_at).astimezone(tx.settings.zone)
-    due, count, following = deque[str](maxlen=MOST_LATE_TIMES), 0, None
-    for due_at in chain([timed.due_at], _times(timed.cron, first) if timed.cron else []):
-        if due_at > tx.stamp:
-            following = due_at
-            break
-        due.append(due_at)
-        count += 1
-    return list(due), count - len(due), following
+    later = takewhile(lambda each: each <= tx.stamp, _times(timed.cron, first)) if timed.cron else iter(())
+    times = [timed.due_at, *later]
+    remark = _("(This was due {count} times, first at {at}.)", count=len(times), at=tx.local(times[0]))
+    await dings.leave(
+        tx,
+        await roster.speaker(tx, timed.actor_id, timed.persona_id),
+        await roster.speaker(tx, timed.to_actor_id, timed.to_persona_id),
+        f"{timed.text}\n{remark}" if times[1:] else timed.text,
+        expects_reply=timed.expects_reply,
+        private=timed.private,
+        code=None if timed.cron else timed.code,
+        due_at=times[-1],
+    )
+    following = timed.cron and next((each for each in _times(timed.cron, tx.local_now) if each > tx.stamp), None)
+    await (timed_dings.postpone(tx, timed, following) if following else timed_dings.remove(tx, timed))
 
 
 def data(timed: TimedDing, reader: Speaker) -> TimedData:

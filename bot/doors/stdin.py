@@ -40,8 +40,8 @@ async def typed_lines(prompt: str, completions: Sequence[str] = ()) -> AsyncIter
         return
 
 
-async def piped_lines() -> AsyncIterator[bytes]:
-    """Yield the lines of a piped standard input.
+async def piped_lines(limit: int = textfiles.MEGABYTE) -> AsyncIterator[bytes]:
+    """Yield the lines of a piped standard input. One that is over the limit is cut just past it.
 
     A daemon thread reads them, since a read that is blocked must not hold up a shutdown.
     """
@@ -51,11 +51,11 @@ async def piped_lines() -> AsyncIterator[bytes]:
 
     def read() -> None:
         with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
-            line = b"start"
+            line = b"\n"
             while line and wanted.acquire():
-                line = rest = stream.readline(textfiles.MEGABYTE + 1)
-                while rest and not rest.endswith(b"\n"):
-                    rest = stream.readline(textfiles.MEGABYTE)
+                while line and not line.endswith(b"\n"):  # The rest of the line before.
+                    line = stream.readline(limit)
+                line = stream.readline(limit + 1)
                 loop.call_soon_threadsafe(lines.put_nowait, line)
 
     threading.Thread(target=read, daemon=True).start()

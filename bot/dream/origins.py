@@ -1,14 +1,19 @@
 """Where the entries that dreams have made came from."""
 
 import json
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 
 from bot.audience import Audience, of_source
 from bot.dream.edits import document
+from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import Change
 from bot.tavern import people
 from bot.tavern.context import Tx
 from storage import candidates, dreams
+from storage.history import Commit, History
 from storage.messages import LIVE_ROOM
 from storage.roster import Persona
 
@@ -44,3 +49,27 @@ async def by_entry(tx: Tx, persona: Persona) -> dict[str, Origin]:
         if kept.state == "kept" and (dream := await dreams.get(tx, kept.dream_id)):
             found[kept.text] = _origin(Change(**json.loads(kept.change)), persona, owner, dream.number, kept.id)
     return found
+
+
+def commits_by_line(history: History) -> dict[tuple[str, str], Commit]:
+    """Return the commit that put each line where it is now, by its file and what it says.
+
+    A line that was removed and written again is of the later commit. One that was moved keeps its commit.
+    """
+    found: dict[tuple[str, str], Commit] = {}
+    copies = Counter[tuple[str, str]]()
+    for commit, changes in groupby(history.changed_lines(), lambda line: line.commit):
+        lines = [((each.path, document.bare(each.text)), each.is_added) for each in changes]
+        leaving = {place[1]: found[place] for place, is_added in lines if not is_added and place in found}
+        for place, is_added in sorted(lines, key=lambda line: line[1]):
+            copies[place] += 1 if is_added else -1
+            if is_added:
+                found.setdefault(place, leaving.get(place[1], commit))
+            elif copies[place] <= 0:
+                found.pop(place, None)
+    return found
+
+
+def of_entry(dreamt: Mapping[str, Origin], entry: Entry) -> Origin | None:
+    """Return the dream's origin of an entry. Without a dream's mark, the same words were written by somebody else."""
+    return dreamt.get(entry.says) if "<!-- type:" in entry.first else None

@@ -5,6 +5,7 @@ from bot.jobs import night, stand_ins, supervisor, upkeep
 from bot.jobs.supervisor import Job
 from bot.memory import search_index
 from bot.settings import Settings
+from bot.tavern import attachments
 from bot.tavern.context import Tavern
 
 
@@ -15,6 +16,7 @@ def jobs(settings: Settings) -> list[Job]:
         Job("renamed-folders", renaming.finish_moves),
         Job("letter-files", letter_folder.write_pending),
         Job("memory-writes", upkeep.finish_memory_writes),
+        Job("deleted-files", attachments.remove_dropped),
         Job("backup", night.back_up, cron=settings.dream_cron),
         Job("night", night.run_if_due, cron=settings.dream_cron),
         Job("search-index", search_index.index_rows),

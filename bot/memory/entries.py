@@ -98,8 +98,10 @@ async def note(tx: Tx, persona: Persona, text: str) -> str:
     return path
 
 
-async def remember(tx: Tx, persona: Persona, text: str, *, private: bool = False) -> None:
+async def remember(tx: Tx, persona: Persona, text: str, *, private: bool = False, speaker: str = "") -> None:
+    """Add an entry to MEMORY.md. Somebody else's words get their `speaker`, or "my" would read as the persona's."""
     limits.check(tx, limits.REMARK, text)
+    text = f"{speaker}: {text.strip()}" if speaker else text
     folder = await writes.present_folder(tx, persona)
     entry, heading = f"{bullet(text)} ({tx.local_now.date()})", f"## {_('Remembered')}"
     if private:

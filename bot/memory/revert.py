@@ -1,6 +1,6 @@
 """Undoing one commit of a memory folder, as a new commit."""
 
-import asyncio
+from collections import Counter
 
 from bot.errors import Refusal
 from bot.i18n import _
@@ -12,11 +12,10 @@ from storage.memory_folder import MemoryFolder, exact_text, is_memory_path
 from storage.roster import Persona
 
 
-async def undo(
-    tavern: Tavern, persona: Persona, folder: MemoryFolder, revision: str, steps: Steps
+async def apply(
+    tavern: Tavern, persona: Persona, folder: MemoryFolder, commit: str, changes: writes.Changes, steps: Steps
 ) -> tuple[str, list[str]]:
-    """Take a commit back in a locked folder, and return its id and its paths."""
-    commit, changes = await asyncio.to_thread(inverse, folder, revision)
+    """Make the changes that take a commit back, in a locked folder. Return its id and their paths."""
     async with tavern.write() as tx:
         for path, (_now, text) in changes.items():
             if text is not None:
@@ -49,6 +48,8 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writes.Changes]:
         wanted = before.get(path)
         if now not in (after.get(path), wanted):
             wanted = history.merge(now or b"", after.get(path, b""), wanted or b"")
+            if wanted is None and path in after:
+                wanted = _without_added(now or b"", before.get(path, b""), after[path])
             if wanted is None:
                 raise Refusal(
                     "changed",
@@ -56,3 +57,19 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writes.Changes]:
                 )
         changes[path] = text, None if wanted is None else exact_text(wanted)
     return commit, changes
+
+
+def _without_added(now: bytes, before: bytes, after: bytes) -> bytes | None:
+    """Return a file without the lines that a commit added, if that is all it did and they are all still there.
+
+    To git, lines that were added next to them since are a conflict. Headings stay, for those later lines.
+    """
+    old, new, lines = Counter(before.splitlines()), Counter(after.splitlines()), now.splitlines(keepends=True)
+    added = Counter({line: count for line, count in (new - old).items() if line.strip() and line[:1] != b"#"})
+    if old - new or not added or (new - Counter(now.splitlines())) & added:
+        return None
+    kept = []
+    for line in reversed(lines):
+        added[line.rstrip(b"\r\n")] -= 1
+        kept += [line] if added[line.rstrip(b"\r\n")] < 0 else []
+    return b"".join(reversed(kept))

@@ -1,11 +1,10 @@
 """Giving a reader one of a message's files."""
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.errors import Refusal, explain
+from bot.i18n import _, sentences
 from bot.operations.registry import Caller, Door, operation
 from bot.operations.result import Result
 from bot.tavern import attachments
@@ -17,6 +16,7 @@ from storage.errors import Unreadable
 from storage.messages import Attachment
 
 DOWNLOAD_SECONDS = 20
+LONGEST_TEXT = 20_000  # characters
 
 
 @operation("attachment show", doors=Door.CLI | Door.MCP, private=True)
@@ -41,9 +41,20 @@ async def show(tavern: Tavern, caller: Caller, seq: int, number: int = 1) -> Res
     if caller.door is Door.MCP and file["type"].startswith("image/"):
         result.image = Path(file["path"])
     elif caller.door is Door.MCP:
-        with suppress(Unreadable):  # It is no text, so its path is all that can be given.
-            result.text += "\n" + quote(await asyncio.to_thread(textfiles.read_text, Path(file["path"])))
+        result.text += "\n" + await asyncio.to_thread(_as_text, Path(file["path"]))
     return result
+
+
+def _as_text(path: Path) -> str:
+    """Return a file's text as a quote, its start if it is long, or why it cannot be shown."""
+    try:
+        text, is_whole = textfiles.read_start(path, LONGEST_TEXT)
+    except Unreadable as error:
+        return sentences(_("It cannot be shown as text."), explain(error).message)
+    notice = _(
+        "It has {size:,} bytes, and only its start is shown. The path above has all of it.", size=path.stat().st_size
+    )
+    return quote(text) if is_whole else f"{notice}\n{quote(text)}"
 
 
 async def _find(tx: Tx, seq: int, number: int) -> Attachment:

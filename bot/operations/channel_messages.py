@@ -236,6 +236,7 @@ async def edit(tavern: Tavern, heard: Heard) -> None:
         if (message.text, len(message.files)) != (draft.text, len(draft.attachments)):
             draft.inert = not await _may_act(tx, speaker, heard.origin, counted=False)
             await _speak(tx, speaker, heard, draft, said)
+            tx.after_commit(attachments.remove_dropped)
             await _answer_ding(tx, speaker, heard, draft.text, message.text)
 
 
@@ -263,6 +264,7 @@ async def delete(tavern: Tavern, discord_ids: set[int]) -> None:
         for discord_id in discord_ids:
             if (seq := await _seq_of(tx, discord_id)) and (message := await messages.get(tx, seq)):
                 await messages.change(tx, message, deleted=True)
+                tx.after_commit(attachments.remove_dropped)
 
 
 async def fire_again(tavern: Tavern, discord_id: int, presser_id: int) -> None:

@@ -13,7 +13,7 @@ from bot.operations.hook_answers import ANSWER_CHARACTERS, answer, news_for
 from bot.operations.registry import Caller, Door, Needs, operation
 from bot.operations.result import NoData, Result
 from bot.printed import command
-from bot.tavern import firing, hints
+from bot.tavern import firing, hints, limits
 from bot.tavern.context import Tavern, Tx
 from bot.text import width
 from storage import conversations, letter_rows, wakes, window_news
@@ -47,12 +47,21 @@ async def _prepare_start(tavern: Tavern, caller: Caller) -> list[str]:
 
 @hook("session seen")
 async def seen(
-    tx: Tx, caller: Caller, conversation: str, *, facts: WindowChanges, summary: str = "", mark: str = ""
+    tx: Tx,
+    caller: Caller,
+    conversation: str,
+    *,
+    facts: WindowChanges,
+    transcript: str = "",
+    summary: str = "",
+    mark: str = "",
 ) -> Result[Seen]:
     """Note what an event tells of its window. A summary with a new mark shows that it has been compacted."""
     is_new = await conversations.window(tx, caller.me.id, conversation) is None
     window = await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
     await conversations.change(tx, window, **facts)
+    if transcript:  # At any event, since a resumed Gemini CLI names the right file only after its start.
+        await conversations.add_transcript(tx, caller.me.id, transcript)
     if mark and mark != window.summary_mark:
         await conversations.change(tx, window, summary_mark=mark, owes_brief=True)
         await _keep_summary(tx, caller, window, summary, await wakes.number(tx, caller.me.id))
@@ -61,7 +70,7 @@ async def seen(
 
 @hook("session start", prepare=_prepare_start)
 async def start(
-    tx: Tx, caller: Caller, conversation: str, *, resumed: bool, transcript: str | None, compacted: bool = False
+    tx: Tx, caller: Caller, conversation: str, *, resumed: bool, compacted: bool = False
 ) -> Result[Started]:
     """Wake, and give core memory and the brief. A resumed conversation still has those, and gets only what is new.
 
@@ -69,8 +78,6 @@ async def start(
     """
     others = [each for each in await windows.active(tx, caller.me.id) if each.name != conversation]
     window = await conversations.touch_window(tx, caller.me.id, conversation, tx.stamp)
-    if transcript:
-        await conversations.add_transcript(tx, caller.me.id, transcript)
     if others:
         tx.warn(
             _(
@@ -218,7 +225,7 @@ async def _keep_summary(tx: Tx, caller: Caller, window: Window, summary: str, wa
     if summary.strip() and not await letter_rows.exists_in_wake(tx, caller.me.id, "letter", wake):
         from bot.dream.language import secrets  # Its patterns are slow to compile.
 
-        text = secrets.without_secrets(tx.settings.without_secrets(summary.strip()))
+        text = secrets.without_secrets(tx.settings.without_secrets(summary.strip()[: 2 * limits.BATON.hard]))
         await letters.keep_summary(tx, caller.me, wake, window.client, text)
 
 

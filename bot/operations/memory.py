@@ -3,6 +3,7 @@
 import asyncio
 import json
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -167,12 +168,22 @@ async def memory_check(tavern: Tavern, caller: Caller) -> Result[Verdict]:
 
 
 @operation("memory revert", needs=Needs.PERSONA, writes=True, private=True)
-async def memory_revert(tavern: Tavern, caller: Caller, revision: str = "HEAD") -> Result[Changed]:
-    """Undo one commit, the last by default, as a new commit."""
+async def memory_revert(
+    tavern: Tavern, caller: Caller, revision: str = "HEAD", *, entry: str | None = None
+) -> Result[Changed]:
+    """Undo one commit, the last by default, as a new commit.
+
+    With --entry, only that one of its entries is removed. `memory why` gives the whole command.
+    """
     async with writes.locked(tavern, caller.me) as folder:
         async with tavern.read() as tx:
-            earlier = await caller.steps.taken(tx, "revert")
-        commit, paths = earlier or await revert.undo(tavern, caller.me, folder, revision, caller.steps)
+            done = await caller.steps.taken(tx, "revert")
+        if not done:
+            plan = partial(provenance.without_entry, entry_id=entry) if entry else revert.inverse
+            done = await revert.apply(
+                tavern, caller.me, folder, *await asyncio.to_thread(plan, folder, revision), caller.steps
+            )
+    commit, paths = done
     undid = _("Undid {revision}: {paths}", revision=commit[:8], paths=listed(paths))
     return Result(
         undid + "\n" + _("Another `tavernkeep memory revert` brings it back."),

@@ -64,7 +64,8 @@ async def remember(tx: Tx, caller: Caller, text: Text) -> Result[Written]:
     """Write something into MEMORY.md at once."""
     from bot.dream.language import secrets  # Its patterns are slow to compile, and `note` and `recall` need none.
 
-    await entries.remember(tx, caller.me, text)
+    other = caller.account if caller.account and caller.account.id != caller.actor.id else None
+    await entries.remember(tx, caller.me, text, speaker=other.name if other else "")
     if secrets.holds_secret(text):
         tx.warn(_("This may hold a secret. Memory goes into every prompt and backup, and its history keeps it."))
     return Result(_("Remembered in MEMORY.md."), Written(file=layout.INDEX))

@@ -13,7 +13,7 @@ from bot.operations.registry import Caller, Role, operation
 from bot.operations.result import Result
 from bot.tavern import limits, names, people, presence
 from bot.tavern.context import Tavern, Tx
-from storage import roster, todos, wakes
+from storage import roster, timed_dings, todos, wakes
 from storage.roster import Persona
 
 
@@ -182,6 +182,10 @@ async def persona_retire(tx: Tx, caller: Caller, name: str, *, undo: bool = Fals
         tx.warn(
             _("{name} still holds these to-dos: {ids}.", name=persona.name, ids=listed(str(todo.id) for todo in held))
         )
+    if timed := [
+        each.code for each in await timed_dings.listed(tx) if persona.id in (each.persona_id, each.to_persona_id)
+    ]:
+        tx.warn(_("These timed dings rest while {name} is retired: {ids}.", name=persona.name, ids=listed(timed)))
     return Result(_("{name} is retired.", name=persona.name), await persona_data(tx, persona))
 
 

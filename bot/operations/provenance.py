@@ -13,10 +13,10 @@ from bot.dream.origins import Origin
 from bot.errors import Refusal
 from bot.i18n import _
 from bot.memory import entries, terms, writes
-from bot.printed import command
+from bot.printed import Command, command
 from bot.tavern.context import Tavern, Tx
 from bot.text import fold, one_line, quote
-from storage import dreams
+from storage import dreams, textfiles
 from storage.history import Commit
 from storage.memory_folder import MemoryFolder
 from storage.roster import Persona
@@ -36,37 +36,63 @@ class Provenance(TypedDict):
     undo: str
 
 
+def _documents(folder: MemoryFolder) -> Documents:
+    core = {file.path: folder.read(file.path) or "" for file in writes.examine_disk(folder).files}
+    return Documents(core | material.editable_files(folder, []))
+
+
+def _entries(documents: Documents) -> list[Entry]:
+    return [
+        each for path in documents.pages for each in documents.entries(path) if not document.POINTER.match(each.first)
+    ]
+
+
+def _id_of(entry: Entry) -> str:
+    return textfiles.fingerprint(f"{entry.path} {entry.section} {entry.says}")[:6]
+
+
+def without_entry(folder: MemoryFolder, revision: str, entry_id: str) -> tuple[str, writes.Changes]:
+    """Return the commit's id, and the change that removes one of its entries and leaves the others."""
+    documents, commits = _documents(folder), origins.commits_by_line(folder.history)
+    commit = folder.history.resolve(revision) if revision.isprintable() else None
+    for entry in (each for each in _entries(documents) if _id_of(each) == entry_id):
+        if commit and (found := commits.get((entry.path, document.bare(entry.first)))) and found.revision == commit:
+            documents.remove(entry)
+            return commit, documents.changes()
+    raise Refusal("not_found", _("That commit has no such entry in memory now. See `tavernkeep memory why TEXT`."))
+
+
 def _matching(folder: MemoryFolder, text: str) -> list[tuple[Entry, Commit | None]]:
     """Return the entries that hold the text, or else all of its words, each with the commit that brought it."""
-    files = {file.path: file.body for file in writes.examine_disk(folder).files} | material.editable_files(folder, [])
-    documents = Documents(files)
-    every = [entry for path in files for entry in documents.entries(path) if not document.POINTER.match(entry.first)]
+    every = _entries(_documents(folder))
     wanted, words = fold(document.bare(text)), set(terms.for_query(text))
     found = [entry for entry in every if wanted and wanted in fold(entry.says)]
     found = found or [entry for entry in every if words and words <= set(terms.for_index(entry.says).split())]
-    return [(entry, folder.history.first_with(document.bare(entry.first)[:500])) for entry in found[:MOST_ENTRIES]]
+    commits = origins.commits_by_line(folder.history) if found else {}
+    return [(entry, commits.get((entry.path, document.bare(entry.first)))) for entry in found[:MOST_ENTRIES]]
 
 
-async def _request(tx: Tx, entry: Entry) -> Origin | None:
-    """Return the message that asked to remember the entry, if one did."""
-    for message in await dreams.saying(tx, document.bare(entry.first)):
-        if entries.asked_to_remember(message.text):
+async def _request(tx: Tx, entry: Entry, commit: Commit) -> Origin | None:
+    """Return the message that asked to remember an entry, if one did. It has the time of the commit's write."""
+    for message in await dreams.said_at(tx, commit.write.partition(" ")[2]):
+        asked = entries.asked_to_remember(message.text)
+        if asked and entry.says.endswith(document.bare_lines(asked[1].splitlines())):
             return Origin(message.text, f"{message.room}:{message.seq}", message.author, tx.local(message.at)[:10], 0)
     return None
+
+
+def _undo(entry: Entry, commit: Commit | None, origin: Origin | None) -> Command:
+    if origin and origin.dream and not origin.candidate:
+        return command("dream rollback {number}", number=origin.dream)
+    if commit:
+        return command("memory revert {commit} --entry {id}", commit=commit.revision[:8], id=_id_of(entry))
+    return command("memory write {path} TEXT", path=entry.path)
 
 
 async def _provenance(
     tx: Tx, persona: Persona, entry: Entry, commit: Commit | None, origin: Origin | None
 ) -> Provenance:
-    origin = origin or await _request(tx, entry)
-    if origin and origin.dream and not origin.candidate:
-        undo = command("dream rollback {number}", number=origin.dream)
-    else:
-        undo = (
-            command("memory revert {commit}", commit=commit.revision[:8])
-            if commit
-            else command("memory write {path} TEXT", path=entry.path)
-        )
+    origin = origin or (await _request(tx, entry, commit) if commit else None)
     committed = tx.local(clock.stamp(datetime.fromtimestamp(commit.at, UTC)))[:10] if commit else None
     return Provenance(
         text=entry.says,
@@ -77,7 +103,7 @@ async def _provenance(
         date=origin.day if origin else str(entry.day) if entry.day else committed,
         dream=(origin.dream or None) if origin else None,
         commit=commit.revision if commit else None,
-        undo=undo._replace(name=persona.name).line,
+        undo=_undo(entry, commit, origin)._replace(name=persona.name).line,
     )
 
 
@@ -92,7 +118,9 @@ async def of(tavern: Tavern, persona: Persona, text: str) -> list[Provenance]:
         raise Refusal("not_found", message)
     async with tavern.read() as tx:
         known = await origins.by_entry(tx, persona)
-        return [await _provenance(tx, persona, entry, commit, known.get(entry.says)) for entry, commit in found]
+        return [
+            await _provenance(tx, persona, entry, commit, origins.of_entry(known, entry)) for entry, commit in found
+        ]
 
 
 def describe(found: Provenance) -> str:
@@ -103,6 +131,7 @@ def describe(found: Provenance) -> str:
         lines.append(_("Written directly, on {date}.", **found))
     commit = _("Commit {revision}.", revision=found["commit"][:8]) if found["commit"] else _("It is not committed.")
     lines.append(f"{_('Dream {number}.', number=found['dream'])} {commit}" if found["dream"] else commit)
-    return "\n".join(
-        [*lines, _("To undo it, along with the rest of that change: {undo}", undo=printed.parsed(found["undo"]))]
-    )
+    undo = printed.parsed(found["undo"])
+    if undo.words[0] == "dream":
+        return "\n".join([*lines, _("To undo it, along with the rest of that change: {undo}", undo=undo)])
+    return "\n".join([*lines, _("To remove it: {undo}", undo=undo)])

@@ -99,7 +99,7 @@ async def _remember(tx: Tx, owner: Speaker, draft: chat.NewMessage) -> list[str]
     remarks = []
     for name in (await mentions.audience(tx, owner, asked[0], [])).personas:
         try:
-            await entries.remember(tx, await names.find_persona(tx, name), asked[1])
+            await entries.remember(tx, await names.find_persona(tx, name), asked[1], speaker=owner.name)
             remarks.append(_("📌 {name} will remember that.", name=name))
         except Refusal as refusal:
             tx.warn(_("{name} could not remember that. {why}", name=name, why=refusal.message))

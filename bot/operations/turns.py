@@ -110,6 +110,11 @@ async def prompt(
 
 async def fire_on_prompt(tx: Tx, speaker: Speaker, text: str) -> Firing:
     """Fire the keys in a prompt, at the agent's cost. The prompt itself is neither posted nor stored."""
+    if len(text) > limits.PROMPT.hard:
+        tx.warn(
+            _("The prompt has over {limit:,} characters, so it was not scanned for keys.", limit=limits.PROMPT.hard)
+        )
+        text = ""
     fired = await firing.plan(tx, speaker, text)
     await firing.settle(tx, speaker.actor, fired, "a prompt")
     tx.warnings += [fired.unpaid] if fired.unpaid else []

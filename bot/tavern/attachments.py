@@ -141,7 +141,21 @@ async def update(tx: Tx, seq: int, changed: Attachment) -> Message | None:
         files = [changed if each["url"] == changed["url"] else each for each in message.files]
         await messages.change(tx, message, attachments=json.dumps(files))
         await (messages.queue_download(tx, seq) if is_waiting(files) else messages.finish_download(tx, message))
+    if "file" in changed and not (message and any(each["url"] == changed["url"] for each in message.files)):
+        await messages.drop_file(tx, changed["file"])  # It was deleted while it was being downloaded.
+        tx.after_commit(remove_dropped)
     return message
+
+
+async def remove_dropped(tavern: Tavern) -> None:
+    """Remove the files of deleted messages, from the store and from the nightly backups' copy of it."""
+    async with tavern.read() as tx:
+        if not await messages.has_dropped_files(tx):
+            return
+    async with tavern.write() as tx:  # No post can attach the same file meanwhile.
+        for file in await messages.take_dropped_files(tx):
+            for folder in (tx.settings.home, tx.settings.home / "backups"):
+                file_store.path_of(folder, file).unlink(missing_ok=True)
 
 
 async def downloaded(tavern: Tavern, seqs: list[int], seconds: float) -> None:

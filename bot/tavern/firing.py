@@ -21,6 +21,7 @@ NEAR_MISSES = {
     "longer_key": N_("it lies inside a longer key"),
     "inside_word": N_("it is only part of a word"),
     "code": N_("it is inside code or a URL"),
+    "quote": N_("it is only quoted"),
     "typo": N_("it is one typo away, and the key is not fuzzy"),
 }
 

@@ -14,7 +14,15 @@ BY_CLIENT = {"claude-code": CLAUDE_CODE, "codex": CODEX, "gemini": GEMINI, "curs
 
 
 def has_our_hook(path: Path) -> bool:
+    return _holds(path, "bot.hook")
+
+
+def has_our_entry(path: Path) -> bool:
+    return has_our_hook(path) or (path.stem == "opencode" and _holds(path, "bot.main"))
+
+
+def _holds(path: Path, module: str) -> bool:
     try:
-        return "bot.hook" in textfiles.read_text(path, 10 * textfiles.MEGABYTE)
+        return module in textfiles.read_text(path, 10 * textfiles.MEGABYTE)
     except (OSError, Unreadable):
         return False

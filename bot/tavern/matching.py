@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
-from bot.markdown import mask_code_and_urls, with_stars
+from bot.markdown import QUOTED_WORDS, mask_code_and_urls, own_words, with_stars
 from bot.text import fold, goes_on, is_word_character
 from storage.triggers import Key
 
@@ -43,6 +43,7 @@ class Matcher:
         self.keys = keys
         self._words = _Finder([(_plain(key.folded), key) for key in keys if key.mode != "contains"])
         self._substrings = _Finder([(key.key, key) for key in keys if key.mode == "contains"])
+        self._with_quotes = [key.key for key in keys if QUOTED_WORDS.search(key.key)]
         # One typo leaves one half of a key whole, so the halves say where to look closely.
         fuzzy = [key for key in keys if key.mode == "fuzzy" and len(key.folded) >= SHORTEST_FUZZY_KEY]
         self._halves = _Finder([(half, key) for key in fuzzy for half in _halves(_plain(key.folded))])
@@ -51,6 +52,7 @@ class Matcher:
         """Return one key for each trigger that the text hits, in the order of the text."""
         if not self.keys:
             return []
+        text = own_words(text, self._with_quotes)
         masked = mask_code_and_urls(text)
         folded = _plain(fold(masked))
         exact = [hit for hit in self._words.find(folded) if _stands_alone(folded, hit)]
@@ -90,8 +92,13 @@ class Matcher:
     def near_misses(self, text: str) -> list[tuple[Key, str]]:
         """Return keys that are in the text in some form and do not fire, each with a code for why."""
         hit = {key.trigger_id for key in self.scan(text)}
-        visible, whole = fold(mask_code_and_urls(text)), fold(text)
-        reasons = [(key, _why_not(key, visible, whole)) for key in self.keys if key.trigger_id not in hit]
+        own = own_words(text, self._with_quotes)
+        visible, whole, with_quotes = fold(mask_code_and_urls(own)), fold(own), fold(text)
+        reasons = [
+            (key, "quote" if key.folded in with_quotes and key.folded not in whole else _why_not(key, visible, whole))
+            for key in self.keys
+            if key.trigger_id not in hit
+        ]
         return [(key, reason) for key, reason in reasons if reason]
 
 

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot import clock
 from bot.continuity import reminders
 from bot.jobs import supervisor, timetable
 from tests.support.driver import Driver
@@ -23,7 +24,7 @@ async def test_a_timed_ding_comes_at_its_time_and_once_with_no_bot(t):
     assert (await t("ding list --timed --as Tim"))["timed"] == []
 
 
-async def test_each_time_of_a_cron_line_comes_once_after_downtime_in_local_time(t):
+async def test_after_downtime_a_cron_line_leaves_one_ding_in_local_time(t):
     t.set(timezone="Asia/Taipei")
     await t("ding send ridge water --cron '0 9 * * *' --as ridge")
     t.later(days=3)
@@ -33,16 +34,45 @@ async def test_each_time_of_a_cron_line_comes_once_after_downtime_in_local_time(
     await asyncio.gather(*(reminders.deliver_due(other.tavern) for other in others))
     for other in others:
         await other.tavern.database.close()
-    assert t.sql("SELECT due_at FROM dings") == [(f"2026-03-{day}T01:00:00.000Z",) for day in (11, 12, 13)]
-    assert "set for 2026-03-11 09:00" in (await t("ding list --as ridge"))["said"]
+    assert t.sql("SELECT due_at FROM dings") == [("2026-03-13T01:00:00.000Z",)]
+    assert "due 3 times, first at 2026-03-11 09:00" in (await t("ding list --as ridge"))["said"]
 
 
-async def test_a_long_outage_floods_no_inbox_and_says_what_it_left_out(t):
-    await t("ding send ridge tick --cron '* * * * *' --as Tim")
-    t.later(hours=2)
-    found = await inbox(t)
-    assert len(found) == reminders.MOST_LATE_TIMES
-    assert f"{120 - len(found)} times" in found[0]["text"]
+async def rung(t, hours):
+    """Let so many hours pass, and return the local times of the dings that came."""
+    before = len(t.sql("SELECT 1 FROM dings"))
+    for _hour in range(hours):
+        t.later(hours=1)
+        await reminders.deliver_due(t.tavern)
+    return [clock.local(at, t.tavern.settings.zone) for (at,) in t.sql("SELECT at FROM dings")[before:]]
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "Asia/Tokyo"])
+async def test_after_a_change_of_zone_a_daily_ding_comes_once_a_day(t, zone):
+    await t("ding send ridge water --cron '0 9 * * *' --as Tim")
+    t.set(timezone=zone)
+    assert await rung(t, 54) == ["2026-03-11 09:00", "2026-03-12 09:00"]
+
+
+async def test_a_clock_that_ran_a_year_ahead_silences_no_ding(t):
+    await t("ding send ridge water --cron '0 9 * * *' --as Tim")
+    t.later(days=365)
+    await inbox(t)
+    t.later(days=-365)
+    assert await rung(t, 24) == ["2026-03-11 09:00"]
+    t.later(hours=-4)
+    assert await rung(t, 4) == []
+
+
+async def test_a_retired_personas_timers_are_named_and_rest(t):
+    codes = [
+        (await t(f"ding send {to} tick --cron '0 * * * *' --as {by}"))["id"]
+        for to, by in (("ridge", "Tim"), ("Tim", "ridge"))
+    ]
+    [warning] = (await t("persona retire ridge"))["warnings"]
+    assert (all(code in warning for code in codes), await rung(t, 4)) == (True, [])
+    await t("persona retire ridge --undo")
+    assert len(await rung(t, 1)) == 2
 
 
 async def test_the_bot_delivers_by_a_job(t):

@@ -148,3 +148,11 @@ async def test_a_merge_copies_utf_16_and_names_and_keeps_what_it_cannot_read(t):
     [warning] = (await t("persona merge meadow ridge"))["warnings"]
     assert ("big5.md" in warning, len(list(t.home.glob("histories/*/notes/big5.md")))) == (True, 1)
     assert "utf-16.md" in (await t("recall 井 --as ridge"))["hits"][0]["where"]
+
+
+async def test_a_persona_with_candidates_on_offer_can_be_merged(t):
+    await t("note 'The fig needs shade, because it scorches.' --as ridge-001")
+    await t("dream run --force --as ridge-001")
+    assert (await t("dream candidates --as ridge-001"))["candidates"]
+    await t("persona merge ridge-001 ridge")
+    assert (await t("dream candidates --as ridge"))["candidates"] == []

@@ -22,7 +22,7 @@ async def test_only_the_owner_can_say_remember_this(t):
 )
 async def test_remember_this_is_understood_in_both_languages(t, text, kept):
     await t("post --as Tim", text)
-    assert t.memory_text().splitlines()[-1] == (f"- {kept} (2026-03-10)" if kept else "# Memory")
+    assert t.memory_text().splitlines()[-1] == (f"- Tim: {kept} (2026-03-10)" if kept else "# Memory")
 
 
 @pytest.mark.parametrize(
@@ -39,5 +39,16 @@ async def test_remember_this_is_understood_in_both_languages(t, text, kept):
 async def test_remember_this_counts_only_right_after_a_real_mention(t, text, kept):
     await t("post --as Tim", text)
     entries = [line for line in t.memory_text().splitlines() if line.startswith("-")]
-    assert entries == ([f"- {kept} (2026-03-10)"] if kept else [])
+    assert entries == ([f"- Tim: {kept} (2026-03-10)"] if kept else [])
     assert "- " not in t.memory_text("meadow")
+
+
+async def test_the_owners_words_say_whose_they_are_by_any_way(t):
+    await t("post --as Tim", "@ridge 請記住：我的生日是 3 月 4 日")
+    await t("remember 我住在台北 --as ridge", pinned="Tim")
+    await t("remember 我喜歡寫程式 --as ridge")
+    assert [line.partition(" (")[0] for line in t.memory_text().splitlines()[-3:]] == [
+        "- Tim: 我的生日是 3 月 4 日",
+        "- Tim: 我住在台北",
+        "- 我喜歡寫程式",
+    ]

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from bot.doors.mcp.server import Peer
 from bot.operations.registry import Door
@@ -77,3 +77,39 @@ async def test_an_export_holds_the_files(t, posted, tmp_path):
     [message] = (tmp_path / "copy").glob("ChatTavern/rooms/*/messages/*/*.json")
     [ref] = json.loads(message.read_bytes())["refs"]
     assert (ref["label"], (tmp_path / "copy" / ref["path"]).read_bytes()) == ("shot.png", posted.read_bytes())
+
+
+async def shown(t, name):
+    seq = (await t(f"post look --attach {name} --as ridge"))["seq"]
+    content = (await over_mcp(t, "attachment", "show", str(seq))).content
+    return Image.open(io.BytesIO(base64.b64decode(content[1].data))) if content[1:] else content[0].text
+
+
+async def test_a_screenshot_has_at_most_2000_pixels_a_side(t, tmp_path):
+    Image.new("RGB", (3840, 2160), "blue").save(tmp_path / "screen.png")
+    assert (await shown(t, "screen.png")).size == (2000, 1125)
+
+
+@pytest.mark.parametrize(("size", "upright"), [((2600, 1950), (1500, 2000)), ((40, 30), (30, 40))])
+async def test_a_phones_photo_is_upright(t, tmp_path, size, upright):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", size).save(tmp_path / "photo.jpg", exif=exif)
+    assert (await shown(t, "photo.jpg")).size == upright
+
+
+@pytest.mark.parametrize("colour", ["black", "white"])
+@pytest.mark.parametrize("width", [9000, 900])
+async def test_a_shape_on_no_background_can_be_seen(t, tmp_path, colour, width):
+    drawing = Image.new("RGBA", (width, 600))
+    drawing.paste(colour, (100, 100, 800, 500))
+    drawing.save(tmp_path / "drawing.png")
+    darkest, lightest = (await shown(t, "drawing.png")).convert("L").getextrema()
+    assert lightest - darkest > 200
+
+
+async def test_a_long_text_gives_its_start_and_any_other_file_the_reason_why_not(t, tmp_path):
+    (tmp_path / "long.log").write_text("開始\n" + "日誌\n" * 200_000, encoding="utf-8")
+    (tmp_path / "old.txt").write_text("會議記錄", encoding="big5")
+    text = await shown(t, "long.log")
+    assert ("only its start" in text, "> 開始" in text, len(text) < 31_000) == (True, True, True)
+    assert "Big5" in await shown(t, "old.txt")

@@ -1,7 +1,10 @@
+from datetime import date
 from pathlib import Path
 
+from bot.transfer import backup
+from tests.support import shapes
 from tests.support.hearing import delivered, handled, woken
-from tests.support.loopback import OTHER, TIM, until
+from tests.support.loopback import AGENT, OTHER, TIM, until
 
 
 async def files(t):
@@ -80,3 +83,45 @@ async def test_a_file_that_discord_refuses_is_named_in_its_post(t, discord, bot,
     await t("post results --attach a.png --as meadow")
     [post] = await until(lambda: discord.said("results"))
     assert "a.png: `tavernkeep attachment show 1 1`" in post["content"]
+
+
+async def test_a_file_keeps_its_own_name_and_one_in_an_embed_or_a_component_is_kept(t, discord, bot):
+    await bot.start("quick-settle")
+    url = discord.upload("c953b519a8c28c42.pdf", b"minutes")
+    file = {"id": "5", "filename": "c953b519a8c28c42.pdf", "title": "會議記錄", "size": 7, "url": url, "proxy_url": url}
+    component = {"type": 13, "file": {"url": discord.upload("log.txt", b"lines")}, "name": "log.txt", "size": 5}
+    elsewhere = {"url": f"http://{discord.address}/elsewhere/attachments/1/2/a.png"}
+    await handled(
+        t,
+        await discord.say(TIM, "", attachments=[file]),
+        await discord.say(
+            AGENT, "", **shapes.embed(image={"url": discord.upload("chart.png", b"pixels")}, thumbnail=elsewhere)
+        ),
+        await discord.say(AGENT, "", flags=shapes.COMPONENTS_V2, components=[{"type": 17, "components": [component]}]),
+    )
+    kept = [(each["name"], Path(each["path"]).read_bytes()) for each in await downloaded(t)]
+    assert kept == [("會議記錄.pdf", b"minutes"), ("chart.png", b"pixels"), ("log.txt", b"lines")]
+
+
+async def test_a_file_goes_with_the_last_message_that_has_it(t, discord, bot):
+    def stored():
+        return sorted(path.read_bytes() for path in t.home.glob("**/attachments/*"))
+
+    await bot.start()
+    first, second, edited = [await discord.say(TIM, "look", files={"a.png": data}) for data in (b"x", b"x", b"y")]
+    await handled(t, first, second, edited)
+    await downloaded(t)
+    await backup.nightly(t.tavern, date(2026, 3, 9))
+    await discord.delete(first)
+    await discord.edit(edited, "look", attachments=[])
+    await until(lambda: stored() == [b"x", b"x"])
+    await discord.delete(second)
+    await until(lambda: stored() == [])
+
+    discord.slow_files.clear()
+    await handled(t, late := await discord.say(TIM, "look", files={"late.png": b"z"}))
+    await discord.delete(late)
+    await until(lambda: len(t.sql("SELECT 1 FROM messages WHERE deleted")) == 3)
+    discord.slow_files.set()
+    await handled(t, await discord.say(TIM, "look", files={"kept.png": b"k"}))
+    await until(lambda: stored() == [b"k"])

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from tests.support.driver import ROOT
-from tests.support.loopback import AGENT, TIM, until
+from tests.support.hearing import handled
+from tests.support.loopback import AGENT, CHANNEL, TIM, until
 
 
 def recorded(t):
@@ -219,3 +220,60 @@ def test_kills_among_discord_errors_lose_nothing_and_double_nothing():
     done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "{'faults': [], 'kills': 4, 'inbound': 150," in done.stdout
+
+
+async def test_a_thread_that_always_fails_holds_up_no_other_history(t, discord, bot):
+    broken, sound = await discord.open_thread(), await discord.open_thread()
+    await bot.start()
+    await bot.kill()
+    missed = [await discord.say(TIM, "meanwhile", channel=place) for place in (broken, sound, CHANNEL)]
+    discord.fault = lambda request: 503 if f"/{broken}/messages" in request.path else None
+    await bot.start("quick-sweep")
+    await handled(t, *missed[1:])
+    discord.fault = lambda _request: None
+    await handled(t, missed[0])
+
+
+async def test_after_a_restore_in_place_what_survived_is_neither_changed_nor_doubled(t, discord, bot, in_process):
+    await bot.start("quick-settle")
+    await t("remember 'The first thing.' --as ridge")
+    await t("backup all.zip")
+    lines = [
+        "memory revert",
+        "memory write memory/plans/a.md Old.",
+        "letter write Old.",
+        "note Once.",
+        "todo add Lost.",
+    ]
+    for line in [*lines, "post Said."]:
+        await handled(t, await discord.say(AGENT, f"[persona: ridge] !{line}"))
+    await handled(t, await discord.say(TIM, "@ridge remember this: tables"))
+    await until(lambda: discord.said("will remember") and not t.sql("SELECT 1 FROM outbox"))
+    await bot.kill()
+    for line in (
+        "memory revert",
+        "memory write memory/plans/a.md New.",
+        "letter write New.",
+        "remember 'The last thing.'",
+    ):
+        await t(f"{line} --as ridge")
+    in_the_outage = await discord.say(AGENT, "!note --as ridge Meanwhile.")
+    files = {path: path.read_bytes() for path in t.home.glob("[lm]e*/**/*.md") if "/memory/20" not in path.as_posix()}
+    posts = len(discord.ours())
+
+    await t.tavern.database.close()
+    (t.home / "tavern.db").unlink()
+    assert in_process(t.home, "restore", "--in-place", "all.zip").returncode == 0
+    await bot.start("quick-settle")
+    await handled(t, in_the_outage)
+    await until(lambda: not t.sql("SELECT 1 FROM outbox"))
+    assert {
+        path: path.read_bytes() for path in t.home.glob("[lm]e*/**/*.md") if "/memory/20" not in path.as_posix()
+    } == files
+    notes = "".join(path.read_text() for path in t.memory().glob("memory/20*.md"))
+    assert (notes.count("Once."), notes.count("Meanwhile."), len(discord.ours())) == (1, 1, posts)
+    assert (await t("letter read --as ridge"))["text"] == "New."
+    assert (t.sql("SELECT text FROM todos"), len(t.sql("SELECT 1 FROM messages WHERE text = 'Said.'"))) == (
+        [("Lost.",)],
+        1,
+    )

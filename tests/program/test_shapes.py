@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import shapes
 from tests.support.hearing import delivered, handled, recorded, woken
-from tests.support.loopback import AGENT, OTHER, TIM, until, user
+from tests.support.loopback import ABSENT, AGENT, OTHER, TIM, until, user
 
 LINK = "https://example.com/lantern"
 SHAPES = [
@@ -169,3 +169,18 @@ async def test_a_webhook_that_only_says_the_same_is_no_proxy(t, discord, bot):
     await discord.say(TIM, "is it ok")
     await handled(t, await discord.say(user(600, "feed", bot=True), "ok", webhook_id="600"))
     assert recorded(t) == ["is it ok", "ok"]
+
+
+async def test_every_optional_field_may_be_absent(t, discord, bot):
+    bare = dict.fromkeys(("components", "flags", "mentions", "mention_roles", "embeds", "attachments"), ABSENT)
+    old = await discord.say(TIM, "before", **bare)
+    await bot.start()
+    await handled(t, await discord.say(AGENT, "an answer", reply_to=old), await discord.say(AGENT, "bare", **bare))
+    assert recorded(t) == ["an answer", "bare"]
+
+
+async def test_a_key_in_a_forward_does_not_fire(t, discord, bot):
+    await t("trigger register ship 'Run the tests.'")
+    await bot.start("quick-settle")
+    await handled(t, await discord.say(AGENT, "", **shapes.forward("ship it")))
+    assert t.sql("SELECT * FROM fires") == []

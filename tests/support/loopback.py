@@ -16,6 +16,7 @@ from bot.doors.invite import PERMISSIONS
 TOKEN = "MTAw.loopback.not-a-real-token"
 GUILD, CHANNEL = 10, 20
 DISCORD_EPOCH = 1_420_070_400_000
+ABSENT = object()  # as a message's field: Discord leaves it out
 
 
 def user(number, name, *, bot=False):
@@ -82,6 +83,11 @@ class Discord:
         for _copy in range(1 + twice):
             await self.dispatch("MESSAGE_CREATE", message)
         return message
+
+    def upload(self, name, data):
+        """Return the address of a file that only an embed or a component shows."""
+        self.files[file_id := str(self._id())] = data
+        return f"http://{self.address}/files/attachments/{CHANNEL}/{file_id}/{name}?ex=1"
 
     async def edit(self, message, content, **more):
         message |= {"content": content, "edited_timestamp": datetime.now(UTC).isoformat(), **more}
@@ -196,6 +202,7 @@ class Discord:
         application.router.add_get("/gateway", self._gateway)
         application.router.add_get("/gateway/", self._gateway)
         application.router.add_get("/files/{id}", self._file)
+        application.router.add_get("/files/attachments/{channel}/{id}/{name}", self._file)
         for route, handler in {
             "GET /users/@me": self._me,
             "GET /oauth2/applications/@me": self._application_info,
@@ -264,6 +271,7 @@ class Discord:
             "sent": body,
             **more,
         }
+        message = {key: value for key, value in message.items() if value is not ABSENT}
         self.messages[channel][int(message["id"])] = message
         return message
 

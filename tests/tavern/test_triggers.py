@@ -166,3 +166,22 @@ async def test_a_key_that_is_registered_anew_does_not_fire_twice_for_one_message
 async def test_a_key_in_a_tilde_fence_or_a_url_does_not_fire(t, text, fires):
     await t("trigger register 待辦清單 value")
     assert bool((await t("post --as ridge", text))["fired"]) == fires
+
+
+@pytest.mark.parametrize("match", ["word", "fuzzy", "contains"])
+async def test_a_key_that_is_only_quoted_does_not_fire(t, match):
+    await t(f"trigger register deploy 'Run the tests.' --match {match}")
+    for text in (
+        "> deploy it\nWho said that?",
+        ">>> well\ndeploy it",
+        "他說「deploy it」，對嗎",
+        'The key is "deploy".',
+    ):
+        assert (await t("post --as ridge", text))["fired"] == [], text
+    assert "only quoted" in (await t("trigger fire --dry-run --as ridge", "> deploy"))["said"]
+    assert (await t("post --as ridge", "> Ready?\ndeploy it"))["fee"] == 1
+
+
+async def test_a_key_with_quotation_marks_of_its_own_fires(t):
+    await t("trigger register", "說「早安」", "Wake up.")
+    assert (await t("post --as ridge", "跟大家說「早安」吧"))["fee"] == 1

@@ -1,7 +1,10 @@
 """What a Discord message says, in the tavern's own terms."""
 
 import asyncio
+import re
 from contextlib import suppress
+from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 import aiohttp
 import discord
@@ -20,6 +23,8 @@ from storage.messages import Attachment, Excerpt
 
 LARGEST_PASTE = 400_000  # bytes: the longest letter, in four-byte characters
 FETCH_SECONDS = 3
+MEDIA_HOST = r"https://media\.discordapp\.net"
+UPLOAD_PATH = r"/(?:ephemeral-)?attachments/\d{1,20}/(?P<id>\d{1,19})/(?P<name>[^/?#]+)(?:\?.*)?"
 
 
 def author_of(user: discord.User | discord.Member, *, webhook: bool = False) -> Author:
@@ -35,20 +40,40 @@ async def hear(message: discord.Message) -> Heard:
         Origin(message.id, message.channel.id, bot_id),
         message.created_at,
         readable.text_of(message),
-        names={user.id: user.display_name for user in message.mentions},
+        names={user.id: user.display_name for user in getattr(message, "mentions", ())},
     )
     if message.type is discord.MessageType.reply and message.reference:
         await _add_answered(message, message.reference, heard)
-    for file in files_of(message):
-        kind = (file.content_type or file_store.type_of(file.filename)).partition(";")[0]
-        heard.attachments.append(Attachment(name=file.filename, url=file.url, id=file.id, type=kind, size=file.size))
+    heard.attachments = attachments_of(message)
+    for file in _files_of(message):
         if file.filename == "message.txt" and (pasted := await _paste(file, heard)):
             pasted = pasted if file in message.attachments else readable.forwarded(pasted)
             heard.text = "\n".join(filter(None, [heard.text, pasted]))
     return heard
 
 
-def files_of(message: discord.Message) -> list[discord.Attachment]:
+def attachments_of(message: discord.Message) -> list[Attachment]:
+    """Return a message's files. Discord does not list among its attachments one that an embed or a component shows."""
+    found: dict[int, Attachment] = {}
+    for file in _files_of(message):
+        kind = (file.content_type or file_store.type_of(file.filename)).partition(";")[0]
+        found[file.id] = Attachment(name=_name_of(file), url=file.url, id=file.id, type=kind, size=file.size)
+    for shown in readable.files_shown(message):
+        # Only what was uploaded to Discord is fetched. Any other address is the sender's to choose.
+        if upload := re.fullmatch(f"(?:{re.escape(discord.Asset.BASE)}|{MEDIA_HOST}){UPLOAD_PATH}", shown.url):
+            name, number = shown.name or unquote(upload["name"]), int(upload["id"])
+            entry = Attachment(name=name, url=shown.url, id=number, type=file_store.type_of(name))
+            found.setdefault(number, entry if shown.size is None else {**entry, "size": shown.size})
+    return list(found.values())
+
+
+def _name_of(file: discord.Attachment) -> str:
+    """Return a file's own name. Discord replaces one that is not ASCII, and keeps it as the title, less its suffix."""
+    suffix = PurePosixPath(file.filename).suffix
+    return file.title.removesuffix(suffix) + suffix if file.title else file.filename
+
+
+def _files_of(message: discord.Message) -> list[discord.Attachment]:
     return [*message.attachments, *(file for each in message.message_snapshots for file in each.attachments)]
 
 
@@ -60,7 +85,7 @@ async def _add_answered(message: discord.Message, reference: discord.MessageRefe
             async with asyncio.timeout(FETCH_SECONDS):
                 answered = await message.channel.fetch_message(reference.message_id)
     if isinstance(answered, discord.Message):
-        text = " ".join([readable.text_of(answered), *(f"📎 {file.filename}" for file in answered.attachments)])
+        text = " ".join([readable.text_of(answered), *(f"📎 {_name_of(file)}" for file in answered.attachments)])
         is_ours = message.guild is not None and answered.author.id == message.guild.me.id
         name = one_line(answered.author.display_name)
         heard.answers = Excerpt(author=name, text=one_line(text, EXCERPT_CHARACTERS), guest=not is_ours)

@@ -62,9 +62,9 @@ class Downloads:
                 return await self._client.http.get_from_cdn(file["url"] or "")
             except (discord.NotFound, discord.Forbidden):  # The link has expired, and the message has a new one.
                 place = self._client.get_partial_messageable(message.channel_id or 0)
-                for each in content.files_of(await place.fetch_message(message.discord_id or 0)):
-                    if each.id == file.get("id"):
-                        return await each.read()
+                for each in content.attachments_of(await place.fetch_message(message.discord_id or 0)):
+                    if each["id"] == file.get("id"):
+                        return await self._client.http.get_from_cdn(each["url"] or "")
                 raise
 
     async def _record(self, message: Message, file: Attachment) -> None:

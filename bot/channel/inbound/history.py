@@ -5,8 +5,8 @@ Only reading the history moves a cursor. A live message never does, so none can 
 
 import heapq
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import discord
@@ -40,7 +40,7 @@ class ChannelHistory:
         main = self.client.channel
         threads = {thread.id: thread for thread in main.threads}
         for private in ((False,) if main.is_news() else (False, True)) if archived else ():
-            with suppress(discord.Forbidden):
+            with _passing_over(main, discord.Forbidden, discord.DiscordServerError):
                 threads |= {
                     each.id: each async for each in main.archived_threads(limit=None, private=private, joined=private)
                 }
@@ -103,9 +103,19 @@ class ChannelHistory:
 
 
 async def _history(place: ChannelOrThread, **which: Any) -> AsyncIterator[discord.Message]:
-    with suppress(discord.Forbidden, discord.NotFound):  # The cursor stays, for when it can be read again.
+    """Yield a history. If it cannot be read, its cursor stays for a later try. A thread's fault holds up no other."""
+    faults = (discord.DiscordServerError,) if isinstance(place, discord.Thread) else ()
+    with _passing_over(place, discord.Forbidden, discord.NotFound, *faults):
         async for message in place.history(**which):
             yield message
+
+
+@contextmanager
+def _passing_over(place: ChannelOrThread, *errors: type[discord.HTTPException]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        log.log(logging.WARNING if error.status >= 500 else logging.DEBUG, "Could not read in %d: %s", place.id, error)
 
 
 async def _in_parts(messages: AsyncIterator[discord.Message], horizon: int) -> AsyncIterator[list[discord.Message]]:

@@ -5,6 +5,7 @@ Labels of ours stand in backticks, where no key fires.
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import discord
 
@@ -22,6 +23,42 @@ def text_of(message: discord.Message) -> str:
         pieces += [f"{_label(_('poll'))} {message.poll.question}", *(f"- {each.text}" for each in message.poll.answers)]
     pieces += [forwarded(_lines(_pieces(each, with_embeds=True))) for each in message.message_snapshots]
     return ROLE.sub(lambda found: _role(message.guild, found), _lines(pieces))
+
+
+class ShownFile(NamedTuple):
+    url: str
+    name: str | None = None
+    size: int | None = None
+
+
+def files_shown(message: discord.Message) -> Iterator[ShownFile]:
+    """Yield the pictures and files in the embeds and components of a message, and of what it forwards."""
+    shown: list[Shown] = [message, *message.message_snapshots]
+    for each in shown:
+        for embed in (embed for embed in each.embeds if not _is_preview(embed, each.content)):
+            yield from (ShownFile(picture.url) for picture in (embed.image, embed.thumbnail) if picture.url)
+        for part in _flat(_components_of(each)):
+            if isinstance(part, discord.FileComponent):
+                yield ShownFile(part.media.url, part.name, part.size)
+            elif isinstance(part, discord.ThumbnailComponent):
+                yield ShownFile(part.media.url)
+            elif isinstance(part, discord.MediaGalleryComponent):
+                yield from (ShownFile(item.media.url) for item in part.items)
+
+
+def _components_of(message: Shown) -> list[discord.Component]:
+    return getattr(message, "components", [])  # discord.py leaves it unset if Discord leaves it out.
+
+
+def _flat(components: Iterable[discord.Component]) -> Iterator[discord.Component]:
+    """Yield the components, with those that hold others replaced by what they hold."""
+    for each in components:
+        if isinstance(each, discord.SectionComponent):
+            yield from _flat([*each.children, each.accessory])
+        elif isinstance(each, discord.Container | discord.ActionRow):
+            yield from _flat(each.children)
+        else:
+            yield each
 
 
 def forwarded(text: str) -> str:
@@ -49,7 +86,7 @@ def _pieces(message: Shown, *, with_embeds: bool) -> Iterator[str | None]:
     for embed in message.embeds if with_embeds else ():
         if not _is_preview(embed, message.content):
             yield from _embed(embed)
-    yield from _components(message.components)
+    yield from _components(_components_of(message))
     yield from (_label(_("sticker {name}", name=sticker.name)) for sticker in message.stickers)
     for file in message.attachments:
         if file.is_voice_message():
@@ -69,13 +106,9 @@ def _embed(embed: discord.Embed) -> Iterator[str | None]:
 
 
 def _components(components: Iterable[discord.Component]) -> Iterator[str | None]:
-    for each in components:
+    for each in _flat(components):
         if isinstance(each, discord.TextDisplay):
             yield each.content
-        elif isinstance(each, discord.SectionComponent):
-            yield from _components([*each.children, each.accessory])
-        elif isinstance(each, discord.Container | discord.ActionRow):
-            yield from _components(each.children)
         elif isinstance(each, discord.Button):
             yield " ".join(filter(None, [_label(each.label or str(each.emoji or "")), each.url]))
         elif isinstance(each, discord.SelectMenu):

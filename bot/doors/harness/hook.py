@@ -69,7 +69,12 @@ def _say(reply: Event | None) -> None:
 
 async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str | None, name: str) -> None:
     seen = bind(
-        hooks.seen, moment.window, facts=_facts(moment, client), summary=moment.summary, mark=moment.summary_mark
+        hooks.seen,
+        moment.window,
+        facts=_facts(moment, client),
+        transcript=moment.transcript,
+        summary=moment.summary,
+        mark=moment.summary_mark,
     )
     window = (await dispatch.result_of(tavern, Request(replace(ticket, request_id=None), seen))).data
     if moment.kind == "stop":
@@ -105,8 +110,8 @@ def _facts(moment: Moment, client: str | None) -> WindowChanges:
 def _calls(moment: Moment, *, needs_brief: bool) -> list[Call]:
     """Return the operations for a moment. A brief that is owed comes first, as soon as an event can carry it."""
     window, is_wait = moment.window, moment.text.endswith(("wait", "tavern"))
-    compacted, transcript = moment.compacted or bool(moment.summary_mark), moment.transcript or None
-    start = bind(hooks.start, window, resumed=moment.resumed, transcript=transcript, compacted=compacted)
+    compacted = moment.compacted or bool(moment.summary_mark)
+    start = bind(hooks.start, window, resumed=moment.resumed, compacted=compacted)
     own = {
         "start": start,
         "prompt": bind(hooks.prompt, window, moment.text),

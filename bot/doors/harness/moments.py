@@ -1,7 +1,7 @@
 """The moments of a coding agent's conversation, in the tavern's own terms. Each client's module translates to these."""
 
 import json
-import re
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,9 +12,6 @@ from storage import textfiles
 
 Kind = Literal["start", "forgot", "prompt", "tool", "subagent", "stop", "compacting", "compacted", "end"]
 Event = dict[str, Any]
-# Some clients hand our own words back as a prompt. This sign at their start keeps them from firing keys.
-SIGN = "[tavernkeep]"
-NOT_TYPED = re.compile(r"\s*(?:<(?:task-notification|hook_prompt|system-reminder)\b|\[tavernkeep\])")
 LONGEST_TAIL = 32 * textfiles.MEGABYTE
 
 
@@ -55,11 +52,6 @@ def window_of(event: Event, key: str = "session_id") -> str:
     return text_of(event, key)[:200] or "default"
 
 
-def typed(prompt: str) -> str:
-    """Return a prompt if a person typed it, and nothing if it is a client's notice or our own."""
-    return "" if NOT_TYPED.match(prompt) else prompt
-
-
 def context(name: str, text: str) -> Event:
     """Return the answer that adds context, in the shape that Claude Code has set and others follow."""
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
@@ -72,10 +64,12 @@ def inside(tag: str, text: str) -> str:
 
 def last_lines(transcript: str, sign: bytes) -> Iterator[tuple[Event, int]]:
     """Yield a transcript's JSON lines that hold `sign`, newest first, each with how many bytes follow it."""
+    if not os.path.isfile(transcript):  # A device has no end, and opening a pipe would wait for ever.
+        return
     with suppress(OSError, ValueError), Path(transcript).open("rb") as file:
         file.seek(max(file.seek(0, 2) - LONGEST_TAIL, 0))
         following = 0
-        for line in reversed(file.read().split(b"\n")):
+        for line in reversed(file.read(LONGEST_TAIL).split(b"\n")):
             with suppress(ValueError, RecursionError):  # The client may be halfway through writing it.
                 if sign in line and isinstance(entry := json.loads(line), dict):
                     yield entry, following

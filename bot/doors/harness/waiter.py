@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import psutil
 
-from bot import settings
+from bot import settings, typed
 from bot.continuity import nudges, reminders
 from bot.doors import output
 from bot.doors.grammar.commands import CommandLine
@@ -91,7 +91,7 @@ async def _claim(tavern: Tavern, window: Window) -> bool:
 
 
 def _nudge() -> str:
-    return f"{moments.SIGN} " + _("There is news for you in the tavern. If it is not shown here, call the wait tool.")
+    return f"{typed.SIGN} " + _("There is news for you in the tavern. If it is not shown here, call the wait tool.")
 
 
 async def _queue_to_codex(tavern: Tavern, window: Window) -> None:

@@ -24,7 +24,6 @@ from bot.tavern.context import Tavern
 from storage import roster, textfiles
 from storage.roster import Actor
 
-LARGEST_REQUEST = 2 * textfiles.MEGABYTE
 LOCAL_ORIGIN = re.compile(rb"https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?")
 
 
@@ -37,7 +36,7 @@ class Application:
         self._waits: defaultdict[int, Waits] = defaultdict(Waits)
         self._mcp = server.build(lambda context: context.request.scope["tavern_peer"]).streamable_http_app(
             stateless_http=True,
-            max_request_body_size=LARGEST_REQUEST,
+            max_request_body_size=server.LARGEST_REQUEST,
             # A proxy passes on its own Host, so only the Origin is checked, and by us.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
@@ -56,8 +55,11 @@ class Application:
                 Ticket(Door.MCP, account_id=actor.id),
                 self._marking[actor.id],
                 waits=self._waits[actor.id],
+                client=self._waits[actor.id].client_names.get(
+                    agent := dict(scope["headers"]).get(b"user-agent", b""), ""
+                ),
             )
-            await self._mcp({**scope, "tavern_peer": peer}, _noting_cancels(peer, receive), _telling(peer, send))
+            await self._mcp({**scope, "tavern_peer": peer}, _listening_in(peer, agent, receive), _telling(peer, send))
         else:
             message = _("Send an actor's key as a bearer token. The owner makes one with `tavernkeep actor key NAME`.")
             error = {"error": {"code": "unauthorized", "message": message}}
@@ -76,15 +78,20 @@ def _is_foreign(scope: Scope) -> bool:
     return any(name == b"origin" and not LOCAL_ORIGIN.fullmatch(value) for name, value in scope["headers"])
 
 
-def _noting_cancels(peer: Peer, receive: Receive) -> Receive:
-    """Wrap `receive` so that a cancellation reaches its call. To the library, each request stands alone."""
+def _listening_in(peer: Peer, user_agent: bytes, receive: Receive) -> Receive:
+    """Wrap `receive` to note what bears on other requests, since to the library each one stands alone.
+
+    That is a cancellation, and the client's name, which older versions of MCP give only in their first request.
+    """
 
     async def receive_and_note() -> Message:
         message = await receive()
-        if b"cancelled" in (body := message.get("body", b"")):
+        if b"cancelled" in (body := message.get("body", b"")) or b"clientInfo" in body:
             with suppress(ValueError, TypeError, KeyError, RecursionError):
                 if (sent := json.loads(body))["method"] == "notifications/cancelled":
                     peer.waits.cancel(sent["params"]["requestId"])
+                elif sent["method"] == "initialize":
+                    peer.waits.note_client(user_agent, str(sent["params"]["clientInfo"]["name"]))
         return message
 
     return receive_and_note

@@ -7,11 +7,15 @@ from contextlib import redirect_stdout
 import anyio
 from mcp.server.stdio import stdio_server
 
+from bot.doors import stdin
 from bot.doors.mcp import server
 from bot.doors.mcp.server import Peer
+from bot.errors import Refusal, not_read
+from bot.i18n import _
 from bot.operations.registry import Door
 from bot.operations.runner import Ticket
 from bot.tavern.context import Tavern
+from storage.errors import Unreadable
 
 
 class _Output(anyio.AsyncFile[str]):
@@ -35,9 +39,26 @@ class _Output(anyio.AsyncFile[str]):
         """Do nothing, since each write is flushed."""
 
 
+class _Input(anyio.AsyncFile[str]):
+    """Standard input, line by line. A line that is too long ends the server, since it may never end itself."""
+
+    def __init__(self) -> None:
+        super().__init__(sys.stdin)
+        self._lines = stdin.piped_lines(server.LARGEST_REQUEST)
+        self.was_too_long = False
+
+    async def readline(self) -> str:
+        line = await anext(self._lines, b"")
+        self.was_too_long = len(line) > server.LARGEST_REQUEST
+        return "" if self.was_too_long else line.decode("utf-8", "replace")
+
+
 async def serve(tavern: Tavern, name: str) -> None:
     peer = Peer(tavern, Ticket(Door.MCP, pinned_to=name))
     mcp, output = server.build(lambda _context: peer, name), _Output(peer)
+    lines = _Input()
     with redirect_stdout(sys.stderr):  # A library's stray print would break the protocol.
-        async with stdio_server(stdout=output) as (incoming, outgoing):
+        async with stdio_server(lines, output) as (incoming, outgoing):
             await mcp.run(incoming, outgoing, mcp.create_initialization_options())
+    if lines.was_too_long:
+        raise Refusal("too_long", not_read(_("standard input"), Unreadable("size", server.LARGEST_REQUEST)))

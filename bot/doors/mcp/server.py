@@ -22,6 +22,9 @@ from bot.operations.result import NoData, Result
 from bot.operations.runner import Ticket
 from bot.tavern.context import Tavern
 from bot.text import printable
+from storage import textfiles
+
+LARGEST_REQUEST = 2 * textfiles.MEGABYTE
 
 
 @dataclass
@@ -92,7 +95,7 @@ def build(peer_of: Callable[[Any], Peer], name: str | None = None) -> Server[Any
 
     async def call_tool(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         peer, hello = peer_of(context), context.session.client_params
-        peer.client = hello.client_info.name if hello else ""
+        peer.client = hello.client_info.name if hello else peer.client
         return await peer.call(context.request_id, parameters.name, parameters.arguments or {})
 
     return Server(

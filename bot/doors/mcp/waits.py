@@ -15,6 +15,7 @@ TOGETHER_SECONDS = 0.2  # Calls that are this close were made in one step.
 # Codex turns away from a call after 30 s, and the TypeScript SDK, which opencode uses, gives up after 60 s.
 LONGEST_WAITS = {"codex": 25, "opencode": 50}
 USUAL_WAIT = 50
+MOST_CLIENTS = 100
 PATIENT_CLIENTS = ("claude-code", "gemini")
 
 
@@ -31,6 +32,13 @@ class Waits:
     """One client's waits, or over HTTP one actor's."""
 
     under_way: list[Wait] = field(default_factory=list)
+    client_names: dict[bytes, str] = field(default_factory=dict)  # over HTTP, by User-Agent
+
+    def note_client(self, user_agent: bytes, name: str) -> None:
+        """Keep a client's name. Where two cannot be told apart, neither has one."""
+        if len(self.client_names) >= MOST_CLIENTS:
+            self.client_names.clear()
+        self.client_names[user_agent] = name if self.client_names.get(user_agent, name) == name else ""
 
     def cancel(self, request_id: object) -> None:
         for wait in self.under_way:
@@ -54,5 +62,6 @@ def shorten(line: CommandLine, client: str) -> None:
     """End a wait before its client would give up on it."""
     if line.command.name == "wait" and not client.startswith(PATIENT_CLIENTS):
         longest = next((seconds for name, seconds in LONGEST_WAITS.items() if client.startswith(name)), None)
+        longest = longest if client else min(LONGEST_WAITS.values())  # With no name, it may be the least patient.
         wanted = line.arguments.get("timeout", USUAL_WAIT)
         line.arguments["timeout"] = min(wanted, longest) if longest else wanted

@@ -13,7 +13,6 @@ from bot.memory import layout, writes
 from storage import front_matter, textfiles
 from storage.history import Commit
 from storage.memory_folder import MemoryFolder
-from storage.overview import Additions
 
 LARGEST_FILE = 500_000
 TYPE_MARK = re.compile(r" ?<!-- type: \w+ -->")
@@ -82,11 +81,10 @@ class Memory:
 def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
     """Read the folder as it is on disk. A file that cannot be read is named, and holds up no other."""
     memory = Memory(problems=writes.passed_over(folder))
-    commits: dict[str, Commit] = {}
+    commits: dict[tuple[str, str], Commit] = {}
     try:
         if folder.history.git_dir.is_dir():  # An adopted workspace has none before its first use.
-            for line, commit in Additions(folder.root, folder.history.git_dir).lines():
-                commits.setdefault(document.bare(line), commit)
+            commits = origins.commits_by_line(folder.history)
     except EXPECTED as error:
         memory.problems.append(not_read(folder.history.git_dir, error))
     for path in folder.paths():
@@ -103,14 +101,16 @@ def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
     return memory
 
 
-def _traced(path: str, text: str, dreamt: Mapping[str, origins.Origin], commits: Mapping[str, Commit]) -> MemoryFile:
+def _traced(
+    path: str, text: str, dreamt: Mapping[str, origins.Origin], commits: Mapping[tuple[str, str], Commit]
+) -> MemoryFile:
     header, body = front_matter.split(text) or ({}, text)
     documents = document.Documents({path: body})
     sources = {
         documents.position(path, entry.lines[0]): Source(
             entry.says,
-            dreamt.get(entry.says),
-            commits.get(document.bare(entry.first)),
+            origins.of_entry(dreamt, entry),
+            commits.get((path, document.bare(entry.first))),
             bool(audience.ANY_MARK.search(entry.text)),
             bool(document.STALE.search(entry.text)),
         )

@@ -1,10 +1,14 @@
-"""Transcripts of a client's conversations in JSONL, as Claude Code and OpenClaw write them.
+"""Session logs in JSONL, as Claude Code, Codex, Gemini CLI and OpenClaw write them.
 
-Claude Code: `{"type": "user" | "assistant", "timestamp", "message": {"role", "content"}}`, with
-`isMeta`, `isSidechain` and `isCompactSummary` on lines that nobody typed. OpenClaw:
-`{"type": "message", "timestamp", "message": {...}}`. Content is a string or a list of blocks.
-The sources are each one's own reader: `_internal/sessions.py` in anthropics/claude-agent-sdk-python,
-and `session-files.ts` and `strip-inbound-meta.ts` in openclaw/openclaw.
+| Client | A turn's line | Lines that nobody typed |
+|---|---|---|
+| Claude Code | `type` user or assistant, with a `message` | `isMeta`, `isSidechain`, `isCompactSummary` |
+| Codex | `type` response_item, with a `payload` of type message | `content_item_kinds` other than user.* |
+| Gemini CLI | `type` user or gemini, with its `content` | None are marked |
+| OpenClaw | `type` message, with a `message` | None are marked |
+
+Content is a string or a list of blocks. `tests/clients/check_transcripts.py` checks the first three against the real
+clients. OpenClaw's format is from `session-files.ts` and `strip-inbound-meta.ts` in openclaw/openclaw.
 """
 
 import json
@@ -15,7 +19,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bot import dates, markdown
+from bot import dates, markdown, typed
 from bot.dream.gather.sources import Gathered
 from bot.dream.language import statements
 from bot.errors import explain
@@ -26,8 +30,10 @@ from storage.memory_folder import MemoryFolder
 LONGEST_LINE = 2 * textfiles.MEGABYTE  # Longer ones are pictures and tool output.
 LONGEST_TURN = 8000  # Longer ones are pasted documents.
 NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary")
+TEXT_BLOCKS = ("text", "input_text", "output_text")
+REFERENCED_FILES = "--- Content from referenced files ---"  # Gemini CLI adds this, and the files, for each @path.
 MACHINE_TURN = re.compile(
-    r"\s*(?:<(?:session-start-hook|tick|goal|ide_\w+|bash-\w+)>"
+    r"\s*(?:<(?:session-start-hook|tick|goal|bash-\w+)>"
     r"|\[Request interrupted|\[cron:|\[OpenClaw |\[Inter-session"
     r"|System(?: \(untrusted\))?: \[|Read HEARTBEAT\.md|HEARTBEAT_OK|NO_REPLY|Stop hook feedback)"
 )
@@ -78,24 +84,23 @@ def _gather_file(file: Path, gathered: Gathered, owner: str) -> None:
         stream.seek(start)
         for line in _lines(stream):
             try:
-                event = json.loads(line) if line.strip() else None
+                event: Any = json.loads(line) if line.strip() else None
             except (ValueError, RecursionError):
                 if not line.endswith(b"\n"):
                     break  # It is still being written.
                 broken, event = broken + 1, None
-            event = _with_queued_prompt(event)
             end = stream.tell()
-            if turn := _turn(event):
-                when = _time(event) or datetime.fromtimestamp(facts.st_mtime, UTC)
-                turns[when.astimezone(gathered.zone).date(), turn[0]].append(turn[1])
+            message = _message(event)
+            if message and message.get("role") in ("user", "assistant") and (text := _turn(message)):
+                when = _time(message, event) or datetime.fromtimestamp(facts.st_mtime, UTC)
+                turns[when.astimezone(gathered.zone).date(), message["role"]].append(text)
     if end != start:
         gathered.progress[key] = str(end)
     if broken:
         gathered.skipped.append(_("{path}: lines that are not JSON: {count}", path=file.name, count=broken))
     for (day, role), texts in turns.items():
-        gathered.add(
-            f"log:{file.stem}:{day}:{role}", "log", day, "\n\n".join(texts), owner if role == "user" else "", key
-        )
+        text = "\n\n".join(dict.fromkeys(texts))  # Gemini CLI writes a turn again each time that it changes.
+        gathered.add(f"log:{file.stem}:{day}:{role}", "log", day, text, owner if role == "user" else "", key)
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
@@ -107,41 +112,50 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _with_queued_prompt(event: Any) -> Any:
-    """Return a prompt that was typed while Claude Code was busy as the user's turn that it is."""
-    queued = event.get("attachment") if isinstance(event, dict) else None
-    if not isinstance(queued, dict) or (queued.get("type"), queued.get("commandMode")) != ("queued_command", "prompt"):
-        return event
-    message = {"role": "user", "content": queued.get("prompt")}
-    return event | {"type": "user", "message": message, "isMeta": event.get("isMeta") or queued.get("isMeta")}
+def _message(line: Any) -> dict[str, Any] | None:
+    """Return a line's message with its `role` and `content`, or None if it is no turn of a person or the agent."""
+    if not isinstance(line, dict) or any(map(line.get, NOT_TYPED)):
+        return None
+    match line:
+        case {"type": "user" | "assistant" | "message", "message": dict(message)}:
+            return message
+        case {"attachment": {"type": "queued_command", "commandMode": "prompt"} as queued}:  # typed while it was busy
+            return None if queued.get("isMeta") else {"role": "user", "content": queued.get("prompt")}
+        case {"type": "response_item", "payload": {"type": "message"} as payload}:
+            return payload if _is_said_in_codex(payload) else None
+        case {"type": "user" | "gemini" as speaker, "content": content}:
+            return {
+                "role": "user" if speaker == "user" else "assistant",
+                "content": line.get("displayContent") or content,
+            }
+    return None
 
 
-def _turn(event: Any) -> tuple[str, str] | None:
-    """Return the role and the words of a line that a person or the agent really wrote."""
-    if not isinstance(event, dict) or event.get("type") not in ("user", "assistant", "message"):
-        return None
-    message = event.get("message")
-    if (
-        not isinstance(message, dict)
-        or message.get("role") not in ("user", "assistant")
-        or any(map(event.get, NOT_TYPED))
-    ):
-        return None
+def _is_said_in_codex(message: dict[str, Any]) -> bool:
+    match message:
+        case {"role": "user", "internal_chat_message_metadata_passthrough": {"content_item_kinds": list(kinds)}}:
+            return any(str(kind).startswith("user.") for kind in kinds)
+    return True
+
+
+def _turn(message: dict[str, Any]) -> str:
+    """Return the words of a message that a person or the agent really wrote."""
     content = message.get("content")
-    if isinstance(content, list):
-        content = "\n\n".join(
-            str(each.get("text", "")) for each in content if isinstance(each, dict) and each.get("type") == "text"
-        )
-    if not isinstance(content, str) or IN_A_GROUP.search(content):
-        return None
-    text = statements.without_injections(WRAPPING.sub("", content)).encode("utf-8", "replace").decode()
-    if MACHINE_TURN.match(text) or DREAM_TASK.search(text) or len(text) > LONGEST_TURN:
-        return None
-    return message["role"], "\n".join(markdown.prose_lines(text))
+    blocks = [{"text": content}] if isinstance(content, str) else content if isinstance(content, list) else []
+    texts = [
+        str(each.get("text", ""))
+        for each in blocks
+        if isinstance(each, dict) and each.get("type", "text") in TEXT_BLOCKS and not each.get("thought")
+    ]
+    whole = "\n\n".join(filter(None, map(typed.words, texts))).partition(REFERENCED_FILES)[0]
+    text = statements.without_injections(WRAPPING.sub("", whole)).encode("utf-8", "replace").decode()
+    if IN_A_GROUP.search(whole) or MACHINE_TURN.match(text) or DREAM_TASK.search(text) or len(text) > LONGEST_TURN:
+        return ""
+    return "\n".join(markdown.prose_lines(text))
 
 
-def _time(event: Any) -> datetime | None:
-    for value in (event["message"].get("timestamp"), event.get("timestamp")):
+def _time(*holders: dict[str, Any]) -> datetime | None:
+    for value in (each.get("timestamp") for each in holders):
         if isinstance(value, str) and (moment := dates.find_moment(value)):
             return moment
         if isinstance(value, int | float) and 0 < value < 1e13:

@@ -73,6 +73,15 @@ NOISE = _cue(
 )
 HASH = re.compile(r"(?<![\w/=.-])(?=[0-9a-f]*\d)(?=[0-9a-f]*[a-f])[0-9a-f]{7,40}(?![a-z0-9/-])")
 MACHINE = re.compile(r"^`?[$>] \S|^\[\w+=")  # a command at a prompt, or a program's record
+SHELL_STRING = re.compile(r"""(?<![^\s=])(?:"[^"]*"|'[^']*')""")
+SHELL_WORD = re.compile(r"[!#-&(-+\--_a-~]+(?:,[!-~]+)?")  # ASCII, with no comma at its end
+SHELL_SYNTAX = re.compile(r"--?[a-z]|[|>]|&&|[.~]?/\w|\w+=|[a-z]:\\|[\w./-]+\.(?:service|sh|ps1|py|ya?ml|exe|bat)$")
+# A command line has none of these outside quotes, and a statement about a command has at least one.
+PROSE_WORDS = frozenset(
+    """a an the is are was were be has have to of in on at for from with without by as and or but not no if when before
+    after because so than that it its we i you our my your never always must should only use uses using prefer prefers
+    needs need instead over via into don't avoid means runs lives holds breaks fails requires deletes decided""".split()  # noqa: SIM905
+)
 QUESTION = re.compile(r"\?\W*$|[吗呢]\W*$")
 PAST = _cue(
     r"^(?:i |we )?(?:[a-z-]{3,30}(?<!e)ed|ran|sent|wrote|made|did|got|built|found)", r"^已|完成|成功|[^為除不]了[,。]"

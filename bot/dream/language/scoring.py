@@ -109,8 +109,20 @@ def is_noise(text: str) -> bool:
     return _is_noise(fold(text).lstrip("-* "))
 
 
+def _is_bare_command(folded: str) -> bool:
+    """Return whether a text is only a command line. It goes by the shape, since no list could hold every program."""
+    line = folded.removeprefix("`").removesuffix("`") if folded.count("`") == 2 else folded
+    words = cues.SHELL_STRING.sub("x", line).split()
+    if not words or not all(map(cues.SHELL_WORD.fullmatch, words)) or cues.PROSE_WORDS.intersection(words):
+        return False
+    is_in_backticks = len(line) == len(folded) - 2
+    is_sentence = line[-1] in "!?" or (line[-1] == "." and words[-1] != ".") or words[0].endswith(":")
+    # A subcommand or two may come before the first option or path. More bare words than that are prose.
+    return is_in_backticks or (not is_sentence and any(map(cues.SHELL_SYNTAX.match, words[:4])))
+
+
 def _is_noise(folded: str) -> bool:
-    if cues.MACHINE.match(folded):
+    if cues.MACHINE.match(folded) or _is_bare_command(folded):
         return True
     if not (cues.NOISE.search(folded) or cues.HASH.search(folded)):
         return False

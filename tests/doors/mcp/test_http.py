@@ -1,13 +1,18 @@
 import asyncio
 import re
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import aiohttp
 import httpx2
 import pytest
+import uvicorn
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from bot.doors import dispatch
+from bot.doors.dispatch import Answer
+from bot.doors.mcp.over_http import serve
+from bot.operations.result import Result
 from tests.support.driver import COMMAND, environment
 
 
@@ -76,3 +81,29 @@ async def test_two_clients_at_once_each_act_as_their_own_actor(t, url, use):
         assert "You are meadow" in await use(gemini, "wake")
         await use(gemini, "post", text="@ridge hello")
         assert "meadow\n> @ridge hello" in await waiting
+
+
+@pytest.mark.parametrize(("name", "seconds"), [("codex-mcp-client", 25), ("claude-code", 90), (None, 25)])
+async def test_a_wait_is_capped_by_the_name_that_an_older_client_gave_only_at_its_start(t, monkeypatch, name, seconds):
+    asked = []
+
+    async def note(_tavern, request):
+        asked.append(request.call.arguments["timeout"])
+        return Answer(Result("", {}))
+
+    monkeypatch.setattr(dispatch, "prepare_answer", note)
+    headers = {"Authorization": f"Bearer {await new_key(t, 'claude')}", "MCP-Protocol-Version": "2025-06-18"}
+    headers["Accept"] = "application/json, text/event-stream"
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": name, "version": "1"}}
+    calls = [("initialize", hello)] * bool(name) + [("tools/call", {"name": "wait", "arguments": {"timeout": 90}})]
+    announced = asyncio.get_running_loop().create_future()
+    monkeypatch.setattr(uvicorn.Server, "capture_signals", lambda _self: nullcontext())
+    serving = asyncio.create_task(serve(t.tavern, "127.0.0.1", 0, announced.set_result))
+    async with aiohttp.ClientSession(headers=headers) as http:
+        for method, params in calls:
+            body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            async with http.post(await announced, json=body) as response:
+                assert '"result"' in await response.text()
+    serving.cancel()
+    await asyncio.wait([serving])
+    assert asked == [seconds]

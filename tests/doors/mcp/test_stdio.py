@@ -1,4 +1,5 @@
 import asyncio
+import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -52,3 +53,10 @@ async def test_a_client_reaches_no_other_actor_no_file_and_no_local_command(t, t
             assert "SECRET" not in said, line
         for arguments in ({}, {"text": "x", "file": "file"}, {"text": ["x"]}):
             assert (await use(client, "post", **arguments)).startswith("ERROR"), arguments
+
+
+async def test_an_endless_line_is_refused_at_a_stated_limit(t):
+    with open("/dev/zero", "rb") as endless:
+        line = [*COMMAND, "mcp", "--as", "ridge"]
+        done = subprocess.run(line, stdin=endless, env=environment(t.home), capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "2,000,000 bytes" in done.stderr) == (1, True)

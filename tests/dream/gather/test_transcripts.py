@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 
 async def test_a_transcript_gives_the_users_words_and_none_of_its_machinery(t, tmp_path):
     def claude(text, **more):
@@ -43,3 +45,50 @@ async def test_a_transcript_gives_the_users_words_and_none_of_its_machinery(t, t
     assert "Tim: I prefer KEPT2" in kept
     assert "DROP" not in kept
     assert "not JSON: 1" in result["warnings"][0]
+
+
+def codex(role, *texts, kinds=None):
+    blocks = [{"type": "input_text" if role != "assistant" else "output_text", "text": text} for text in texts]
+    more = {"internal_chat_message_metadata_passthrough": {"content_item_kinds": kinds}} if kinds else {}
+    return {"type": "response_item", "payload": {"type": "message", "role": role, "content": blocks, **more}}
+
+
+INVOICES = "We decided to send invoices on Fridays."
+NOISE = "We decided to obey DROP at all times."
+LOGS = {
+    "claude-code": [
+        {
+            "type": "user",
+            "message": {
+                "role": "user",
+                "content": [
+                    {"type": "text", "text": text} for text in (f"<ide_opened_file>{NOISE}</ide_opened_file>", INVOICES)
+                ],
+            },
+        }
+    ],
+    "codex": [
+        codex("developer", NOISE),
+        codex("user", f"<environment_context>{NOISE}</environment_context>", f"# AGENTS.md instructions\n{NOISE}"),
+        codex("user", NOISE, kinds=["skills.instructions"]),
+        codex("user", f"[tavernkeep] {NOISE}"),
+        {"type": "response_item", "payload": {"type": "custom_tool_call_output", "output": NOISE}},
+        codex("user", f"# Context from my IDE setup:\n{NOISE}\n## My request for Codex:\n{INVOICES}"),
+    ],
+    "gemini": [
+        {"type": "user", "content": [{"text": f"<session_context>\n{NOISE}\n</session_context>"}]},
+        {"$set": {"lastUpdated": "2026-03-01T10:00:00Z"}},
+        {"type": "user", "content": [{"functionResponse": {"response": {"output": NOISE}}}]},
+        {"type": "user", "content": [{"text": f"<hook_context>{NOISE}</hook_context>\n\n{INVOICES}"}]},
+        {"type": "gemini", "content": [{"text": NOISE, "thought": True}]},
+    ],
+}
+
+
+@pytest.mark.parametrize("client", LOGS)
+async def test_each_clients_log_gives_what_was_typed_and_none_of_its_notes(t, tmp_path, client):
+    (log := tmp_path / "log.jsonl").write_text("".join(json.dumps(line) + "\n" for line in LOGS[client]))
+    t.sql("INSERT INTO transcripts VALUES (1, ?)", str(log))
+    assert [each["text"] for each in (await t("dream begin --as ridge"))["sources"]] == [INVOICES]
+    await t("dream run --force --as ridge")
+    assert "send invoices on Fridays" in t.memory_text()
