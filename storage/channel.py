@@ -24,23 +24,37 @@ async def cursor(db: Transaction, channel_id: int) -> tuple[int, int] | None:
 
 async def move_cursor(db: Transaction, channel_id: int, discord_id: int) -> None:
     await db.run(
-        """INSERT INTO channel_cursors VALUES (?1, ?2, ?2)
+        """INSERT INTO channel_cursors (channel_id, first_id, last_id) VALUES (?1, ?2, ?2)
            ON CONFLICT (channel_id) DO UPDATE SET last_id = max(last_id, ?2)""",
         channel_id,
         discord_id,
     )
 
 
-async def last_recorded(db: Transaction, channel_id: int, limit: int) -> list[int]:
-    """Return the ids of the channel's newest Discord messages that stand for chat.
+async def begin_recheck(db: Transaction, channel_id: int) -> int:
+    """Return the id from whose time on edits may have been missed. An unfinished recheck keeps its own."""
+    sql = """UPDATE channel_cursors SET unchecked_id = coalesce(unchecked_id, last_id)
+        WHERE channel_id = ? RETURNING unchecked_id"""
+    return await db.number(sql, channel_id)
+
+
+async def end_recheck(db: Transaction, channel_id: int) -> None:
+    await db.run("UPDATE channel_cursors SET unchecked_id = NULL WHERE channel_id = ?", channel_id)
+
+
+async def recorded(
+    db: Transaction, channel_id: int, first: int = 0, last: int = 2**63 - 1, limit: int = -1
+) -> list[int]:
+    """Return the ids of the channel's Discord messages that stand for chat, the newest first.
 
     They are those written there, and the posts that we carried.
     """
     # No message is older than its channel. The + makes SQLite walk the ids backwards instead of sorting all posts.
-    sql = """SELECT discord_id FROM messages WHERE discord_id >= ?1 AND channel_id = ?1 AND NOT deleted
-        UNION SELECT discord_id FROM deliveries WHERE discord_id >= ?1 AND channel_id = ?1 AND +kind = 'post'
-        ORDER BY discord_id DESC LIMIT ?2"""
-    return await db.column(sql, channel_id, limit)
+    sql = """SELECT discord_id FROM messages WHERE discord_id BETWEEN ?2 AND ?3 AND channel_id = ?1 AND NOT deleted
+        UNION SELECT discord_id FROM deliveries WHERE discord_id BETWEEN ?2 AND ?3 AND channel_id = ?1
+            AND +kind = 'post'
+        ORDER BY discord_id DESC LIMIT ?4"""
+    return await db.column(sql, channel_id, max(first, channel_id), last, limit)
 
 
 async def back_room_of(db: Transaction, channel_id: int, actor_id: int) -> int | None:

@@ -107,6 +107,8 @@ async def _work(client: TavernClient) -> None:
             if client.is_connected and (client.inbound.can_close_gap or time.monotonic() - swept > SWEEP_SECONDS):
                 await client.inbound.sweep()
                 swept = time.monotonic()
+            if client.is_connected:
+                await client.inbound.recheck()
 
 
 def _problems(client: TavernClient) -> list[str]:

@@ -25,3 +25,6 @@ INSERT OR IGNORE INTO dropped_files SELECT json_extract(value, '$.file') FROM me
 
 -- JSON: the empty lists, tables and nulls that the user's settings had before `connect`, and that a removal puts back.
 ALTER TABLE projects ADD COLUMN own_blanks TEXT NOT NULL DEFAULT '[]';
+
+-- While the record is compared with the history after a gap: the id from whose time on edits may have been missed.
+ALTER TABLE channel_cursors ADD COLUMN unchecked_id INTEGER;

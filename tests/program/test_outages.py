@@ -167,14 +167,12 @@ async def test_edits_and_deletions_during_a_gap_are_found(t, discord, bot):
     await t("trigger register ship value")
     await bot.start()
     thread = await discord.open_thread()
-    await discord.say(AGENT, "too old to be checked")
-    for _count in range(100):
-        await discord.say(AGENT, "filler")
+    await discord.say(AGENT, "filler")
     doomed = [await discord.say(AGENT, "a secret"), await discord.say(AGENT, "in a thread", channel=thread)]
     await discord.say(AGENT, "stays", channel=thread)
     edited = await discord.say(AGENT, "draft")
     await t("post carried --as ridge")
-    doomed += await until(lambda: outbox_is_empty(t) and len(recorded(t)) == 105 and discord.said("carried"))
+    doomed += await until(lambda: outbox_is_empty(t) and len(recorded(t)) == 5 and discord.said("carried"))
     await bot.kill()
     for message in doomed:
         await discord.delete(message)
@@ -183,8 +181,27 @@ async def test_edits_and_deletions_during_a_gap_are_found(t, discord, bot):
     await bot.start()
     left = (await t("read --since 0 --limit 200 --as Tim"))["messages"]
     texts = [each["text"] for each in left if each["text"] != "filler"]
-    assert texts == ["too old to be checked", "stays", "ship it", "new"]
-    assert (len(left), (await t("balance claude"))["balance"]) == (104, 99)
+    assert texts == ["stays", "ship it", "new"]
+    assert (len(left), (await t("balance claude"))["balance"]) == (4, 99)
+
+
+async def test_edits_and_deletions_are_found_however_far_back_and_after_a_second_gap(t, discord, bot):
+    await bot.start()
+    doomed, edited = await discord.say(AGENT, "the oldest secret"), await discord.say(AGENT, "an old draft")
+    for _count in range(310):
+        await discord.say(AGENT, "filler")
+    await until(lambda: len(recorded(t)) == 312)
+    await bot.kill()
+    await discord.delete(doomed)
+    await discord.edit(edited, "an old text, corrected")
+    await discord.say(AGENT, "new")
+    await bot.start()
+    await bot.kill()
+    await bot.start()
+    await until(lambda: not t.sql("SELECT 1 FROM channel_cursors WHERE unchecked_id NOT NULL"))
+    left = (await t("read --since 0 --limit 400 --as Tim"))["messages"]
+    assert [each["text"] for each in left if each["text"] != "filler"] == ["an old text, corrected", "new"]
+    assert len(left) == 312
 
 
 async def test_a_slow_command_is_answered_once_though_the_bot_is_killed(t, discord, bot):

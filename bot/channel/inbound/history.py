@@ -5,21 +5,18 @@ Only reading the history moves a cursor. A live message never does, so none can 
 
 import heapq
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 
 import discord
 
 from bot.channel.context import ChannelContext
 from bot.channel.inbound import commands, settling
+from bot.channel.inbound.pages import PAGE, ChannelOrThread, history, passing_over
+from bot.channel.inbound.recheck import Recheck
 from bot.channel.inbound.router import Router
-from bot.operations import channel_messages
 from storage import channel
 
 log = logging.getLogger(__name__)
-ChannelOrThread = discord.TextChannel | discord.Thread
-PAGE = 100
 
 
 class ChannelHistory:
@@ -34,13 +31,14 @@ class ChannelHistory:
     ) -> None:
         """`take` handles a message with its further parts. No cursor passes the `unsettled`, which it has put off."""
         self.client = client
-        self._router, self._take, self._unsettled = router, take, unsettled
+        self._take, self._unsettled = take, unsettled
+        self.recheck = Recheck(client, router, unsettled)
 
     async def _threads(self, *, archived: bool) -> list[discord.Thread]:
         main = self.client.channel
         threads = {thread.id: thread for thread in main.threads}
         for private in ((False,) if main.is_news() else (False, True)) if archived else ():
-            with _passing_over(main, discord.Forbidden, discord.DiscordServerError):
+            with passing_over(main, discord.Forbidden, discord.DiscordServerError):
                 threads |= {
                     each.id: each async for each in main.archived_threads(limit=None, private=private, joined=private)
                 }
@@ -52,7 +50,7 @@ class ChannelHistory:
         main, threads = self.client.channel, await self._threads(archived=archived)
         # Each history is read at another moment. What is newer than this comes live, in its turn.
         known = [main.last_message_id or 0, *(thread.last_message_id or 0 for thread in threads)]
-        horizon = max(known + [message.id async for message in _history(main, limit=1)])
+        horizon = max(known + [message.id async for message in history(main, limit=1)])
         async with tavern.write() as tx:
             if await channel.cursor(tx, main.id) is None:  # The first start replays nothing.
                 await channel.move_cursor(tx, main.id, horizon)
@@ -64,11 +62,11 @@ class ChannelHistory:
             for thread, after in cursors.items()
             if not thread.archived or (thread.last_message_id or 0) > after
         }
-        for place, after in behind.items() if archived else ():
-            await self._recheck(place, first, after)
+        if archived:
+            await self.recheck.begin(behind | {thread: cursors[thread] for thread in threads}, at_once=behind)
         read: dict[int, int] = {}
         count = 0
-        histories = [_history(place, limit=None, after=discord.Object(after)) for place, after in behind.items()]
+        histories = [history(place, limit=None, after=discord.Object(after)) for place, after in behind.items()]
         async for parts in _in_parts(_oldest_first(histories), horizon):
             await self._take(parts)
             read[parts[-1].channel.id] = parts[-1].id
@@ -83,39 +81,6 @@ class ChannelHistory:
         async with self.client.tavern.write() as tx:
             for place, message_id in read.items():
                 await channel.move_cursor(tx, place, min([message_id, *before_running]))
-
-    async def _recheck(self, place: ChannelOrThread, first: int, cursor: int) -> None:
-        """Find what was edited or deleted during a gap, in the last page that we had seen before it."""
-        async with self.client.tavern.read() as tx:
-            recorded = await channel.last_recorded(tx, place.id, PAGE)
-        if (newest := max([cursor, *recorded[:1]])) <= first and not recorded:
-            return
-        # One request, so that the page is whole or empty. An empty one proves nothing: a permission may be lost.
-        page = [each async for each in _history(place, limit=PAGE, before=discord.Object(newest + 1))]
-        if not page:
-            return
-        present = {message.id for message in page}
-        reach = min(present) if len(page) == PAGE else 0
-        await channel_messages.delete(self.client.tavern, {each for each in recorded if each > reach} - present)
-        for message in reversed(page):
-            if message.id not in self._unsettled:
-                await self._router.handle_edit(message, may_be_new=message.id <= cursor)
-
-
-async def _history(place: ChannelOrThread, **which: Any) -> AsyncIterator[discord.Message]:
-    """Yield a history. If it cannot be read, its cursor stays for a later try. A thread's fault holds up no other."""
-    faults = (discord.DiscordServerError,) if isinstance(place, discord.Thread) else ()
-    with _passing_over(place, discord.Forbidden, discord.NotFound, *faults):
-        async for message in place.history(**which):
-            yield message
-
-
-@contextmanager
-def _passing_over(place: ChannelOrThread, *errors: type[discord.HTTPException]) -> Iterator[None]:
-    try:
-        yield
-    except errors as error:
-        log.log(logging.WARNING if error.status >= 500 else logging.DEBUG, "Could not read in %d: %s", place.id, error)
 
 
 async def _in_parts(messages: AsyncIterator[discord.Message], horizon: int) -> AsyncIterator[list[discord.Message]]:

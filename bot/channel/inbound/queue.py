@@ -73,6 +73,11 @@ class Inbound:
         """Read what is new in the history: Discord may drop an event even on a sound connection."""
         await self.in_order("Catching up", partial(self._history.read, archived=False))
 
+    async def recheck(self) -> None:
+        """Compare one more page of the older history with the record, if a gap has left any."""
+        if self._history.recheck.is_unfinished:
+            await self.in_order("Looking for edits and deletions", self._history.recheck.go_on)
+
     async def in_order(self, what: str, handle: Callable[[], Awaitable[None]]) -> None:
         """Handle a live event after all that came before it, and try again for as long as a failure is temporary."""
         async with self._turn:

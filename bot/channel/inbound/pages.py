@@ -1,0 +1,28 @@
+"""Asking Discord for the history of the channel or a thread."""
+
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import discord
+
+log = logging.getLogger(__name__)
+ChannelOrThread = discord.TextChannel | discord.Thread
+PAGE = 100
+
+
+async def history(place: ChannelOrThread, **which: Any) -> AsyncIterator[discord.Message]:
+    """Yield a history. If it cannot be read, its cursor stays for a later try. A thread's fault holds up no other."""
+    faults = (discord.DiscordServerError,) if isinstance(place, discord.Thread) else ()
+    with passing_over(place, discord.Forbidden, discord.NotFound, *faults):
+        async for message in place.history(**which):
+            yield message
+
+
+@contextmanager
+def passing_over(place: ChannelOrThread, *errors: type[discord.HTTPException]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        log.log(logging.WARNING if error.status >= 500 else logging.DEBUG, "Could not read in %d: %s", place.id, error)
