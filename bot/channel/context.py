@@ -31,7 +31,7 @@ class ChannelContext(commands.Bot):
             max_messages=None,
             tree_cls=tree_class,
             guild_ready_timeout=0.5,
-            proxy=proxy.from_environment(),
+            **proxy.client_options(),
         )
         self.tavern = tavern
         self.buttons: dict[str, ButtonHandler] = {}  # by action

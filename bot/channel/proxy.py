@@ -1,12 +1,40 @@
 """The proxy through which Discord is reached. discord.py does not look for one itself."""
 
-import logging
+import re
 import urllib.request
+from typing import Any
 from urllib.parse import urlsplit
 
+import aiohttp_socks
 import discord
+from aiohttp.connector import Connection
 
-log = logging.getLogger(__name__)
+from bot.errors import Refusal
+from bot.i18n import _
+
+
+class SocksConnector(aiohttp_socks.ProxyConnector):
+    """Reports the proxy's faults as a connection's, so that discord.py and we try again."""
+
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        try:
+            return await super().connect(*arguments, **options)
+        except (aiohttp_socks.ProxyError, aiohttp_socks.ProxyConnectionError, aiohttp_socks.ProxyTimeoutError) as error:
+            raise ConnectionError(f"SOCKS proxy: {error}") from error
+
+
+def client_options() -> dict[str, Any]:
+    """Return what makes a Discord client use the proxy. It never goes round one that it cannot use."""
+    address = from_environment()
+    if address is None or _is_http(address):
+        return {"proxy": address}
+    # Under any of its names, the proxy looks up Discord's address itself.
+    address = re.sub(r"^socks(?:5h?|(4)a?)?:", lambda found: f"socks{found[1] or 5}:", address, flags=re.IGNORECASE)
+    try:
+        return {"connector": SocksConnector.from_url(address, rdns=True, limit=0)}
+    except ValueError:
+        message = _("The proxy's address cannot be used. Write it as http://HOST:PORT or socks5://HOST:PORT.")
+        raise Refusal("bad_setting", message) from None
 
 
 def from_environment() -> str | None:
@@ -16,7 +44,8 @@ def from_environment() -> str | None:
         return None
     named = [known[kind] for kind in (api.scheme, "all", "https", "http") if kind in known]
     addresses = [each if "://" in each else f"http://{each}" for each in named]
-    usable = next((each for each in addresses if each.lower().startswith(("http://", "https://"))), None)
-    if addresses and not usable:
-        log.warning("Discord is reached without the proxy, since only an HTTP proxy works. Set HTTPS_PROXY to one.")
-    return usable
+    return next(filter(_is_http, addresses), addresses[0] if addresses else None)
+
+
+def _is_http(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
