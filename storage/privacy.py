@@ -1,4 +1,4 @@
-"""Keeping a folder from the machine's other users."""
+"""Keeping a folder or a file from the machine's other users."""
 
 import os
 import sys
@@ -12,13 +12,13 @@ def make_folder(folder: Path) -> None:
     """Make a folder if need be, and let only its user in."""
     folder.mkdir(parents=True, exist_ok=True)
     close_mode(folder)
-    if sys.platform == "win32" and not folder.resolve().is_relative_to(Path.home()):  # A profile is private already.
-        import subprocess
+    _close_on_windows(folder, "(OI)(CI)F")
 
-        user = f"{os.environ.get('USERDOMAIN', '')}\\{os.environ.get('USERNAME', '')}"
-        grants = [f"{each}:(OI)(CI)F" for each in (user, *SYSTEM_AND_ADMINISTRATORS)]
-        with suppress(OSError):  # It also fails on a disk that has no permissions.
-            subprocess.run(["icacls", folder, "/grant:r", *grants, "/inheritance:r"], capture_output=True, check=False)
+
+def make_file(path: Path) -> None:
+    """Make an empty file that only its user can read."""
+    path.touch(0o600)
+    _close_on_windows(path, "F")
 
 
 def close_mode(folder: Path) -> None:
@@ -26,3 +26,13 @@ def close_mode(folder: Path) -> None:
     with suppress(OSError):  # It is not there yet, or is another user's.
         if sys.platform != "win32" and (mode := folder.stat().st_mode) & 0o077:
             folder.chmod(mode & ~0o077)
+
+
+def _close_on_windows(path: Path, access: str) -> None:
+    if sys.platform == "win32" and not path.resolve().is_relative_to(Path.home()):  # A profile is private already.
+        import subprocess
+
+        user = f"{os.environ.get('USERDOMAIN', '')}\\{os.environ.get('USERNAME', '')}"
+        grants = [f"{each}:{access}" for each in (user, *SYSTEM_AND_ADMINISTRATORS)]
+        with suppress(OSError):  # It also fails on a disk that has no permissions.
+            subprocess.run(["icacls", path, "/grant:r", *grants, "/inheritance:r"], capture_output=True, check=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import webencodings
 
+from storage import privacy
 from storage.errors import Unreadable
 
 MEGABYTE = 1_000_000
@@ -66,9 +67,10 @@ def write_atomic(path: Path, data: bytes | str, *, private: bool = False, durabl
     """Replace a file in one step, keeping its permissions. `private` is for the user's eyes alone."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
-        with open(os.open(temporary, flags, 0o600 if private else 0o666), "wb") as file:
+        if private:
+            privacy.make_file(temporary)
+        with temporary.open("wb") as file:
             file.write(data.encode("utf-8") if isinstance(data, str) else data)
             if durable:
                 file.flush()

@@ -95,13 +95,15 @@ async def run(found: Settings) -> None:
     """Make the latest night's backup and dreams, unless another process is at it."""
     from bot import logs
     from bot.jobs import night, supervisor
+    from bot.tavern import attachments
 
     i18n.use(found.language)
     with suppress(Busy):
         # It waits a moment, since those who only look at the lock hold it briefly.
         async with locks.holding(lock_of(found.home), 1), Tavern(found) as tavern:
             logs.start(found, to_terminal=False)
-            for name, job in (("backup", night.back_up), ("night", night.run_if_due)):
+            jobs = {"deleted-files": attachments.remove_dropped, "backup": night.back_up, "night": night.run_if_due}
+            for name, job in jobs.items():
                 await supervisor.run_once(tavern, supervisor.Job(name, job, LONGEST_PAUSE))
 
 

@@ -19,7 +19,7 @@ from bot.settings import Settings, from_files, variable, without_url_secrets
 from bot.tavern.context import Tavern, Tx
 from bot.text import one_line, printable
 from bot.transfer.archive import Archive
-from storage import backups, database_copy, file_store, health, locks, memory, roster, state
+from storage import backups, database_copy, file_store, health, locks, memory, privacy, roster, state
 from storage.backups import Label
 from storage.home import nightly_backup
 from storage.memory_folder import MemoryFolder
@@ -184,7 +184,7 @@ def _write_draft(settings: Settings, personas: list[Persona], label: Label, shar
     database_copy.make(settings.home / "tavern.db", database)
     memories = [writes.folder_of(settings, persona) for persona in personas]
     lock_by_entry = {each.history.git_dir if each.adopted else each.root: each.lock for each in memories}
-    draft.touch(0o600)
+    privacy.make_file(draft)
     with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as file:
         file.write(database, "tavern.db")
         file.writestr(".env", env_file.with_values("", rules(settings.home / ".env")))
@@ -209,7 +209,7 @@ def _move(draft: Path, target: Path) -> None:
             raise
         arriving = target.with_name(f".{target.name}.partial")
         try:
-            arriving.touch(0o600)
+            privacy.make_file(arriving)
             _sync_and_rename(shutil.copyfile(draft, arriving), target)
         finally:
             arriving.unlink(missing_ok=True)
