@@ -90,8 +90,6 @@ async def start(
     await conversations.change(tx, window, idle=window.idle or not compacted, deferral="none")
     if resumed and last and await conversations.get(tx, caller.me.id, conversation):
         await wakes.reopen(tx, last)
-        if window.client == "gemini":  # It leaves the first brief out of a history that it resumes.
-            return await _brief(tx, caller, window, summary=False)
         reminders, sections = await _reminders(tx, caller, conversation), await news_for(tx, caller, window)
         return _started(answer(tx, caller, window, reminders, sections), has_brief=False)
     await conversations.change(tx, window, compacted_wake=last.number if compacted and last else None)

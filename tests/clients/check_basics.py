@@ -13,9 +13,10 @@ def test_a_tavern_tool_works(client, model):
 
 def test_a_resumed_session_can_run_a_shell_command(client, model):
     client.connect()
-    client.prompt("Hello.", CHECK_IN, "The word is quince.")
+    client.prompt("Hello, and mind the frost.", CHECK_IN, "The word is quince.")
     flags = ["--allowed-tools", "run_shell_command"] if client.name == "gemini" else []
     turns = client.prompt("Go on.", shell("echo tea''pot"), resume=True, flags=flags)
+    assert "mind the frost" in turns[0]
     assert "The word is quince." in turns[0]
     assert "# You are ridge" in turns[0]
     assert "teapot" in turns[1].latest

@@ -42,19 +42,20 @@ def setup(connection: Connection) -> Client:
 def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     tool, source = text_of(event, "tool_name"), event.get("source")
-    prompt = typed.words(text_of(event, "prompt"))  # Run headless, it puts what SessionStart gave in front.
+    prompt = typed.words(text_of(event, "prompt"))  # Run headless, it puts what other start hooks gave in front.
     moment = {
-        # It drops what is said at the start after /clear.
-        "SessionStart": Moment(
-            "forgot" if source == "clear" else "start", window, transcript, resumed=source == "resume"
-        ),
-        "BeforeAgent": Moment("prompt", window, transcript, text=prompt),
+        # The brief waits for the first prompt. What is said at the start is dropped after /clear, and at a resume.
+        # Run headless, the client joins it to the user's prompt, and a resume then drops that too.
+        "SessionStart": None if source == "resume" else Moment("forgot", window, transcript),
+        "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
         "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
         "AfterTool": Moment("tool", window, transcript, text=tool, ends_subagent=tool == SUBAGENT_TOOL),
         "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
         "SessionEnd": Moment("end", window, transcript),
     }.get(name)
-    return _with_snapshot(moment) if moment and moment.kind != "start" and os.path.isfile(moment.transcript) else moment
+    return (
+        _with_snapshot(moment) if moment and moment.kind != "forgot" and os.path.isfile(moment.transcript) else moment
+    )
 
 
 def _with_snapshot(moment: Moment) -> Moment:

@@ -37,6 +37,8 @@ def started(t, told):
 
     async def start(client):
         told(client, "SessionStart", source="startup")
+        if client == "gemini":  # Its brief comes with the first prompt.
+            told(client, "BeforeAgent", prompt="")
         await t("checkin --reframe a --trap b --as ridge")
         return lambda *arguments, **fields: told(client, *arguments, **fields)
 

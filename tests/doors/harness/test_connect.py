@@ -109,7 +109,8 @@ def test_the_hook_needs_no_quotes_and_is_not_shadowed(tmp_path, in_process, clie
     (project / "bot").mkdir()
     (project / "bot/__init__.py").write_text("raise SystemExit('the wrong bot')")
     in_process(home, "connect", client, "--as", "小梅", "--dir", project, "--transcripts")
-    line, event = hook_command(project, client), {"hook_event_name": "SessionStart", "transcript_path": "log.jsonl"}
+    name = "BeforeAgent" if client == "gemini" else "SessionStart"
+    line, event = hook_command(project, client), {"hook_event_name": name, "transcript_path": "log.jsonl"}
     env = environment(tmp_path / "other") | {"PYTHONPATH": "."}
     done = subprocess.run(line, input=json.dumps(event).encode(), capture_output=True, cwd=project, env=env)
     assert "You are 小梅" in done.stdout.decode()
