@@ -25,7 +25,7 @@ log = logging.getLogger("bot.main")
 
 
 def run(line: CommandLine, *, headless: bool = False) -> int:
-    """Run the bot: the Discord channel and the nightly schedule. Without a token, chat in the terminal."""
+    """Run the bot: the Discord channel and the stand-ins. Without a token, chat in the terminal."""
     from bot import logs
 
     found = programs.as_owner(line)

@@ -91,7 +91,7 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
     link = invite.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
     lines += [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=link)] if link else []
-    lines.append(_("Next: `tavernkeep actor add NAME` adds an agent, and `tavernkeep run` starts the bot."))
+    lines.append(_("Next: `tavernkeep actor add NAME` adds an agent. `tavernkeep run` starts the bot, for Discord."))
     result = Result("\n".join(lines), {"home": str(now.home), "invite": link})
     if "discord_token" in answers and not link:
         result.warnings.append(
