@@ -12,14 +12,18 @@ from tests.compat import shell
 
 
 def options(command):
-    """Return the flags and the choices in a command's usage line, or None if there is no such command."""
+    """Return the flags, choices and arguments in a command's usage line, or None if there is no such command.
+
+    An argument's name counts, since `bot.api` takes it as a keyword.
+    """
     status, output = shell.execute([*command.split(), "--help"])
     usage = output.partition("\n")[0]
     if status or not f"{usage} ".startswith(f"Usage: {command} "):
         return None
     usage = re.sub(r"--\[no-\]([\w-]+)", r"--\1 --no-\1", usage)
     choices = [choice for group in re.findall(r"[\w-]+(?:\|[\w-]+)+", usage) for choice in group.split("|")]
-    return sorted({*re.findall(r"--[\w-]+", usage), *choices})
+    arguments = re.findall(r"\b[A-Z_]{2,}\b", re.sub(r"--[\w-]+ [A-Z_]+", "", usage))
+    return sorted({*re.findall(r"--[\w-]+", usage), *choices, *arguments})
 
 
 async def mcp_tools(command, env):

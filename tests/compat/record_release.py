@@ -1,5 +1,6 @@
-"""Record what a release prints and stores, into released/: python -m tests.compat.record_release CHECKOUT.
+"""Record what a release offers and stores: python -m tests.compat.record_release CHECKOUT FORMAT.
 
+The record of the interface replaces the last one. The home and the backup are added, under the number of their format.
 The checkout's code runs in this process. The archives hold no path of the machine: the git hooks are written
 for a plain `python3`, the home is built with no command that stores its own path, and both are then searched.
 """
@@ -9,10 +10,11 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import sys
 import tempfile
 import zlib
-from contextlib import chdir
+from contextlib import chdir, closing
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
@@ -53,6 +55,17 @@ wake --as meadow
 pause
 resume
 """
+LINES_OF_FORMAT_2 = """
+todo add 'Order wicks.' --as ridge
+todo add 'Sweep the porch.' --for meadow --as ridge
+todo done 2 --note Swept. --as meadow
+ding send meadow 'Light the porch.' --cron '0 19 * * *' --as ridge
+post 'The plan of the porch.' --attach 平面圖.txt --tag porch --as ridge
+persona add spare --actor gemini
+persona rename spare extra
+persona retire extra
+persona set extra --mind mock
+"""
 
 
 def use_checkout(checkout):
@@ -70,7 +83,28 @@ def record_interface(checkout):
     commands = re.findall(r"(?m)^## (.+)$", (checkout / "docs/commands.md").read_text(encoding="utf-8"))
     server = [sys.executable, "-P", "-m", "bot.main"], os.environ | {"PYTHONPATH": str(checkout)}
     write_json("commands.json", {command: interface.options(command) for command in commands})
+    shell.run("actor add claude")
     write_json("mcp_tools.json", asyncio.run(interface.mcp_tools(*server)))
+    settings = re.findall(r"(?m)^#(TAVERN_\w+)=(.*)$", (checkout / ".env.example").read_text(encoding="utf-8"))
+    write_json("settings.json", dict(settings))
+
+
+def record_entries():
+    """Record the files that `connect` writes, with a word in the place of each path."""
+    shell.use_home(Path("entries").resolve())
+    shell.run("persona add ridge")
+    files = {}
+    for client in scenario.CLIENTS:
+        (folder := Path(client)).mkdir()
+        with patch.object(sys, "executable", "PYTHON"):
+            shell.run(f"connect {client} --as ridge --transcripts --dir", folder)
+        texts = {path: path.read_text(encoding="utf-8") for path in sorted(folder.rglob("*")) if path.is_file()}
+        files[client] = {
+            path.relative_to(folder).as_posix(): text.replace(Path("entries").resolve().as_posix(), "THE_HOME")
+            for path, text in texts.items()
+            if path.name != "SKILL.md"
+        }
+    write_json("entries.json", files)
 
 
 def write_json(name, data):
@@ -78,13 +112,13 @@ def write_json(name, data):
 
 
 async def speak_in_discord():
-    """Queue the events that no command line can: a held key and a welcome. The names are those of release 0.1.0."""
+    """Queue the events that no command line can: a held key and a welcome. These imports are the checkout's."""
     from bot import settings
-    from bot.operations import hearing
-    from bot.tavern import chat, house
+    from bot.operations import channel_messages as hearing
+    from bot.tavern import chat, context
 
     tim, stranger = hearing.Author(200, "tim", human=True), hearing.Author(500, "wanderer", human=True)
-    async with house.Tavern(settings.load()) as tavern:
+    async with context.Tavern(settings.load()) as tavern:
         for number, (author, text) in enumerate([(tim, "ship now"), (tim, "ship again"), (stranger, "Hello.")], 1001):
             await hearing.chat_message(tavern, hearing.Heard(author, chat.Origin(number, CHANNEL), tavern.now(), text))
 
@@ -96,9 +130,16 @@ def build_home():
     shell.run("ding reply --as ridge", shell.run("ding send ridge 'Has the oil come?' --as meadow")["id"], "It has.")
     asyncio.run(speak_in_discord())
     shell.run("memory write MEMORY.md --as meadow", scenario.BLOATED)
+    shell.run("note 'The fig needs shade, because it scorches.' --as ridge")
     shell.run("dream run")
+    Path("平面圖.txt").write_text("門朝南。", encoding="utf-8")
+    for line in LINES_OF_FORMAT_2.strip().splitlines():
+        shell.run(line)
     with patch.dict(os.environ, PATH=""):  # Without git, the write stays a row.
         shell.run("note 'The cellar key is under the mat.' --as ridge-001")
+    with closing(sqlite3.connect("tavern/tavern.db", isolation_level=None)) as database:  # Its error names the folder.
+        database.execute("UPDATE memory_writes SET problem = replace(problem, ?, '')", [str(Path.cwd())])
+        database.execute("VACUUM")
 
 
 def check_neutral(archive, paths):
@@ -107,26 +148,27 @@ def check_neutral(archive, paths):
             data = opened.read(name)
             data = zlib.decompress(data) if re.search(r"/objects/\w\w/\w+$", name) else data
             found = [path for path in paths if str(path).encode() in data]
-            assert not found, f"{name} in {archive} holds {found}"
+            assert not found, f"{name} in {archive} holds {data[data.find(bytes(found[0])) - 80 :][:160]}"
 
 
-def record_home(checkout):
+def record_home(checkout, number):
     with patch.object(sys, "executable", "python3"):
         build_home()
         shell.run("backup backup.zip")
     shutil.make_archive("home", "zip", "tavern")
     for archive in ("home.zip", "backup.zip"):
         check_neutral(archive, [Path.cwd(), checkout, RELEASED.parents[2], sys.prefix, Path.home()])
-        shutil.copyfile(archive, RELEASED / archive)
+        shutil.copyfile(archive, RELEASED / archive.replace(".", f"-{number}."))
 
 
-def main(checkout):
+def main(checkout, number):
     use_checkout(checkout)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         record_interface(checkout)
         write_json("json_fields.json", scenario.play())
-        record_home(checkout)
+        record_entries()
+        record_home(checkout, number)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]))

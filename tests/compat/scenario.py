@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.compat import shell
 
 OLD_TAVERN = Path(__file__).parents[1] / "cases" / "old-tavern"
+CLIENTS = ("claude-code", "gemini", "codex", "cursor", "antigravity", "opencode")
 WITHOUT_JSON = {"run", "mcp", "completion"}
 TYPES = {
     dict: "object",
@@ -218,7 +219,71 @@ def dreams(run):
     run("dream approve --as ridge-001")
 
 
+def todos(run):
+    run("todo add 'Order oil.' --as ridge")
+    run("todo add 'Trim the wick.' --for meadow --as ridge")
+    run("todo add 'Sweep up.' --anyone --as ridge")
+    run("todo take 3 --as meadow")
+    run("todo done 3 --note Swept. --as meadow")
+    run("todo drop 1 --note 'It has come.' --as ridge")
+    run("todo show 3 --as ridge")
+    run("todo list --all --as ridge")
+    run("wait --timeout 1 --as meadow")
+
+
+def timed_dings(run):
+    timed = run("ding send meadow 'Light it.' --cron '0 19 * * *' --as ridge")["id"]
+    run("ding send meadow 'Put it out.' --at 2h --as ridge")
+    run("ding list --timed --as ridge")
+    run("ding cancel --as ridge", timed)
+
+
+def files_and_tags(run):
+    seq = run("post '@Tim is this right?' --attach message.md --tag lamps --as ridge")["seq"]
+    run("attachment show", seq)
+    run("read --tag lamps --since 0 --as meadow")
+    run("ledger claude --since 7d --summary")
+    run("recall lantern --source letter --since 7d --as ridge")
+
+
+def candidates(run):
+    run("note 'The fig needs shade, because it scorches.' --as meadow")
+    run("note 'The quince needs staking, because it leans.' --as meadow")
+    run("post '@meadow from now on, put reports in tables.' --as Tim")
+    run("memory write MEMORY.md '# Memory' --as meadow")
+    run("dream run --force --as meadow")
+    first, second = (each["id"] for each in run("dream candidates --as meadow")["candidates"][:2])
+    run("dream keep --as meadow", first)
+    run("dream drop --as meadow", second)
+    run("memory why tables --as meadow")
+    run("dream rollback --night")
+
+
+def minds(run):
+    run("letter draft --anticipate --as ridge")
+    run("persona set ridge --mind mock")
+    run("chat -p 'set: end with an owl' --as ridge")
+    run("ask 2 'Who are you?' --as ridge")
+    run("dialogue open 'Do you still doubt?' --as ridge")
+    run("wake --as ridge")
+    run("dialogue relay 2")
+    run("dialogue reply 2 'More than ever.' --as ridge")
+    run("dialogue relay 2")
+    run("dialogue summon 2")
+    run("persona set ridge --mind none")
+
+
+def renaming(run):
+    run("persona add spare --actor gemini")
+    run("persona rename spare extra")
+    run("persona retire extra")
+    run("persona retire extra --undo")
+    run("persona merge extra meadow")
+
+
 def overviews(run):
+    run("today")
+    run("view --no-open")
     run("actor list")
     run("persona list")
     run("who")
@@ -227,7 +292,7 @@ def overviews(run):
 
 def harness(run):
     Path("project").mkdir()
-    for client in ("claude-code", "gemini", "codex"):
+    for client in CLIENTS:
         run(f"connect {client} --dir project --as ridge")
     run("connect claude-code --dir project --remove")
     run("connect mcp --as ridge")
@@ -266,11 +331,14 @@ def other_homes(run):
     shell.use_home(Path("imported").resolve())
     run("import", OLD_TAVERN)
     run("read --room workshop --as basecamp")
+    run("read --inbox --as basecamp")
+    run("lesson mistakes --as basecamp")
     run("init --owner Tim --language en --timezone UTC --channel-id 20", feed="MTAw.not.real\n")
 
 
 STEPS = (
     *(people, tokens, triggers, waking, chat, letters, dings, dialogues, news, memory, turns, dreams),
+    *(todos, timed_dings, files_and_tags, candidates, minds, renaming),
     *(overviews, harness, old_lines, refusals, upkeep, other_homes),
 )
 

@@ -1,10 +1,13 @@
-"""What scripts and agents rely on: the released commands, options, JSON fields and MCP tools. New ones are allowed."""
+"""What scripts and agents rely on: all that the user docs of the last release show. New things are allowed."""
 
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from bot import api, settings
 from tests.compat import interface, scenario
 from tests.support.driver import COMMAND, ROOT, command, environment
 
@@ -68,3 +71,24 @@ async def test_every_released_mcp_tool_still_takes_its_arguments_and_needs_no_mo
         assert name in tools
         assert before["arguments"].items() <= tools[name]["arguments"].items(), name
         assert set(tools[name]["required"]) <= set(before["required"]), name
+
+
+def test_every_released_setting_is_still_read_and_has_its_default(tmp_path):
+    shown = released("settings.json")
+    assert set(shown) <= set(settings.VARIABLES)
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in shown.items()))
+    assert settings.of_home(tmp_path).model_dump() == settings.of_home(tmp_path / "new").model_dump() | {
+        "home": tmp_path
+    }
+
+
+async def test_the_released_python_interface_works(t):
+    async with api.open_tavern(t.home) as tavern:
+        posted = await tavern.call("post", text="The lantern is fixed.", as_="ridge", request_id="one")
+        found = await tavern.call("recall", query="lantern", from_="ridge", as_="meadow")
+        with pytest.raises(api.Refusal) as refused:
+            await tavern.call("pay", name="Tim", amount=500, as_="ridge")
+    assert isinstance(posted, api.Result)
+    assert (posted.data["seq"], posted.warnings, posted.ok) == (1, [], True)
+    assert "The lantern is fixed." in found.text
+    assert (refused.value.code, bool(refused.value.message)) == ("insufficient_tokens", True)

@@ -1,4 +1,4 @@
-"""A home and a backup that the release made open whole. record_release.py says what is in them."""
+"""A home and a backup of each released format open whole. record_release.py says what is in them."""
 
 import json
 import re
@@ -28,13 +28,18 @@ SHOWN = {
 }
 
 
+@pytest.fixture(scope="module", params=[1, 2])
+def version(request):
+    return request.param
+
+
 @pytest.fixture(scope="module", params=["home", "backup"])
-def original(request, tmp_path_factory):
+def original(request, version, tmp_path_factory):
     home = tmp_path_factory.mktemp("released") / "home"
     if request.param == "home":
-        shutil.unpack_archive(RELEASED / "home.zip", home)
+        shutil.unpack_archive(RELEASED / f"home-{version}.zip", home)
     else:
-        done = command(home, "restore", RELEASED / "backup.zip")
+        done = command(home, "restore", RELEASED / f"backup-{version}.zip")
         assert done.returncode == 0, done.stderr
     return home
 
@@ -47,6 +52,12 @@ async def t(original, tmp_path):
         yield driver
 
 
+@pytest.fixture
+def since_2(version):
+    if version < 2:
+        pytest.skip("Format 1 cannot hold this.")
+
+
 async def test_actors_and_personas_read_back(t):
     everybody = await t("who")
     assert [(each["name"], each["role"], each["courier"]) for each in everybody["actors"]] == [
@@ -55,16 +66,16 @@ async def test_actors_and_personas_read_back(t):
         ("gemini", "member", True),
         ("wanderer", "guest", False),
     ]
-    assert [(each["name"], each["actor"], each["fork_of"], each["wake"]) for each in everybody["personas"]] == [
+    assert [(each["name"], each["actor"], each["fork_of"], each["wake"]) for each in everybody["personas"]][:3] == [
         ("ridge", "claude", None, 1),
         ("ridge-001", "claude", "ridge", 0),
         ("meadow", "gemini", None, 1),
     ]
 
 
-async def test_chat_reads_back_with_what_it_fired(t):
+async def test_chat_reads_back_with_what_it_fired(t, version):
     messages = (await t("read --since 0 --as meadow"))["messages"]
-    assert [each["seq"] for each in messages] == list(range(1, 9))
+    assert [each["seq"] for each in messages] == list(range(1, {1: 9, 2: 10}[version]))
     assert (messages[1]["persona"], messages[1]["text"]) == ("ridge", "@meadow ship it, 燈籠 and all")
     assert messages[1]["fired"][0]["value"] == "Run the tests."
 
@@ -166,6 +177,37 @@ async def test_the_held_dream_can_be_approved(t):
 async def test_a_repeated_request_does_nothing_again(t):
     assert (await t("pay gemini 7 --why 'lamp oil' --request-id oil-1 --as claude"))["balance"] == 97
     assert (await t("balance gemini"))["balance"] == 107
+
+
+@pytest.mark.usefixtures("since_2")
+async def test_todos_and_timed_dings_read_back(t):
+    todos = (await t("todo list --all --as ridge"))["todos"]
+    assert sorted((each["text"], each["status"]) for each in todos) == [
+        ("Order wicks.", "open"),
+        ("Sweep the porch.", "done"),
+    ]
+    t.later(hours=8)
+    assert "Light the porch." in (await t("wake --as meadow"))["brief"]
+
+
+@pytest.mark.usefixtures("since_2")
+async def test_a_tagged_message_has_its_file(t):
+    [message] = (await t("read --since 0 --tag porch --as meadow"))["messages"]
+    [file] = message["attachments"]
+    assert (file["name"], Path(file["path"]).read_text(encoding="utf-8")) == ("平面圖.txt", "門朝南。")
+
+
+@pytest.mark.usefixtures("since_2")
+async def test_a_renamed_and_retired_persona_answers_to_its_old_name(t):
+    assert [each["retired"] for each in (await t("who --all"))["personas"] if each["name"] == "extra"] == [True]
+    assert "You are extra" in (await t("wake --as spare"))["brief"]
+
+
+@pytest.mark.usefixtures("since_2")
+async def test_a_candidate_can_be_kept(t):
+    [candidate] = (await t("dream candidates --as ridge"))["candidates"]
+    await t(f"dream keep {candidate['id']} --as ridge")
+    assert "The fig needs shade" in t.memory_text()
 
 
 def shown_by_marker(discord):

@@ -174,7 +174,7 @@ def hook(
     *,
     transcripts: bool = False,
     home: Path | None = None,
-    client: Literal["claude-code", "codex", "gemini", "cursor", "antigravity"] | None = None,
+    client: Literal["claude-code", "codex", "gemini", "cursor", "antigravity"] = "claude-code",
     event: str | None = None,
     listen: bool = False,
 ) -> int:
@@ -189,7 +189,7 @@ def hook(
     if listen:
         from bot.doors.harness import waiter
 
-        return asyncio.run(waiter.run(line, client or "claude-code"))
+        return asyncio.run(waiter.run(line, client))
     from bot.doors.harness import hook
 
     asyncio.run(hook.answer(line, transcripts, client, event))

@@ -36,7 +36,7 @@ def setup(connection: Connection) -> Client:
         put(settings, "mcpServers", NAME, {"type": "stdio", **connection.server}, remove=connection.remove)
 
     def hooks(settings: Any) -> None:
-        was_connected = any(sign in str(settings.get("hooks")) for sign in (clients.OUR_HOOK, "'bot.hook'"))
+        was_connected = hook_files.runs_our_hook(str(settings.get("hooks")))
         clients.put_hooks(settings, wanted, remove=connection.remove)
         for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
             if was_connected or not connection.remove:
@@ -109,8 +109,4 @@ def reply(name: str, moment: Moment, text: str) -> Event:
     return {"decision": "block", "reason": text} if moment.kind == "compacting" else moments.context(name, text)
 
 
-def reply_as_released(name: str, moment: Moment, text: str) -> Event:
-    return {"decision": "block", "reason": text} if moment.kind == "stop" else reply(name, moment, text)
-
-
-PROTOCOL, RELEASED_PROTOCOL = moments.Protocol(read, reply), moments.Protocol(read, reply_as_released)
+PROTOCOL = moments.Protocol(read, reply)

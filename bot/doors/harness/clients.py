@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.i18n import _
+from bot.tavern import hook_files
 
 NAME = "tavernkeep"
-OUR_HOOK = " -m bot.main hook "  # as the first release wrote it
 PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # in every shell
 # -E and -P keep a project's own `bot` package out of the way, in its folder or on its PYTHONPATH.
 PYTHON_OPTIONS = ("-E", "-P", "-m")
@@ -168,8 +168,7 @@ def put(settings: Any, section: str, key: str, value: Any, *, remove: bool, defa
 
 
 def is_ours(handler: Mapping[str, Any]) -> bool:
-    line = " ".join([handler.get("command", ""), *handler.get("args", [])])
-    return OUR_HOOK in line or " -m bot.hook " in line
+    return hook_files.runs_our_hook(" ".join([handler.get("command", ""), *handler.get("args", [])]))
 
 
 def put_hooks(settings: Any, wanted: Mapping[str, dict[str, Any]], *, remove: bool, section: str = "hooks") -> None:

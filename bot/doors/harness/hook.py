@@ -11,7 +11,6 @@ from bot import settings
 from bot.doors import dispatch, output, stdin
 from bot.doors.dispatch import Answer, Request
 from bot.doors.grammar.commands import CommandLine
-from bot.doors.harness import claude_code
 from bot.doors.harness.moments import Event, Moment, Protocol
 from bot.errors import Refusal, explain
 from bot.i18n import _
@@ -26,10 +25,7 @@ from storage.conversations import WindowChanges
 LARGEST_EVENT = 64 * textfiles.MEGABYTE  # A tool's whole result may be in it.
 
 
-def protocol_of(client: str | None) -> Protocol:
-    """Return a client's protocol. The first release's entries name no client."""
-    if client is None:
-        return claude_code.RELEASED_PROTOCOL
+def protocol_of(client: str) -> Protocol:
     found: Protocol = importlib.import_module(f"{__package__}.{client.replace('-', '_')}").PROTOCOL
     return found
 
@@ -44,9 +40,7 @@ def read_event(name: str | None) -> tuple[str, Event]:
     return name, event
 
 
-async def answer(
-    line: CommandLine, transcripts: bool, client: str | None = None, event_name: str | None = None
-) -> None:
+async def answer(line: CommandLine, transcripts: bool, client: str, event_name: str | None = None) -> None:
     """Answer the hook event on standard input."""
     protocol = protocol_of(client)
     try:
@@ -67,7 +61,7 @@ def _say(reply: Event | None) -> None:
         output.say(output.dumps(reply))
 
 
-async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str | None, name: str) -> None:
+async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str, name: str) -> None:
     seen = bind(
         hooks.seen,
         moment.window,
@@ -94,8 +88,8 @@ async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str | 
         await dispatch.prepare_answer(tavern, Request(replace(ticket, request_id=None), given))  # Failing repeats it.
 
 
-def _facts(moment: Moment, client: str | None) -> WindowChanges:
-    facts = WindowChanges(client=client or claude_code.CLIENT)
+def _facts(moment: Moment, client: str) -> WindowChanges:
+    facts = WindowChanges(client=client)
     if moment.attended is not None:
         facts["attended"] = moment.attended
     if moment.kind == "forgot":
