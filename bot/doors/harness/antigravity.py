@@ -4,7 +4,6 @@ It has no event for a compaction, and gives no prompt's text.
 """
 
 import re
-import sys
 from typing import Any
 
 from bot import typed
@@ -24,18 +23,10 @@ def program_word(path: str, *, windows: bool) -> str:
     if not windows:
         return path if re.fullmatch(r"[\w./-]+", path) else '"' + re.sub(r'(["$`\\])', r"\\\1", path) + '"'
     folder, _slash, name = path.replace("/", "\\").rpartition("\\")
-    return re.sub(r"([ &()^;,=%!])", r"^\1", f"{_without_spaces(folder)}\\{name}")
-
-
-def _without_spaces(folder: str) -> str:
-    """Return a folder's short name, where its name has a space and its disk keeps short ones."""
-    if sys.platform == "win32" and " " in folder:
-        import ctypes
-
-        short = ctypes.create_unicode_buffer(32_768)
-        if ctypes.windll.kernel32.GetShortPathNameW(folder, short, len(short)):
-            return short.value
-    return folder
+    if re.fullmatch(r"[\w.:\\-]+", folder):
+        return f"{folder}\\{name}"
+    # Without quotes, a program cannot be given a path with a space, but `pushd` can.
+    return "pushd " + re.sub(r"([&()^%!])", r"^\1", folder) + f"&& .\\{name}"
 
 
 def setup(connection: Connection) -> Client:

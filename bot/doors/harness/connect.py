@@ -83,6 +83,14 @@ def _edited(client: Client, connection: Connection, file: str, path: Path, own: 
             path, old, edit, [(keys, value) for name, keys, value in own.blanks if name == file]
         )
     except settings_file.FAULTS as error:
+        if connection.remove:
+            message = _(
+                "{path} cannot be edited safely ({error}), so nothing was changed. "
+                "Take tavernkeep's entries out by hand.",
+                path=path,
+                error=error,
+            )
+            raise Refusal("bad_settings_file", message) from None
         message = _(
             "{path} cannot be merged safely ({error}), so nothing was changed. Mend it, or add the server by hand:",
             path=path,

@@ -30,7 +30,7 @@ def parse(path: Path, text: str) -> Any:
 
 def blanks(settings: Any, keys: Sequence[str] = ()) -> Iterator[Blank]:
     """Yield the places at which settings are empty. Taking our entries out must not take those with it."""
-    if settings in (None, [], {}):
+    if settings in (None, [], {}) or keys == ("version",):  # Cursor's, which `connect` also writes
         yield keys, settings
     elif isinstance(settings, dict):
         for key, value in settings.items():
@@ -76,7 +76,9 @@ def _reads_as(path: Path, text: str, wanted: Any) -> bool:
 
 def _toml_texts(text: str, edit: Edit) -> Iterator[str]:
     """Yield the edited text, and then one with our tables at its end. tomlkit can misplace them among dotted keys."""
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(
+        text.rstrip("\n") + "\n" if text else ""
+    )  # Else a table that is added runs into the last line.
     edit(document)
     new = tomlkit.dumps(document)
     # A comment just below our table belongs to it, as TOML sees things, and would go with it.

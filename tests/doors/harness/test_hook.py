@@ -20,8 +20,8 @@ def hook(t, in_process):
         if not done.stdout:
             return ""
         answer = json.loads(done.stdout)
-        assert answer.get("decision") == ("block" if name == "Stop" else None)
-        text = answer["reason"] if name == "Stop" else answer["hookSpecificOutput"]["additionalContext"]
+        assert "decision" not in answer
+        text = answer["hookSpecificOutput"]["additionalContext"]
         assert len(text.encode("utf-16-le")) // 2 < 10_000
         return text
 

@@ -44,5 +44,6 @@ async def test_antigravity_is_held_when_its_model_has_finished(t, send, reason, 
 
 def test_antigravitys_hook_has_no_quotes_on_windows():
     word = antigravity.program_word("C:/Users/林 R&D/python.exe", windows=True)
-    assert word == "C:\\Users\\林^ R^&D\\python.exe"
+    assert word == "pushd C:\\Users\\林 R^&D&& .\\python.exe"
+    assert antigravity.program_word("C:/工具/python.exe", windows=True) == "C:\\工具\\python.exe"
     assert antigravity.program_word("/home/林 $a/python", windows=False) == '"/home/林 \\$a/python"'

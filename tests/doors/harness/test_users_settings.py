@@ -67,6 +67,7 @@ async def test_toml_means_the_same_after_each_step_or_is_left_alone(project, con
             },
         ),
         ("cursor", {".cursor/cli.json": {"permissions": {"allow": [], "deny": []}}}),
+        ("cursor", {".cursor/hooks.json": {"version": 1, "hooks": {}}}),
         ("claude-code", {CLAUDE: {"permissions": {"allow": []}, "env": {}, "hooks": {"Stop": []}}, ".mcp.json": {}}),
         ("claude-code", {CLAUDE: {"hooks": {"PreCompact": None, "SessionStart": None}, "permissions": None}}),
         ("gemini", {".gemini/settings.json": {"hooks": None, "mcpServers": {}}}),
@@ -124,3 +125,9 @@ async def test_an_edit_that_would_lose_a_setting_writes_nothing(project, connect
     monkeypatch.setattr(clients, "put_hooks", lambda settings, *_more, **_options: settings.pop("model"))
     done = connect("claude-code", {CLAUDE: {"model": "mine"}})
     assert (done.returncode, read(project, CLAUDE), (project / ".mcp.json").exists()) == (1, {"model": "mine"}, False)
+
+
+async def test_a_toml_file_with_no_last_newline_is_connected_and_removed(project, connect):
+    text = '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype="command"\ncommand="echo hi"'
+    assert connect("codex", {".codex/config.toml": text}).returncode == connect("codex", (), "--remove").returncode == 0
+    assert read(project, ".codex/config.toml") == tomllib.loads(text)
