@@ -65,7 +65,7 @@ def of_core_lines(lines: Sequence[str]) -> list[Audience]:
     """Return the audience of each line of a core memory file. A line is public unless a mark covers it.
 
     A mark covers its own entry. On a heading it covers the section, and on a list's lead-in the list. Alone on a
-    line it covers what follows, and with a closing mark everything up to that.
+    line it covers the next entry, and after a blank line the rest of the section. A closing mark ends a range.
     """
     covered = set(_between_marks(lines))
     blocks = list(_blocks(lines))
@@ -136,6 +136,9 @@ def _reach(lines: Sequence[str], blocks: list[range], levels: list[int], index: 
     if not _is_lone_mark(lines[block.start]):
         return index, _end_of(lines, blocks, levels, index)
     following = _end_of(lines, blocks, levels, min(index + 1, last))
+    if index == 0 or blocks[index - 1].stop < block.start:  # After a blank line, it opens a run of entries.
+        while following < last and not levels[following + 1] and not _is_closed(lines, blocks[following]):
+            following += 1
     if index < last and blocks[index + 1].start == block.stop:
         return index, following
     if index == 0:  # It stands apart at the top, and so speaks of the file.
@@ -146,6 +149,10 @@ def _reach(lines: Sequence[str], blocks: list[range], levels: list[int], index: 
         if is_about_the_block_above
         else (index, following)
     )
+
+
+def _is_closed(lines: Sequence[str], block: range) -> bool:
+    return any(CLOSING_MARK.search(lines[number]) for number in block)
 
 
 def _end_of(lines: Sequence[str], blocks: list[range], levels: list[int], index: int) -> int:

@@ -52,3 +52,8 @@ def attachment_names(path: Path) -> dict[str, str]:
         FROM messages, json_each(attachments) WHERE attachments != '[]' AND NOT deleted"""
     with _opened(path) as copy:
         return dict(copy.execute(sql).fetchall())
+
+
+def owner_name(path: Path) -> str | None:
+    with _opened(path) as copy:
+        return next((name for [name] in copy.execute("SELECT name FROM actors WHERE role = 'owner'")), None)

@@ -138,3 +138,8 @@ async def test_a_guest_is_told_a_command_that_holds_its_name_as_one_word(t, tmp_
     t.sql("UPDATE actors SET name = 'm$(touch${IFS}RAN)' WHERE role = 'guest'")
     [line] = commands_in(await t.refused("guest", "lesson add Mine --as bot"))
     assert through("sh", [line], tmp_path) == [["actor", "set", "m$(touch${IFS}RAN)", "--role", "member"]]
+
+
+@pytest.mark.parametrize("line", ["post TEXT", "baton write TEXT", "dream reflect TEXT", "todo add TEXT", "note TEXT"])
+async def test_a_placeholder_that_was_left_in_is_refused(t, line):
+    assert "your own words" in await t.refused("empty", f"{line} --as ridge")

@@ -49,9 +49,14 @@ async def start_if_due(tavern: Tavern) -> bool:
                 return False
         if locks.is_held(tavern.bot_lock) or locks.is_held(lock_of(home)):
             return False
-        from storage import background  # Most calls start nothing.
+        import shutil  # Most calls start nothing.
 
-        background.start([sys.executable, "-E", "-P", "-m", MODULE, str(home)], home, environment(home))
+        from storage import background
+
+        variables = environment(home)
+        if not shutil.which("git", path=variables["PATH"]):  # The night would be lost. Another window may have git.
+            return False
+        background.start([sys.executable, "-E", "-P", "-m", MODULE, str(home)], home, variables)
     except EXPECTED as error:  # The caller has its own answer. `doctor` fails if the backups stop.
         log.warning("The night could not be started: %s", explain(error).message)
         return False
@@ -81,14 +86,18 @@ def environment(home: Path) -> dict[str, str]:
     in_home = {
         name: value for name, value in env_file.read_all(home / ".env").items() if name not in settings.VARIABLES
     }
-    path = os.pathsep.join(each for each in os.get_exec_path() if not _is_the_windows(Path(each)))
+    path = os.pathsep.join(each for each in os.get_exec_path() if not _is_in_the_project(Path(each)))
     return of_the_machine | {"PATH": path} | in_home
 
 
-def _is_the_windows(folder: Path) -> bool:
+def _is_in_the_project(folder: Path) -> bool:
     """Return whether a folder on the PATH lies in the project, which could put its own `git` or `claude` there."""
-    project = Path.cwd()
-    return not folder.is_absolute() or (folder.is_relative_to(project) and not Path.home().is_relative_to(project))
+    here = Path.cwd()
+    system = os.environ.get("SYSTEMROOT")  # where an administrator's shell starts, on Windows
+    is_project = not (
+        here == here.parent or Path.home().is_relative_to(here) or (system and here.is_relative_to(system))
+    )
+    return not folder.is_absolute() or (is_project and folder.is_relative_to(here))
 
 
 async def run(found: Settings) -> None:

@@ -28,6 +28,10 @@ async def run_if_due(tavern: Tavern) -> bool:
         if fired is None or not await schedule.dreams_are_due(tx, fired):
             return False
     await night.run(tavern, fired.date().isoformat(), by_hand=False, remarks=await _backup_remarks(tavern))
+    try:
+        await backup.renew(tavern, fired.date())
+    except EXPECTED as error:  # The backup from before the dreams stays.
+        log.error("Tonight's backup could not be renewed: %s", explain(error).message)
     return True
 
 

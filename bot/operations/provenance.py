@@ -34,6 +34,7 @@ class Provenance(TypedDict):
     dream: int | None
     commit: str | None
     undo: str
+    remove: str  # only this entry, where `undo` takes back a whole dream
 
 
 def _documents(folder: MemoryFolder) -> Documents:
@@ -84,6 +85,10 @@ async def _request(tx: Tx, entry: Entry, commit: Commit) -> Origin | None:
 def _undo(entry: Entry, commit: Commit | None, origin: Origin | None) -> Command:
     if origin and origin.dream and not origin.candidate:
         return command("dream rollback {number}", number=origin.dream)
+    return _removal(entry, commit)
+
+
+def _removal(entry: Entry, commit: Commit | None) -> Command:
     if commit:
         return command("memory revert {commit} --entry {id}", commit=commit.revision[:8], id=_id_of(entry))
     return command("memory write {path} TEXT", path=entry.path)
@@ -104,6 +109,7 @@ async def _provenance(
         dream=(origin.dream or None) if origin else None,
         commit=commit.revision if commit else None,
         undo=_undo(entry, commit, origin)._replace(name=persona.name).line,
+        remove=_removal(entry, commit)._replace(name=persona.name).line,
     )
 
 
@@ -131,7 +137,7 @@ def describe(found: Provenance) -> str:
         lines.append(_("Written directly, on {date}.", **found))
     commit = _("Commit {revision}.", revision=found["commit"][:8]) if found["commit"] else _("It is not committed.")
     lines.append(f"{_('Dream {number}.', number=found['dream'])} {commit}" if found["dream"] else commit)
-    undo = printed.parsed(found["undo"])
-    if undo.words[0] == "dream":
-        return "\n".join([*lines, _("To undo it, along with the rest of that change: {undo}", undo=undo)])
-    return "\n".join([*lines, _("To remove it: {undo}", undo=undo)])
+    lines.append(_("To remove it: {undo}", undo=printed.parsed(found["remove"])))
+    if found["undo"] != found["remove"]:
+        lines.append(_("To undo it, along with the rest of that change: {undo}", undo=printed.parsed(found["undo"])))
+    return "\n".join(lines)

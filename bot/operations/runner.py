@@ -163,6 +163,7 @@ async def _call(tavern: Tavern, ticket: Ticket, operation: Operation, arguments:
     _check_arguments(arguments, ticket)
     if operation.writes and operation.counted:  # The rest take a prompt, which is neither posted nor stored.
         limits.check_no_key(tavern.settings, *map(str, arguments.values()))
+        limits.check_no_placeholder(*map(str, arguments.values()))
     tavern.database.may_create |= operation.sets_up
     warnings = await ensure_owner(tavern)
     if operation.name in SHOW_NEWS:

@@ -53,7 +53,11 @@ def check_hard(limit: Limit, text: str) -> None:
         raise Refusal("too_long", message)
     if not VISIBLE.search(text):
         raise Refusal("empty", _("{what} is empty. Give some text.", what=_(limit.what)))
-    if text == "TEXT" and limit.style:  # Pasted from a hint, it would use up a check-in or hide the last letter.
+
+
+def check_no_placeholder(*texts: str) -> None:
+    """Refuse the word TEXT. Pasted with a printed command, it would answer a question or hide the last letter."""
+    if "TEXT" in texts:
         raise Refusal("empty", _("TEXT stands for your own words. Write those in its place."))
 
 

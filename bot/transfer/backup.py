@@ -59,6 +59,12 @@ async def nightly(tavern: Tavern, night: date) -> Path | None:
     return target
 
 
+async def renew(tavern: Tavern, night: date) -> None:
+    """Make this night's backup again. A restore from before the dreams would dream the same material twice."""
+    async with alone(tavern.settings):
+        await _write(tavern, nightly_backup(tavern.settings.home, night), shares=True)
+
+
 async def mend(tavern: Tavern) -> None:
     """Clear what a killed backup left, and make a nightly one if the newest is too old or lacks something."""
     async with tavern.read() as tx:

@@ -86,6 +86,8 @@ async def restore(settings: Settings, source: Path) -> Restored:
                 _remove(leftover)
             _move_missing(stage / name, folder)
         _copy_shared_files(settings, source)
+        if "owner" in from_files(settings.home / ".env") and (owner := database_copy.owner_name(stage / "tavern.db")):
+            env_file.write(settings.home / ".env", {variable("owner"): owner})  # Else `run` would rename the owner.
         _finish(settings, stage)
         return _restored(settings, source)
 

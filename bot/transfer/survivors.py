@@ -126,7 +126,7 @@ def _messages_in(file: Path) -> list[dict[str, str]]:
 
 
 async def _note_last_night(tx: Tx, persona: Persona) -> None:
-    """Record the night of the newest dream record as run. A nightly backup is made before its night's dreams."""
+    """Record the night of the newest dream record as run. The backup may be from before that night."""
     records = (writes.folder_of(tx.settings, persona).root / "dreams").glob("*.md")
     if days := [day.isoformat() for each in records if (day := dates.find_day(each.name))]:
         await dreams.add_night(tx, min(max(days), tx.today), None, scheduled=True)

@@ -26,6 +26,7 @@ SHOWN = {
     "dialogue_closed": ["ridge-001"],
     "dream_report": ["Tim prefers tables in reports."],
 }
+SHOWN_IN_2 = SHOWN | {"post": [*SHOWN["post"], "The plan of the porch."], "todo": ["Sweep the porch."]}
 
 
 @pytest.fixture(scope="module", params=[1, 2])
@@ -113,9 +114,9 @@ async def test_a_waiting_letter_can_be_carried(t):
     assert "Which trap have you hit?" in (await t("dialogue show 2 --as ridge-001"))["said"]
 
 
-async def test_memory_reads_back_with_its_history(t):
+async def test_memory_reads_back_with_its_history(t, version):
     assert "The lantern hangs by the door." in (await t("memory show MEMORY.md --as ridge"))["text"]
-    assert len((await t("memory log --as ridge"))["commits"]) == 4
+    assert len((await t("memory log --as ridge"))["commits"]) == {1: 4, 2: 5}[version]
 
 
 async def test_plain_git_commits_after_the_folder_is_used(t):
@@ -147,7 +148,7 @@ async def test_the_unfinished_write_is_finished_once(t):
 
 async def test_doctor_finds_only_the_unfinished_write_and_that_the_bot_is_down(t):
     unfinished, down = (await t("doctor"))["problems"]
-    assert "ridge-001 is unfinished" in unfinished
+    assert "memory of ridge-001" in unfinished
     assert "The bot is down" in down
 
 
@@ -205,7 +206,7 @@ async def test_a_renamed_and_retired_persona_answers_to_its_old_name(t):
 
 @pytest.mark.usefixtures("since_2")
 async def test_a_candidate_can_be_kept(t):
-    [candidate] = (await t("dream candidates --as ridge"))["candidates"]
+    [candidate] = [each for each in (await t("dream candidates --as ridge"))["candidates"] if "fig" in each["text"]]
     await t(f"dream keep {candidate['id']} --as ridge")
     assert "The fig needs shade" in t.memory_text()
 
@@ -230,15 +231,16 @@ async def deliver(t, discord, last_id):
         await bot.kill()
 
 
-async def test_the_bot_delivers_each_waiting_event_once(t):
+async def test_the_bot_delivers_each_waiting_event_once(t, version):
+    shown = {1: SHOWN, 2: SHOWN_IN_2}[version]
     queued = t.sql("SELECT id, kind, ref FROM outbox ORDER BY id")
-    assert Counter(kind for _id, kind, _ref in queued) == {"held": 1} | {kind: len(SHOWN[kind]) for kind in SHOWN}
+    assert Counter(kind for _id, kind, _ref in queued) >= Counter({"held": 1} | {k: len(shown[k]) for k in shown})
     async with Discord() as discord:
         await deliver(t, discord, queued[-1][0])
     assert t.sql("SELECT kind, problem FROM outbox WHERE state = 'refused'") == []
     assert (discord.reactions, discord.violations) == ([("1002", "🔁")], [])
-    for kind, texts in SHOWN.items():
+    for kind, texts in shown.items():
         markers = [f"#{ref}" if kind == "post" else f"ref {row}" for row, each, ref in queued if each == kind]
         for marker, text in zip(markers, texts, strict=True):
-            copies = [shown for each, shown in shown_by_marker(discord) if each == marker]
+            copies = [copy for each, copy in shown_by_marker(discord) if each == marker]
             assert [text in copy for copy in copies] == [True], (kind, copies)

@@ -144,3 +144,12 @@ async def test_doctor_fails_after_three_days_of_use_without_a_backup(t, tmp_path
     assert not (await t("doctor"))["ok"]
     await t("backup", tmp_path / "elsewhere.zip")
     assert (await t("doctor"))["ok"]
+
+
+async def test_a_window_that_has_no_git_leaves_the_night_to_the_next(t, monkeypatch, tmp_path):
+    t.tavern.now = lambda: datetime.now(UTC)
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", str(tmp_path / "bin"))
+        assert not await missed_night.start_if_due(t.tavern)
+    assert await missed_night.start_if_due(t.tavern)
+    await night_is_over(t)

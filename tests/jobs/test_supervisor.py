@@ -112,12 +112,12 @@ async def test_a_locked_memory_folder_stops_no_other_personas_writes(t, monkeypa
             assert await until(lambda: t.sql("SELECT persona_id FROM memory_writes") == [(1,)])
 
 
-async def test_the_nights_backup_is_from_before_its_dreams(t):
+async def test_the_nights_backup_ends_up_with_its_dreams(t):
     await t("note 'Tim prefers tea.' --as ridge")
     t.later(days=1)
     async with supervising(t, *reversed(timetable.jobs(t.tavern.settings))):
         await until(lambda: len(t.sql("SELECT * FROM timers WHERE job IN ('backup', 'night') AND NOT failures")) == 2)
     [backup] = (t.home / "backups").glob("nightly-*.zip")
     with zipfile.ZipFile(backup) as archive:
-        assert not any("dreams/" in name for name in archive.namelist())
+        assert any("dreams/" in name for name in archive.namelist())
     assert "tea" in t.memory_text()

@@ -67,3 +67,12 @@ async def test_an_entry_that_is_moved_keeps_its_commit(t):
     (t.memory() / "MEMORY.md").write_text("# Memory\n")
     await t("memory commit --as ridge")
     assert (await why(t, "kiln"))["commit"] == first
+
+
+async def test_one_entry_of_a_dream_can_be_removed_alone(t):
+    await t("post '@ridge from now on, put reports in tables.' --as Tim")
+    await t("post '@ridge from now on, answer in Chinese.' --as Tim")
+    await t("dream run --force --as ridge")
+    [entry] = (await t("memory why tables --as ridge"))["entries"]
+    await t(entry["remove"])
+    assert ("tables" in t.memory_text(), "Chinese" in t.memory_text()) == (False, True)

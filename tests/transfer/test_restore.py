@@ -5,10 +5,11 @@ from datetime import date
 
 import pytest
 
+from bot import settings
 from bot.jobs import night
 from bot.transfer import backup
 from storage.errors import BadDatabase
-from tests.support.driver import die
+from tests.support.driver import Driver, die
 
 
 def scramble(path):
@@ -179,3 +180,26 @@ async def test_the_night_and_the_chats_since_the_backup_are_neither_repeated_nor
     t.later(minutes=1)
     await t("chat --mind mock -p after --as ridge")
     assert next(t.home.glob("conversations/ridge/*/messages.jsonl")).read_text().count("I heard: before") == 1
+
+
+async def test_last_nights_dream_is_known_after_a_restore_and_its_rollback_holds(t, in_process):
+    await t("wake --as ridge")
+    await t("post '@ridge from now on, put reports in tables.' --as Tim")
+    t.later(days=1)
+    await night.run_if_due(t.tavern)
+    await t("dream rollback --as ridge")
+    await t.tavern.database.close()
+    (t.home / "tavern.db").unlink()
+    assert in_process(t.home, "restore", "--in-place").returncode == 0
+    async with (after := Driver(t.home)).tavern:
+        after.later(days=2)
+        assert (await after("dream show 1 --as ridge"))["number"] == 1
+        await after("dream run --force --as ridge")
+    assert "tables" not in t.memory_text()
+
+
+async def test_a_restore_after_init_keeps_the_backups_owner(t, tmp_path, in_process):
+    await t("backup", tmp_path / "copy.zip")
+    in_process(tmp_path / "new", "init", "--owner", "阿明", "--language", "en", "--timezone", "UTC")
+    assert in_process(tmp_path / "new", "restore", tmp_path / "copy.zip").returncode == 0
+    assert settings.of_home(tmp_path / "new").owner == "Tim"

@@ -148,7 +148,7 @@ def sealed(portraits: list[Portrait]) -> list[str]:
     """Return the sentence that counts what is sealed, if anything is. A dialogue is in both sides' portraits."""
     turns = {turn for each in portraits for thread in each.threads for turn in thread.turns if turn.text is None}
     count = len(turns) + sum(each.memory.sealed for each in portraits)
-    return [_("Sealed letters: {count:,}. They stay sealed here.", count=count)] if count else []
+    return [_("Sealed letters and files: {count:,}. They stay sealed here.", count=count)] if count else []
 
 
 def trim(portraits: list[Portrait], unassigned: list[Letter]) -> list[str]:

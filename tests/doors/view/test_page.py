@@ -39,7 +39,7 @@ async def test_the_page_shows_the_tavern_and_changes_nothing(empty):
         "<ins>+ - Never deploy on Fridays.",
         'src="data:image/webp;base64,',
         "check-in reward",
-        "Sealed letters: 1.",
+        "Sealed letters and files: 1.",
     ):
         assert shown in text
     assert lively.SEALED not in text
@@ -86,7 +86,7 @@ async def test_a_sealed_folder_stays_sealed(t):
     await t("memory write memory/sealed/diary.md 'for nobody' --as ridge")
     text = await html(t)
     assert "for nobody" not in text
-    assert "Sealed letters: 1." in text
+    assert "Sealed letters and files: 1." in text
 
 
 async def test_a_deleted_message_is_not_shown_nor_quoted(t):
