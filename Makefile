@@ -13,7 +13,7 @@ test: $(UV)
 
 # The page of `tavernkeep view` in a real browser. Needs `chromium` on the PATH, or its path in CHROMIUM.
 test-page: $(UV)
-	$(RUN) --group browser pytest tests/doors/view/check_page.py
+	$(RUN) --group browser pytest tests/doors/page/check_page.py
 
 # Real coding agents against a mock model. Needs Linux, Node 22 or micromamba, tmux and ip.
 test-clients: $(UV)

@@ -13,15 +13,14 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from bot import refusals, settings
+from bot.core import refusals, settings
+from bot.core.errors import Refusal
+from bot.core.operations import Door, Result
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors.dispatch import Request, result_of
 from bot.doors.grammar.commands import CommandLine, Menu
 from bot.doors.grammar.signatures import LARGEST_NUMBER, Command
-from bot.errors import Refusal
-from bot.operations.registry import Door
-from bot.operations.result import Result
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
 
 __all__ = ["OpenTavern", "Refusal", "Result", "open_tavern"]
 

@@ -10,7 +10,7 @@ import os
 import sys
 from itertools import pairwise
 
-from storage import glance
+from storage import quiet_hooks
 
 TOOL_EVENTS = ("PostToolUse", "AfterTool", "postToolUse")
 LARGEST_EVENT = 64_000_000  # A tool's whole result may be in it.
@@ -31,7 +31,7 @@ def _is_quiet(options: dict[str, str], data: bytes) -> bool:
     if not is_between_tools or event.get("tool_name") == "invoke_agent":
         return False
     window = event.get("conversationId") or event.get("conversation_id") or event["session_id"]
-    searched = glance.if_quiet(options["--home"], options["--as"], window)
+    searched = quiet_hooks.if_quiet(options["--home"], options["--as"], window)
     return searched is not None and not (options.get("--client") == "gemini" and _may_be_compacted(event, searched))
 
 

@@ -9,24 +9,24 @@ from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, Literal
 
-from bot import settings
+from bot import calls
+from bot.core import settings
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.operations import Door, Group
+from bot.core.tavern import Tavern
 from bot.doors import output
 from bot.doors.cli import programs, shell
-from bot.doors.grammar.commands import CommandLine, Menu
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.operations import runner
-from bot.operations.registry import Door
-from bot.tavern.context import Tavern
-from storage import locks
+from bot.doors.grammar.commands import CommandLine, Menu, Program
 from storage.errors import Busy
+from storage.files import locks
 
 log = logging.getLogger("bot.main")
 
 
 def run(line: CommandLine, *, headless: bool = False) -> int:
     """Run the bot: the Discord channel and the stand-ins. Without a token, chat in the terminal."""
-    from bot import logs
+    from bot.core import logs
 
     found = programs.as_owner(line)
     if found.discord_token and not found.channel_id:
@@ -45,7 +45,7 @@ async def _serve(found: settings.Settings, *, in_terminal: bool) -> None:
     from bot.jobs import timetable
 
     async with Tavern(found, may_create=True) as tavern, AsyncExitStack() as stack:
-        await runner.ensure_owner(tavern, rename_owner=True)
+        await calls.ensure_owner(tavern, rename_owner=True)
         try:
             if not in_terminal:  # A terminal may be opened beside a running bot.
                 await stack.enter_async_context(locks.holding(tavern.bot_lock, 1))
@@ -97,12 +97,16 @@ def completion(line: CommandLine, shell: Literal["bash", "zsh", "fish", "powersh
 
 
 def _complete(instruction: str) -> int:
-    from bot.doors.cli import completion
+    from bot.doors.cli import completion as cli_completion
 
-    return completion.complete(Menu(Door.CLI, PROGRAMS), instruction)
+    return cli_completion.complete(Menu(Door.CLI, PROGRAMS), instruction)
 
 
-PROGRAMS = {"run": run, **programs.PROGRAMS, "completion": completion}
+PROGRAMS = {
+    **programs.PROGRAMS,
+    "run": Program(run, Group.SETUP, "run --headless"),
+    "completion": Program(completion, Group.SETUP, "completion bash", leads=False),
+}
 
 
 def main() -> int:

@@ -3,13 +3,13 @@
 import discord
 from discord import app_commands
 
-from bot import refusals
 from bot.channel.ui.actions import acknowledge, answer_privately, whisper
+from bot.core import refusals
+from bot.core.i18n import N_
+from bot.core.operations import Door
 from bot.doors.dispatch import Request
 from bot.doors.grammar import text_commands
 from bot.doors.grammar.commands import Help
-from bot.i18n import N_
-from bot.operations.registry import Door
 from cogs.base import TavernCog, described
 
 

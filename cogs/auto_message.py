@@ -11,16 +11,11 @@ from bot.channel.outbound import parts
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import respond
 from bot.channel.ui.components import Field, ask
-from bot.events import (
-    KeysFired,
-    KeysHeld,
-)
-from bot.i18n import N_, _
-from bot.operations import (
-    channel_messages,
-    triggers,
-)
-from bot.text import neutralise, quote
+from bot.core.i18n import N_, _
+from bot.core.text import neutralise, quote
+from bot.posts import from_discord
+from bot.triggers import operations
+from bot.triggers.firing import KeysFired, KeysHeld
 from cogs.base import TavernCog, described
 
 AGAIN = "🔁"
@@ -53,7 +48,7 @@ class AutoMessage(TavernCog):
     async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
         if event.emoji.name == AGAIN and event.user_id != (self.client.user and self.client.user.id):
             await self.client.inbound.in_order(
-                "A reaction", partial(channel_messages.fire_again, self.tavern, event.message_id, event.user_id)
+                "A reaction", partial(from_discord.fire_again, self.tavern, event.message_id, event.user_id)
             )
 
     @trigger.command(description=N_("Store an instruction under a key"))
@@ -71,7 +66,14 @@ class AutoMessage(TavernCog):
         async def submit(sent: discord.Interaction) -> None:
             aliases = [line for line in alias.value.splitlines() if line.strip()]
             await respond(
-                sent, triggers.register, new_key, value.value, alias=aliases, match=match, scope=scope, replace=replace
+                sent,
+                operations.register,
+                new_key,
+                value.value,
+                alias=aliases,
+                match=match,
+                scope=scope,
+                replace=replace,
             )
 
         await ask(interaction, f"⚡ {new_key}", [value, alias], submit)
@@ -79,25 +81,25 @@ class AutoMessage(TavernCog):
     @trigger.command(description=N_("Remove a trigger"))
     @described
     async def unregister(self, interaction: discord.Interaction, key: str, confirm: bool = False) -> None:
-        await respond(interaction, triggers.unregister, key=key, confirm=confirm)
+        await respond(interaction, operations.unregister, key=key, confirm=confirm)
 
     @trigger.command(name="list", description=N_("List the triggers"))
     @described
     async def list_all(
         self, interaction: discord.Interaction, scope: Literal["session", "global"] | None = None
     ) -> None:
-        await respond(interaction, triggers.list_triggers, scope=scope)
+        await respond(interaction, operations.list_triggers, scope=scope)
 
     @trigger.command(description=N_("Let a key, or all keys, fire again for you"))
     @described
     async def reset(self, interaction: discord.Interaction, key: str | None = None) -> None:
-        await respond(interaction, triggers.reset, keys=[key] if key else [])
+        await respond(interaction, operations.reset, keys=[key] if key else [])
 
     @trigger.command(description=N_("Show which keys have fired for you and are not armed again"))
     async def status(self, interaction: discord.Interaction) -> None:
-        await respond(interaction, triggers.status)
+        await respond(interaction, operations.status)
 
     @trigger.command(description=N_("Scan a text without posting it"))
     @described
     async def fire(self, interaction: discord.Interaction, text: str, dry_run: bool = False) -> None:
-        await respond(interaction, triggers.fire, text=text, dry_run=dry_run)
+        await respond(interaction, operations.fire, text=text, dry_run=dry_run)

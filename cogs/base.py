@@ -11,9 +11,9 @@ from bot.channel.client import TavernClient
 from bot.channel.outbound import parts
 from bot.channel.outbound.parts import Part
 from bot.channel.ui import actions
-from bot.i18n import N_
-from bot.text import fold, one_line, quote
-from storage import chains, dings, roster, triggers
+from bot.core.i18n import N_
+from bot.core.text import fold, one_line, quote
+from storage import dialogues, dings, people, triggers
 
 Choices = list[app_commands.Choice[Any]]
 Callback = TypeVar("Callback", bound=Callable[..., Awaitable[None]])
@@ -38,7 +38,7 @@ class TavernCog(commands.Cog):
 
     async def pings_a_bot(self, ping: list[int]) -> bool:
         async with self.tavern.read() as tx:
-            return any([await roster.has_bot(tx, actor) for actor in ping])
+            return any([await people.has_bot(tx, actor) for actor in ping])
 
 
 def _matching(typed: str, options: Iterable[tuple[str, str | int]]) -> Choices:
@@ -52,20 +52,20 @@ def _matching(typed: str, options: Iterable[tuple[str, str | int]]) -> Choices:
 async def _own_personas(interaction: discord.Interaction, typed: str) -> Choices:
     actor = await actions.known_actor(interaction)
     async with actions.client_of(interaction).tavern.read() as tx:
-        own = await roster.personas(tx, None if actor.is_owner else actor.id) if actor else []
+        own = await people.personas(tx, None if actor.is_owner else actor.id) if actor else []
     return _matching(typed, ((each.name, each.name) for each in own))
 
 
 async def _recipients(interaction: discord.Interaction, typed: str) -> Choices:
     async with actions.client_of(interaction).tavern.read() as tx:
-        found = [each.name for each in await roster.personas(tx) if not each.retired_at]
-        found += [each.name for each in await roster.actors(tx) if each.human and not each.is_guest]
+        found = [each.name for each in await people.personas(tx) if not each.retired_at]
+        found += [each.name for each in await people.actors(tx) if each.human and not each.is_guest]
     return _matching(typed, ((name, name) for name in found))
 
 
 async def _actors(interaction: discord.Interaction, typed: str) -> Choices:
     async with actions.client_of(interaction).tavern.read() as tx:
-        return _matching(typed, ((each.name, each.name) for each in await roster.actors(tx)))
+        return _matching(typed, ((each.name, each.name) for each in await people.actors(tx)))
 
 
 async def _keys(interaction: discord.Interaction, typed: str) -> Choices:
@@ -76,9 +76,9 @@ async def _keys(interaction: discord.Interaction, typed: str) -> Choices:
 async def _open_dings(interaction: discord.Interaction, typed: str) -> Choices:
     actor = await actions.known_actor(interaction)
     async with actions.client_of(interaction).tavern.read() as tx:
-        own = await roster.personas(tx, actor.id) if actor else []
+        own = await people.personas(tx, actor.id) if actor else []
         found = [ding for persona in own for ding in await dings.inbox(tx, persona.id, open_only=True)]
-        found += await dings.received(tx, roster.Speaker(actor), open_only=True) if actor else []
+        found += await dings.received(tx, people.Speaker(actor), open_only=True) if actor else []
     return _matching(typed, ((f"{each.code} {each.sender}: {each.text}", each.code) for each in found))
 
 
@@ -86,7 +86,10 @@ async def _open_chains(interaction: discord.Interaction, typed: str) -> Choices:
     async with actions.client_of(interaction).tavern.read() as tx:
         return _matching(
             typed,
-            ((f"{each.id} {each.opener} ↔ {each.reader}", each.id) for each in await chains.listed(tx, open_only=True)),
+            (
+                (f"{each.id} {each.opener} ↔ {each.reader}", each.id)
+                for each in await dialogues.listed(tx, open_only=True)
+            ),
         )
 
 
@@ -123,8 +126,8 @@ OPTIONS: dict[str, tuple[str, Callable[..., Any] | None]] = {
 
 
 def described(callback: Callback) -> Callback:
-    """Give each option its description and autocompletion, by its name."""
-    options = {name: OPTIONS[name] for name in callback.__annotations__ if name not in ("interaction", "return")}
+    """Describe the options that several commands share, by their names. A cog describes any other option itself."""
+    options = {name: OPTIONS[name] for name in callback.__annotations__ if name in OPTIONS}
     app_commands.describe(**{name: text for name, (text, _complete) in options.items()})(callback)
     app_commands.autocomplete(**{name: complete for name, (_text, complete) in options.items() if complete})(callback)
     return callback

@@ -6,19 +6,16 @@ from dataclasses import replace
 import discord
 from discord.ext import commands
 
-from bot import clock
 from bot.channel.outbound import parts, splitting
 from bot.channel.outbound.parts import Part
-from bot.events import (
-    MessagePosted,
-    Notice,
-    PostsFolded,
-)
-from bot.i18n import _
-from bot.tavern import attachments
-from bot.text import one_line, quote, width
+from bot.chat import attachments
+from bot.chat.events import MessagePosted, PostsFolded
+from bot.core import clock
+from bot.core.events import Notice
+from bot.core.i18n import _
+from bot.core.text import one_line, quote, width
 from cogs.base import TavernCog
-from storage import file_store
+from storage.files import file_store
 
 MOST_NOTICE_PARTS = 8
 

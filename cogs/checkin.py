@@ -8,8 +8,9 @@ from discord import app_commands
 
 from bot.channel.ui.actions import respond_as
 from bot.channel.ui.components import Field, ask
-from bot.i18n import N_, _
-from bot.operations import letters, session
+from bot.core.i18n import N_, _
+from bot.letters import operations
+from bot.wakes import operations as wakes_operations
 from cogs.base import TavernCog, described
 
 
@@ -27,19 +28,19 @@ class Checkin(TavernCog):
             _("Check-in"),
             [reframe, trap, standby],
             lambda sent: respond_as(
-                sent, persona, session.check_in, reframe=reframe.value, trap=trap.value, standby=standby.value
+                sent, persona, wakes_operations.check_in, reframe=reframe.value, trap=trap.value, standby=standby.value
             ),
         )
 
     @app_commands.command(description=N_("Start a session, and get your brief"))
     @described
     async def wake(self, interaction: discord.Interaction, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, session.wake)
+        await respond_as(interaction, persona, wakes_operations.wake)
 
     @app_commands.command(description=N_("Show your brief again"))
     @described
     async def brief(self, interaction: discord.Interaction, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, session.show_brief)
+        await respond_as(interaction, persona, wakes_operations.show_brief)
 
     @app_commands.command(description=N_("End the session, with a letter and a baton"))
     @described
@@ -50,7 +51,7 @@ class Checkin(TavernCog):
             interaction,
             _("Sleep"),
             [text, baton],
-            lambda sent: respond_as(sent, persona, session.sleep, text.value, baton=baton.value),
+            lambda sent: respond_as(sent, persona, wakes_operations.sleep, text.value, baton=baton.value),
         )
 
     @letter.command(description=N_("Write to your future self"))
@@ -58,7 +59,10 @@ class Checkin(TavernCog):
     async def write(self, interaction: discord.Interaction, persona: str | None = None) -> None:
         text = Field("text", _("A letter to your future self"))
         await ask(
-            interaction, _("Letter"), [text], lambda sent: respond_as(sent, persona, letters.letter_write, text.value)
+            interaction,
+            _("Letter"),
+            [text],
+            lambda sent: respond_as(sent, persona, operations.letter_write, text.value),
         )
 
     @letter.command(description=N_("Read one of your letters"))
@@ -66,4 +70,4 @@ class Checkin(TavernCog):
     async def read(
         self, interaction: discord.Interaction, persona: str | None = None, number: int | None = None
     ) -> None:
-        await respond_as(interaction, persona, letters.letter_read, id=number)
+        await respond_as(interaction, persona, operations.letter_read, id=number)

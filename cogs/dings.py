@@ -6,19 +6,16 @@ from discord import app_commands
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import known_actor, respond_as
 from bot.channel.ui.components import Button, Field, ask
-from bot.continuity import dings as rules
-from bot.errors import Refusal
-from bot.events import (
-    DingAnswered,
-    DingSent,
-)
-from bot.i18n import N_, _
-from bot.operations import dings
-from bot.text import neutralise
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
+from bot.core.text import neutralise
+from bot.dings import dings as rules
+from bot.dings import operations
+from bot.dings.dings import DingAnswered, DingSent
 from cogs.base import AMBER, GREEN, TavernCog, described
 from storage import dings as stored
 from storage.dings import Ding
-from storage.roster import Speaker
+from storage.people import Speaker
 
 
 class Dings(TavernCog):
@@ -65,12 +62,12 @@ class Dings(TavernCog):
             interaction,
             f"🔔 {ding.sender}",
             [text],
-            lambda sent: respond_as(sent, ding.recipient, dings.reply, ding.code, text.value),
+            lambda sent: respond_as(sent, ding.recipient, operations.reply, ding.code, text.value),
         )
 
     async def ack_pressed(self, interaction: discord.Interaction, which: int | str) -> None:
         ding = await self._own_open(interaction, which)
-        await respond_as(interaction, ding.recipient, dings.ack, id=ding.code)
+        await respond_as(interaction, ding.recipient, operations.ack, id=ding.code)
 
     @ding.command(description=N_("Leave a note for a persona or a person"))
     @described
@@ -86,7 +83,7 @@ class Dings(TavernCog):
         cron: str | None = None,
     ) -> None:
         await respond_as(
-            interaction, persona, dings.send, to, text, no_reply=no_reply, private=private, at=at, cron=cron
+            interaction, persona, operations.send, to, text, no_reply=no_reply, private=private, at=at, cron=cron
         )
 
     @ding.command(description=N_("Answer a ding"))
@@ -102,4 +99,4 @@ class Dings(TavernCog):
     @ding.command(name="list", description=N_("Show your inbox"))
     @described
     async def inbox(self, interaction: discord.Interaction, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, dings.list_dings)
+        await respond_as(interaction, persona, operations.list_dings)

@@ -1,5 +1,6 @@
 """Dreams: the nightly report with its chart, and the owner's buttons."""
 
+import asyncio
 import logging
 from functools import partial
 
@@ -10,21 +11,17 @@ from bot.channel.outbound import parts, splitting
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import known_actor, respond, respond_as
 from bot.channel.ui.components import Button
-from bot.dream.output import chart
-from bot.errors import Refusal
-from bot.events import (
-    DreamCard,
-    NightReported,
-)
-from bot.i18n import N_, _
-from bot.operations import candidates, dreams
-from bot.operations.registry import OperationFunction
-from bot.text import neutralise, one_line, width
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
+from bot.core.operations import OperationFunction
+from bot.core.text import neutralise, one_line, width
+from bot.dream import offers, operations
+from bot.dream.output.report import DreamCard, NightReported
 from cogs.base import AMBER, GREY, RED, VIOLET, TavernCog, described
 from storage import dreams as stored
-from storage import roster
-from storage.candidates import on_offer
-from storage.roster import Persona
+from storage import people
+from storage.dreams import candidates_on_offer
+from storage.people import Persona
 
 log = logging.getLogger(__name__)
 MOST_EMBEDS, MOST_CHARACTERS, MOST_BUTTONS = 10, 5950, 25  # 50 characters are left for the marker
@@ -37,9 +34,9 @@ ACTIONS = {
     "offers": (N_("Candidates"), Style.primary),
 }
 DECISIONS: dict[str, OperationFunction[[int]]] = {
-    "rollback": dreams.rollback,
-    "approve": dreams.approve,
-    "reject": dreams.reject,
+    "rollback": operations.rollback,
+    "approve": operations.approve,
+    "reject": operations.reject,
 }
 OFFERED = {"dreamed": ("diff", "rollback"), "held": ("diff", "approve", "reject")}
 
@@ -88,8 +85,12 @@ class Dreams(TavernCog):
         found[0].text = f"**{event.title}**"
         # One night makes no line. The chart is a plain attachment, so its failure changes no part's number.
         if event.cards and len({night for sizes in event.sizes.values() for night in sizes}) > 1:
+            from bot.dream.output import chart  # Pillow stays out of an idle bot's memory.
+
             try:
-                found[-1].files["memory.png"], key = await chart.render(event.sizes, _("Lines of memory"))
+                found[-1].files["memory.png"], key = await asyncio.to_thread(
+                    chart.draw, event.sizes, _("Lines of memory")
+                )
                 found[-1].text = "\n".join(filter(None, [found[-1].text, key and f"-# {key}"]))
             except OSError as error:
                 log.warning("The chart could not be drawn: %r", error)
@@ -104,9 +105,9 @@ class Dreams(TavernCog):
             dream = await stored.get(tx, dream_id)
             if dream is None:
                 raise Refusal("no_dream", _("That dream is not in this tavern."))
-            persona = await roster.persona(tx, dream.persona_id)
+            persona = await people.persona(tx, dream.persona_id)
         if action == "diff":
-            await respond_as(interaction, persona.name, dreams.show, number=dream.number, diff=True)
+            await respond_as(interaction, persona.name, operations.show, number=dream.number, diff=True)
         elif action == "offers":
             await self._show_offers(interaction, persona)
         else:
@@ -115,7 +116,7 @@ class Dreams(TavernCog):
     async def _show_offers(self, interaction: discord.Interaction, persona: Persona) -> None:
         """Show the owner the newest candidates in private, each with two buttons."""
         async with self.tavern.read() as tx:
-            found = (await on_offer(tx, persona.id, tx.stamp))[: MOST_BUTTONS // 2]
+            found = (await candidates_on_offer(tx, persona.id, tx.stamp))[: MOST_BUTTONS // 2]
         view = discord.ui.View(timeout=None)
         for each in found:
             view.add_item(Button("keep", each.id, label=_("Keep {id}", id=each.id), style=Style.success))
@@ -125,40 +126,40 @@ class Dreams(TavernCog):
         await interaction.response.send_message(embed=embed, view=view, ephemeral=True)
 
     async def keep_pressed(self, interaction: discord.Interaction, candidate: int) -> None:
-        await respond(interaction, candidates.keep, [candidate])
+        await respond(interaction, offers.dream_keep, [candidate])
 
     async def drop_pressed(self, interaction: discord.Interaction, candidate: int) -> None:
-        await respond(interaction, candidates.drop, [candidate])
+        await respond(interaction, offers.dream_drop, [candidate])
 
     @dream.command(description=N_("Dream now: one persona, or the whole tavern"))
     @described
     async def run(
         self, interaction: discord.Interaction, persona: str | None = None, force: bool = False, dry_run: bool = False
     ) -> None:
-        await respond_as(interaction, persona, dreams.run, force=force, dry_run=dry_run)
+        await respond_as(interaction, persona, operations.run, force=force, dry_run=dry_run)
 
     @dream.command(description=N_("Show the last dreams and their streaks"))
     async def status(self, interaction: discord.Interaction) -> None:
-        await respond(interaction, dreams.status)
+        await respond(interaction, operations.status)
 
     @dream.command(description=N_("Read a dream's record"))
     @described
     async def show(
         self, interaction: discord.Interaction, persona: str | None = None, number: int | None = None
     ) -> None:
-        await respond_as(interaction, persona, dreams.show, number=number)
+        await respond_as(interaction, persona, operations.show, number=number)
 
     @app_commands.command(name="dream-rollback", description=N_("Undo a dream"))
     @described
     async def rollback(
         self, interaction: discord.Interaction, persona: str | None = None, number: int | None = None
     ) -> None:
-        await respond_as(interaction, persona, dreams.rollback, number=number)
+        await respond_as(interaction, persona, operations.rollback, number=number)
 
     @dream.command(name="candidates", description=N_("List what dreams were not sure of"))
     @described
     async def list_candidates(self, interaction: discord.Interaction, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, candidates.list_candidates)
+        await respond_as(interaction, persona, offers.list_candidates)
 
     @dream.command(description=N_("Write a candidate into memory"))
     @app_commands.describe(candidate=N_("The candidate's number"))

@@ -1,15 +1,12 @@
-"""The cogs that the bot runs with."""
+"""Finding the cogs that the bot runs with: every one that a module of this package defines."""
 
-from cogs.any_command import AnyCommand
-from cogs.auto_message import AutoMessage
-from cogs.chat import Chat
-from cogs.checkin import Checkin
-from cogs.dialogue import Dialogue
-from cogs.dings import Dings
-from cogs.dreams import Dreams
-from cogs.memory import Memory
-from cogs.people import People
-from cogs.todos import Todos
-from cogs.tokens import Tokens
+import importlib
+import pkgutil
 
-COGS = (Chat, People, Tokens, AnyCommand, AutoMessage, Checkin, Dings, Todos, Dialogue, Dreams, Memory)
+import cogs
+from cogs.base import TavernCog
+
+for module in pkgutil.iter_modules(cogs.__path__, "cogs."):
+    importlib.import_module(module.name)
+
+COGS = tuple(TavernCog.__subclasses__())

@@ -4,8 +4,9 @@ import discord
 from discord import app_commands
 
 from bot.channel.ui.actions import respond_as
-from bot.i18n import N_
-from bot.operations import notes
+from bot.core.i18n import N_
+from bot.memory import notes
+from bot.recall import operations
 from cogs.base import TavernCog, described
 
 
@@ -13,7 +14,7 @@ class Memory(TavernCog):
     @app_commands.command(description=N_("Search your memory, your letters and the chat"))
     @described
     async def recall(self, interaction: discord.Interaction, text: str, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, notes.search, query=text)
+        await respond_as(interaction, persona, operations.recall, query=text)
 
     @app_commands.command(description=N_("Add to today's notes"))
     @described

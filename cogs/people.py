@@ -6,13 +6,13 @@ from discord import app_commands
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import respond
 from bot.channel.ui.components import Button
-from bot.events import (
-    GuestArrived,
-)
-from bot.i18n import N_, _
-from bot.operations import actors, today, who
+from bot.core.i18n import N_, _
+from bot.people import actors
+from bot.people.accounts import GuestArrived
+from bot.personas import who
+from bot.today import operations
 from cogs.base import TavernCog, described
-from storage import roster
+from storage import people
 
 
 class People(TavernCog):
@@ -30,7 +30,7 @@ class People(TavernCog):
 
     async def admit(self, interaction: discord.Interaction, actor_id: int) -> None:
         async with self.tavern.read() as tx:
-            guest = await roster.actor(tx, actor_id)
+            guest = await people.actor(tx, actor_id)
         await respond(interaction, actors.actor_set, name=guest.name, role="member")
 
     @app_commands.command(description=N_("Show who is awake, checked in and listening"))
@@ -40,4 +40,4 @@ class People(TavernCog):
     @app_commands.command(description=N_("See what waits for you, and what has happened since you last looked"))
     @described
     async def today(self, interaction: discord.Interaction, since: str | None = None) -> None:
-        await respond(interaction, today.today, since=since)
+        await respond(interaction, operations.today, since=since)

@@ -3,9 +3,9 @@
 import discord
 from discord import app_commands
 
+from bot import tokens
 from bot.channel.ui.actions import respond
-from bot.i18n import N_
-from bot.operations import tokens
+from bot.core.i18n import N_
 from cogs.base import TavernCog, described
 
 

@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
-from storage import file_store, health
+from storage import health
 from storage.errors import StorageError
+from storage.files import file_store
 
 BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 SHARED_FILES = "attachments.txt"  # in a nightly backup: the attachments that it has in the folder beside it

@@ -1,6 +1,6 @@
 """What we know of the Discord channel: handled messages, cursors, back rooms and our webhooks."""
 
-from storage.connection import Transaction
+from storage.db.connection import Transaction
 
 
 async def is_handled(db: Transaction, discord_id: int) -> bool:

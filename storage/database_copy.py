@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from storage import health, migrate
+from storage import health
+from storage.db import migrate
 from storage.errors import StorageError
 
 # The search index is most of the database, and the next `recall` makes it again. Dropping it is quicker than emptying.

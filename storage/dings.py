@@ -1,16 +1,21 @@
-"""Dings and their answers."""
+"""Dings and their answers, and the timed dings that are still to be left."""
 
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict, Unpack
+from typing import NamedTuple, NotRequired, TypedDict, Unpack
 
-from storage.connection import Transaction
-from storage.roster import Speaker
+from storage.db.connection import Transaction
+from storage.people import Speaker
 
 SELECT = """SELECT d.*, coalesce(p.name, a.name) AS sender, coalesce(t.name, r.name) AS recipient,
         r.id AS to_actor_id, r.role AS recipient_role, a.role AS sender_role
     FROM dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
     LEFT JOIN personas t ON t.id = d.to_id JOIN actors r ON r.id = coalesce(t.actor_id, d.to_person_id)"""
 FROM_SPEAKER = "d.actor_id = ? AND coalesce(d.persona_id, 0) = ?"
+SELECT_TIMED = """SELECT d.*, coalesce(p.name, a.name) AS sender, coalesce(t.name, r.name) AS recipient
+    FROM timed_dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
+    JOIN actors r ON r.id = d.to_actor_id LEFT JOIN personas t ON t.id = d.to_persona_id"""
+# A pause holds back what agents have set. So does the retirement of the sender or the recipient.
+MAY_GO = "(a.human OR NOT (SELECT paused FROM house)) AND p.retired_at IS NULL AND t.retired_at IS NULL"
 
 
 @dataclass(frozen=True)
@@ -110,3 +115,57 @@ async def new_replies(db: Transaction, sender: Speaker) -> list[Ding]:
 async def overdue(db: Transaction, before: str, most_nights: int) -> list[Ding]:
     sql = f"{SELECT} WHERE answered_at IS NULL AND at < ? AND nights_listed < ? ORDER BY at"
     return await db.all(Ding, sql, before, most_nights)
+
+
+class TimedDing(NamedTuple):
+    id: int
+    code: str
+    actor_id: int
+    persona_id: int | None
+    to_actor_id: int
+    to_persona_id: int | None
+    text: str
+    expects_reply: bool
+    private: bool
+    due_at: str
+    cron: str | None
+    sender: str
+    recipient: str
+
+
+class NewTimedDing(TypedDict):
+    code: str
+    actor_id: int
+    persona_id: int | None
+    to_actor_id: int
+    to_persona_id: int | None
+    text: str
+    expects_reply: bool
+    private: bool
+    due_at: str
+    cron: str | None
+
+
+async def add_timed(db: Transaction, **columns: Unpack[NewTimedDing]) -> TimedDing:
+    return (await db.all(TimedDing, f"{SELECT_TIMED} WHERE d.id = ?", await db.insert("timed_dings", **columns)))[0]
+
+
+async def timed_by_code(db: Transaction, code: str) -> TimedDing | None:
+    return await db.one(TimedDing, f"{SELECT_TIMED} WHERE code = ?", code)
+
+
+async def timed(db: Transaction) -> list[TimedDing]:
+    return await db.all(TimedDing, f"{SELECT_TIMED} ORDER BY due_at, d.id")
+
+
+async def running_timed(db: Transaction) -> list[TimedDing]:
+    """Return the timers that are not held back, the next first."""
+    return await db.all(TimedDing, f"{SELECT_TIMED} WHERE {MAY_GO} ORDER BY due_at, d.id")
+
+
+async def postpone_timed(db: Transaction, timed: TimedDing, due_at: str) -> None:
+    await db.update("timed_dings", timed.id, due_at=due_at)
+
+
+async def remove_timed(db: Transaction, timed: TimedDing) -> None:
+    await db.run("DELETE FROM timed_dings WHERE id = ?", timed.id)

@@ -1,18 +1,25 @@
-"""Dreams, how far they read, and the nights that have been run."""
+"""Dreams, how far they read, the candidates that they offer, and the nights that have been run."""
 
 import json
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
-from storage.connection import Transaction
-from storage.messages import SELECT as MESSAGES
-from storage.messages import Message
-from storage.roster import Persona
+from storage.chat import SELECT as MESSAGES
+from storage.chat import Message
+from storage.db.connection import Transaction
+from storage.people import Persona
 
+DreamStatus = Literal["dreamed", "held", "failed", "rejected", "rolled_back", "expired"]
 LIGHT = "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
-HAPPENED = ("dreamed", "held", "rejected", "rolled_back", "expired")
+HAPPENED: tuple[DreamStatus, ...] = ("dreamed", "held", "rejected", "rolled_back", "expired")
 # A dream that the owner undid has still used up its material, so that it does not come back.
-SETTLED = ("dreamed", "rejected", "rolled_back")
+SETTLED: tuple[DreamStatus, ...] = ("dreamed", "rejected", "rolled_back")
+CandidateState = Literal["open", "kept", "dropped"]
+DAYS_OPEN = 7  # after which one that was ignored has expired
+# One from a dream that is held or undone is not on offer.
+OPEN_CANDIDATES = f"""SELECT c.* FROM dream_candidates c JOIN dreams d ON d.id = c.dream_id
+    WHERE c.persona_id = ? AND state = 'open' AND d.status = 'dreamed' AND julianday(?) - julianday(c.at) < {DAYS_OPEN}
+    ORDER BY c.dream_id DESC, c.id"""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Dream:
     night: str
     day: str
     at: str
-    status: str
+    status: DreamStatus
     dreamer: str
     reflected: bool
     lines: int
@@ -54,7 +61,7 @@ class NewDream(TypedDict):
     night: str
     day: str
     at: str
-    status: str
+    status: DreamStatus
     dreamer: str
     lines: int
     write_id: int | None
@@ -66,7 +73,7 @@ class NewDream(TypedDict):
 
 
 class DreamChanges(TypedDict, total=False):
-    status: str
+    status: DreamStatus
     status_before: str
     reported: bool
     reflected: bool
@@ -97,13 +104,13 @@ async def details(db: Transaction, dream: Dream) -> Details:
     return (await db.all(Details, "SELECT record, plan, steps, diff FROM dreams WHERE id = ?", dream.id))[0]
 
 
-async def listed(db: Transaction, persona_id: int, statuses: tuple[str, ...], limit: int = -1) -> list[Dream]:
+async def listed(db: Transaction, persona_id: int, statuses: tuple[DreamStatus, ...], limit: int = -1) -> list[Dream]:
     """Return the persona's dreams in these states, newest first."""
     sql = f"{LIGHT} WHERE persona_id = ? AND status IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?"
     return await db.all(Dream, sql, persona_id, json.dumps(statuses), limit)
 
 
-async def latest(db: Transaction, persona_id: int, statuses: tuple[str, ...] = ("dreamed",)) -> Dream | None:
+async def latest(db: Transaction, persona_id: int, statuses: tuple[DreamStatus, ...] = ("dreamed",)) -> Dream | None:
     found = await listed(db, persona_id, statuses, 1)
     return found[0] if found else None
 
@@ -214,3 +221,48 @@ async def plans(db: Transaction, persona_id: int) -> list[tuple[int, str]]:
 async def said_at(db: Transaction, at: str) -> list[Message]:
     """Return the live messages of exactly this time."""
     return await db.all(Message, f"{MESSAGES} WHERE NOT imported AND NOT deleted AND m.at = ? ORDER BY m.id DESC", at)
+
+
+class Candidate(NamedTuple):
+    id: int
+    persona_id: int
+    dream_id: int
+    at: str
+    text: str
+    source: str
+    change: str
+    state: CandidateState
+    settled_at: str | None
+    write_id: int | None
+
+
+class NewCandidate(TypedDict):
+    persona_id: int
+    dream_id: int
+    at: str
+    text: str
+    source: str
+    change: str
+
+
+async def add_candidate(db: Transaction, **columns: Unpack[NewCandidate]) -> None:
+    await db.insert("dream_candidates", **columns)
+
+
+async def candidates_on_offer(db: Transaction, persona_id: int, now: str) -> list[Candidate]:
+    """Return the open ones, the last night's first, and each night's best first."""
+    return await db.all(Candidate, OPEN_CANDIDATES, persona_id, now)
+
+
+async def candidate(db: Transaction, candidate_id: int) -> Candidate | None:
+    return await db.one(Candidate, "SELECT * FROM dream_candidates WHERE id = ?", candidate_id)
+
+
+async def candidates(db: Transaction, persona_id: int) -> list[Candidate]:
+    return await db.all(Candidate, "SELECT * FROM dream_candidates WHERE persona_id = ? ORDER BY id", persona_id)
+
+
+async def settle_candidate(
+    db: Transaction, candidate: Candidate, state: CandidateState, at: str, write_id: int | None = None
+) -> None:
+    await db.update("dream_candidates", candidate.id, state=state, settled_at=at, write_id=write_id)

@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from storage.connection import Transaction
+from storage.db.connection import Transaction
+from storage.db.migrate import format_of
 from storage.errors import StorageError
-from storage.migrate import format_of
 
 # Everything else belongs to a persona, or to an actor besides the owner.
 UNUSED = """SELECT NOT EXISTS (SELECT 1 FROM actors WHERE role != 'owner' UNION ALL SELECT 1 FROM personas

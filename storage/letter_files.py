@@ -4,11 +4,11 @@ import re
 from itertools import count
 from pathlib import Path
 
-from storage import front_matter, privacy, textfiles
 from storage.errors import Unreadable
-from storage.letter_rows import Letter
+from storage.files import front_matter, privacy, textfiles
+from storage.letters import Letter, LetterKind
 
-KINDS = {"": "letter", "batons": "baton", "longterm": "digest", "longterm/forest": "forest"}
+KINDS: dict[str, LetterKind] = {"": "letter", "batons": "baton", "longterm": "digest", "longterm/forest": "forest"}
 
 
 def render(letter: Letter) -> bytes:
@@ -19,7 +19,7 @@ def is_letter_name(name: str) -> bool:
     return name.lower().endswith(".md") and name[0] not in "_." and name.lower() != "readme.md"
 
 
-def kind_of(path: str) -> str | None:
+def kind_of(path: str) -> LetterKind | None:
     """Return the kind of a file that was dropped in at `persona/.../name.md`."""
     return KINDS.get("/".join(path.split("/")[1:-1]))
 

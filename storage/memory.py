@@ -1,10 +1,12 @@
-"""Rows about memory: unfinished writes, audits and shared lessons."""
+"""Rows about memory: unfinished writes and audits."""
 
 import json
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
-from storage.connection import Transaction
+from storage.db.connection import Transaction
+
+WriteKind = Literal["append", "put", "seed", "swap"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Write:
     id: int
     persona_id: int
     at: str
-    kind: str
+    kind: WriteKind
     subject: str
     intent: str
     changes: str | None
@@ -45,27 +47,14 @@ class Audit:
     core: str
 
 
-@dataclass(frozen=True)
-class Lesson:
-    id: int
-    at: str
-    author: str
-    text: str
-
-
 class WriteChanges(TypedDict, total=False):
     changes: str
     problem: str
 
 
-class NewLesson(TypedDict):
-    at: str
-    actor_id: int
-    persona_id: int | None
-    text: str
-
-
-async def add_write(db: Transaction, persona_id: int, at: str, kind: str, subject: str, intent: dict[str, Any]) -> int:
+async def add_write(
+    db: Transaction, persona_id: int, at: str, kind: WriteKind, subject: str, intent: dict[str, Any]
+) -> int:
     return await db.insert(
         "memory_writes",
         persona_id=persona_id,
@@ -103,13 +92,3 @@ async def audit(db: Transaction, persona_id: int) -> Audit | None:
 
 async def save_audit(db: Transaction, found: Audit) -> None:
     await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?)", *vars(found).values())
-
-
-async def add_lesson(db: Transaction, **columns: Unpack[NewLesson]) -> int:
-    return await db.insert("lessons", **columns)
-
-
-async def lessons(db: Transaction) -> list[Lesson]:
-    sql = """SELECT l.id, l.at, coalesce(p.name, a.name) AS author, l.text FROM lessons l
-        JOIN actors a ON a.id = l.actor_id LEFT JOIN personas p ON p.id = l.persona_id ORDER BY l.id"""
-    return await db.all(Lesson, sql)

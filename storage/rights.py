@@ -7,9 +7,9 @@ import json
 from pathlib import Path
 from typing import Any, TypedDict
 
-from storage import textfiles
-from storage.connection import Transaction
+from storage.db.connection import Transaction
 from storage.errors import Unreadable
+from storage.files import textfiles
 
 FILE = "rights.json"
 ACTOR = ("name", "role", "human", "free_use", "courier", "key_hash", "merged_into")

@@ -1,10 +1,11 @@
 """To-dos: one's own, those for somebody else, and those for anyone."""
 
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
-from storage.connection import Transaction
-from storage.roster import Speaker
+from storage.db.connection import Transaction
+from storage.people import Speaker
 
+TodoStatus = Literal["open", "done", "dropped"]
 SELECT = """SELECT t.*, coalesce(fp.name, fa.name) AS giver, coalesce(op.name, oa.name) AS holder,
         fa.role AS giver_role, oa.role AS holder_role
     FROM todos t JOIN actors fa ON fa.id = t.from_actor_id LEFT JOIN personas fp ON fp.id = t.from_persona_id
@@ -24,7 +25,7 @@ class Todo(NamedTuple):
     owner_actor_id: int | None
     owner_persona_id: int | None
     shared: bool
-    status: str
+    status: TodoStatus
     note: str
     ended_at: str | None
     imported: bool
@@ -55,7 +56,7 @@ class NewTodo(TypedDict):
 class TodoChanges(TypedDict, total=False):
     owner_actor_id: int
     owner_persona_id: int | None
-    status: str
+    status: TodoStatus
     note: str
     ended_at: str
     imported: bool

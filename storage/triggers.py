@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
-from storage.connection import Transaction
+from storage.db.connection import Transaction
 
 SELECT = "SELECT t.*, a.name AS registered_by FROM triggers t JOIN actors a ON a.id = t.actor_id"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from storage.connection import Transaction
+from storage.db.connection import Transaction
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bot import i18n
+from bot.core import i18n
 from bot.jobs import missed_night
-from storage import locks
+from storage.files import locks
 from tests.support.driver import Driver
 from tests.support.in_process import run
 

@@ -43,7 +43,6 @@ async def test_a_path_may_be_a_string(tavern, tmp_path):
         ("pya", {}, "usage", "no command"),
         ("ding", {}, "usage", "no command"),
         ("pay gemini", {}, "usage", "no command"),
-        ("session end", {}, "wrong_door", "does not work here"),
         ("pay", {"name": "gemini"}, "usage", "AMOUNT is missing"),
         ("pay", {"name": "gemini", "amont": 1}, "usage", "name, amount, why"),
         ("pay", {"name": "gemini", "amount": 1.5}, "usage", "amount"),

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot import i18n
 from bot.channel.client import TavernClient
-from bot.channel.ui.translator import Translator
+from bot.channel.ui.slash_commands import Translator
+from bot.core import i18n
 from cogs.loading import COGS
 from tests.support import generated
 from tests.support.driver import command
@@ -12,6 +12,11 @@ from tests.support.driver import command
 
 def test_the_command_reference_is_up_to_date():
     assert generated.REFERENCE.read_text(encoding="utf-8") == generated.reference()
+
+
+def test_the_table_of_chinese_characters_is_openccs():
+    pytest.importorskip("opencc")
+    assert generated.SIMPLIFIED.read_text(encoding="utf-8") == generated.simplified_table()
 
 
 @pytest.mark.parametrize("locale", generated.LOCALES)

@@ -1,10 +1,8 @@
 import re
-from typing import get_args
 
 import pytest
 
-from bot.error_codes import Code
-from tests.support import manual
+from tests.support import generated, manual
 from tests.support.driver import ROOT, command
 
 
@@ -16,7 +14,7 @@ def test_each_command_prints_what_the_manual_shows(tmp_path, page):
 def test_the_manual_lists_every_error_code_and_no_other():
     table = (ROOT / "docs/errors.md").read_text("utf-8").partition("| What is wrong | Codes |")[2]
     listed = [code for row in table.splitlines() if row.startswith("| ") for code in row.split("|")[2].split(",")]
-    assert sorted(code.strip(" `") for code in listed) == sorted(get_args(Code))
+    assert sorted(code.strip(" `") for code in listed) == sorted(generated.error_codes())
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,16 @@ from tests.support.driver import ROOT
 SAMPLE = """
 import discord
 
-from bot import events
+from bot import tokens
 from bot.channel.client import TavernClient
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import respond
-from bot.errors import Refusal
-from bot.operations import notes, tokens
-from bot.operations.registry import Caller, operation
-from bot.operations.result import Result
-from bot.tavern.context import Tx
-from storage import dings, roster
+from bot.core import events
+from bot.core.operations import Caller, Result, operation
+from bot.core.tavern import Tx
+from bot.dings.dings import DingSent
+from bot.recall import operations
+from storage import dings, letters, people
 
 
 async def draw(event: events.Notice) -> list[Part]:
@@ -26,25 +26,25 @@ async def draw(event: events.Notice) -> list[Part]:
 
 
 async def sample(pressed: discord.Interaction, client: TavernClient, tx: Tx, caller: Caller, ding: dings.Ding) -> None:
-    await respond(pressed, notes.search, query="tea")
+    await respond(pressed, operations.recall, query="tea")
     await respond(pressed, "recal", query="tea")  # wrong
-    await respond(pressed, notes.recal, query="tea")  # wrong
-    await respond(pressed, notes.search, qeury="tea")  # wrong
+    await respond(pressed, operations.recal, query="tea")  # wrong
+    await respond(pressed, operations.recall, qeury="tea")  # wrong
     await respond(pressed, tokens.pay, name="Tim", amount="5")  # wrong
     await tx.publish(events.Notice(text="hello"))
     await tx.publish("ding_answr")  # wrong
     await tx.publish(events.Notice(txet="hello"))  # wrong
     client.delivery.draws(events.Notice, draw)
-    client.delivery.draws(events.DingSent, draw)  # wrong
+    client.delivery.draws(DingSent, draw)  # wrong
     await dings.change(tx, ding, reply="yes")
     await dings.change(tx, ding, replay="yes")  # wrong
     await dings.add(tx, code="a1")  # wrong
-    await roster.change(tx, caller.actor, human=True)
-    await roster.change(tx, caller.actor, avatar=None)  # wrong
+    await people.change(tx, caller.actor, human=True)
+    await people.change(tx, caller.actor, avatar=None)  # wrong
     (await tokens.balance(tx, caller)).data["balance"]
     (await tokens.balance(tx, caller)).data["balanse"]  # wrong
-    Refusal("busy", "Try again.")
-    Refusal("bussy", "Try again.")  # wrong
+    await letters.newest(tx, 1, "baton")
+    await letters.newest(tx, 1, "batton")  # wrong
     operation("toast", writes=True)
     operation("toast", wrties=True)  # wrong
 

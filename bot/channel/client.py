@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 import discord
 from discord.ext import commands
 
+from bot import calls
 from bot.channel.context import ChannelContext
 from bot.channel.inbound.back_rooms import BackRooms
 from bot.channel.inbound.queue import Inbound
 from bot.channel.inbound.router import Router
 from bot.channel.outbound.delivery import Sender
 from bot.channel.ui.components import Button
-from bot.channel.ui.slash_commands import SlashCommands
-from bot.channel.ui.translator import Translator
-from bot.operations import runner
-from bot.tavern import people
-from bot.tavern.context import Tavern
-from storage import channel, state
+from bot.channel.ui.slash_commands import SlashCommands, Translator
+from bot.core.tavern import Tavern
+from bot.people import accounts
+from storage import channel
+from storage.db import state
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +38,11 @@ class TavernClient(ChannelContext):
             await self.add_cog(cog(self))
         self.add_dynamic_items(Button)
         await self.tree.set_translator(Translator())
-        await runner.ensure_owner(self.tavern)
+        await calls.ensure_owner(self.tavern)
         application = self.application or await self.application_info()
         default_owner = application.team.owner_id if application.team else application.owner.id
         async with self.tavern.write() as tx:
-            await people.link_owner(tx, tx.settings.owner_discord_id or default_owner or application.owner.id)
+            await accounts.link_owner(tx, tx.settings.owner_discord_id or default_owner or application.owner.id)
             await state.change(tx, channel_id=tx.settings.channel_id)
             self.own_webhooks = await channel.own_webhooks(tx)
 

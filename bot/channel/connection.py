@@ -12,15 +12,15 @@ import discord
 from discord.ext import commands
 from tenacity import AsyncRetrying, retry_if_exception_type
 
-from bot import printed
 from bot.channel import retries
 from bot.channel.client import TavernClient
 from bot.channel.inbound.downloads import Downloads
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.printed import Reader, Way
-from bot.tavern.context import HEARTBEAT_SECONDS, Tavern
-from storage import textfiles
+from bot.core import printed
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.printed import Reader, Way
+from bot.core.tavern import HEARTBEAT_SECONDS, Tavern
+from storage.files import textfiles
 
 log = logging.getLogger(__name__)
 SWEEP_SECONDS = 300

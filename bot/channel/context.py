@@ -9,10 +9,10 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.channel import proxy
+from bot.core.errors import Refusal
+from bot.core.i18n import _, listed
+from bot.core.tavern import Tavern
 from bot.doors.invite import PERMISSIONS
-from bot.errors import Refusal
-from bot.i18n import _, listed
-from bot.tavern.context import Tavern
 
 ButtonHandler = Callable[..., Awaitable[None]]
 

@@ -9,8 +9,8 @@ import aiohttp_socks
 import discord
 from aiohttp.connector import Connection
 
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core.errors import Refusal
+from bot.core.i18n import _
 
 
 class SocksConnector(aiohttp_socks.ProxyConnector):

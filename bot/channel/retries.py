@@ -15,8 +15,8 @@ from tenacity import (
     wait_exponential,
 )
 
-from bot.errors import Refusal, explain
-from bot.text import one_line
+from bot.core.errors import Refusal, explain
+from bot.core.text import one_line
 from storage.errors import StorageError
 
 log = logging.getLogger(__name__)

@@ -4,13 +4,16 @@ import sys
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from bot import calls
+from bot.core import runner
+from bot.core.i18n import _
+from bot.core.operations import Call, Needs
+from bot.core.tavern import Tavern
 from bot.doors import output, stdin, terminal
 from bot.doors.dispatch import Answer, Request, dispatch
-from bot.i18n import _
-from bot.operations import runner, talks
-from bot.operations.registry import Call, Needs
-from bot.tavern.context import Tavern
-from storage import textfiles
+from bot.people import identity
+from bot.talk import operations
+from storage.files import textfiles
 
 
 async def _lines(name: str) -> AsyncIterator[str]:
@@ -25,11 +28,11 @@ async def _lines(name: str) -> AsyncIterator[str]:
 
 async def run(tavern: Tavern, request: Request) -> list[Answer]:
     """Take turns until the input ends, and return the answers that were refusals. One does not end the chat."""
-    await runner.ensure_owner(tavern)
+    await calls.ensure_owner(tavern)
     async with tavern.read() as tx:
-        caller = await runner.identify(tx, request.ticket, Needs.PERSONA)
+        caller = await identity.identify(tx, request.ticket, Needs.PERSONA)
     runner.authorise(request.call.operation, caller)
-    await talks.mind_for(tavern, caller, request.call.arguments.get("mind"))
+    await operations.mind_for(tavern, caller, request.call.arguments.get("mind"))
     refused, request = [], replace(request, ticket=replace(request.ticket, request_id=None))
     async for line in _lines(caller.name):
         if line.strip() in terminal.LEAVE:

@@ -5,18 +5,20 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from bot.doors import bounds, output
+from bot import calls, commands
+from bot.core import runner
+from bot.core.errors import EXPECTED, Refusal, explain
+from bot.core.i18n import _
+from bot.core.operations import Call, Door, Operation, Result
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
+from bot.core.text import neutralise
+from bot.doors import output
 from bot.doors.grammar.commands import CommandLine
-from bot.errors import EXPECTED, Refusal, explain
-from bot.i18n import _
-from bot.operations import registry, runner
-from bot.operations.registry import Call, Door
-from bot.operations.result import Result
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
-from bot.text import neutralise
 
 log = logging.getLogger(__name__)
+LONGEST_LIST = 30_000  # characters
+LONGEST_DOCUMENT = 150_000  # The longest letter fits, and so does a dream's task.
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Request:
     def from_line(cls, line: CommandLine, ticket: Ticket, warnings: Sequence[str] = ()) -> Self:
         """Add a line's --as, --request-id and --json to what the door knows. A typed id wins over the door's own."""
         request_id = ticket.request_id if line.request_id is None else line.request_id
-        call = Call(registry.get(line.command.name), line.arguments)
+        call = Call(commands.get(line.command.name), line.arguments)
         return cls(replace(ticket, name=line.name, request_id=request_id), call, line.json, warnings)
 
 
@@ -73,7 +75,7 @@ async def dispatch(tavern: Tavern, request: Request, send: Callable[[Answer], Aw
     """Answer a request through `send`. If that fails, nothing is marked as read, and the news comes again."""
     answer = await prepare_answer(tavern, request)
     await send(answer)
-    await mark_as_read(tavern, answer)
+    await mark_as_read(tavern, answer.result)
     return answer
 
 
@@ -89,12 +91,11 @@ async def result_of(tavern: Tavern, request: Request) -> Result[Any]:
 async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
     """Run the request's operation, and return its result or its error as an answer.
 
-    This is the first half of `dispatch`. MCP takes the halves apart, since its library does the sending, and so
-    does a hook, which may join two answers.
+    This is the first half of `dispatch`. MCP takes the halves apart, since its library does the sending.
     """
     name, ticket = request.call.operation.name, replace(request.ticket, bounded=request.is_bounded)
     try:
-        result = await runner.call(tavern, ticket, name, **request.call.arguments)
+        result = await calls.call(tavern, ticket, name, **request.call.arguments)
     except Exception as error:
         if not isinstance(error, EXPECTED):
             log.exception("`%s` failed", name)
@@ -108,17 +109,45 @@ async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
                 "🌙 Last night's backup and dreams have started. Their report will be here next time."
             )
     if ticket.bounded:
-        bounds.cut(result, request.call.operation, json=request.json)
+        cut_short(result, request.call.operation, json=request.json)
     return Answer(result, request.json)
 
 
-async def mark_as_read(tavern: Tavern, answer: Answer) -> None:
-    """Mark the news in an answer as read.
+async def mark_as_read(tavern: Tavern, result: Result[Any]) -> None:
+    """Mark the news in a result as read.
 
     This is the second half of `dispatch`. The caller has its answer by now, so a failure is only logged.
     """
     try:
-        await runner.delivered(tavern, answer.result)
+        await runner.delivered(tavern, result)
     except EXPECTED as error:
         cause = explain(error).message
         log.warning("%s", _("This will be shown again, since it could not be marked as read: {cause}", cause=cause))
+
+
+def cut_short(result: Result[Any], operation: Operation, *, json: bool) -> None:
+    """Cut the form of the result that will be shown."""
+    limit = LONGEST_DOCUMENT if operation.long else LONGEST_LIST
+    if json:
+        _cut_fields(result, 3 * limit if operation.long else limit)  # A document's JSON holds it twice, and more.
+    elif len(result.text) > limit:
+        kept = result.text[:limit].rpartition("\n")[0] or result.text[:limit]
+        result.text = f"{kept}\n… {_more_remains(len(result.text) - len(kept))}"
+
+
+def _cut_fields(result: Result[Any], limit: int) -> None:
+    """Halve the longest list or text, until the JSON fits."""
+    whole = size = len(output.dumps(result.data))
+    while size > limit:
+        parts = {name: value for name, value in result.data.items() if isinstance(value, list | str) and value}
+        name = max(parts, key=lambda name: len(output.dumps({name: parts[name]})), default=None)
+        if name is None:
+            break
+        result.data[name] = parts[name][: len(parts[name]) // 2]
+        size = len(output.dumps(result.data))
+    if size < whole:
+        result.warnings.append(_more_remains(whole - size))
+
+
+def _more_remains(count: int) -> str:
+    return _("{count:,} more characters are left out. On the command line, --json gives everything.", count=count)

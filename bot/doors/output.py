@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from bot.errors import Refusal
-from bot.operations.result import Result
-from bot.text import CONTROL, OUR_TAG, neutralise, printable
+from bot.core.errors import Refusal
+from bot.core.operations import Result
+from bot.core.text import CONTROL, OUR_TAG, neutralise, printable
 
 
 def use_utf8() -> None:

@@ -5,8 +5,8 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Sequence
 
-from storage import textfiles
 from storage.errors import Unreadable
+from storage.files import textfiles
 
 
 def is_terminal() -> bool:

@@ -1,43 +1,56 @@
 """The terminal door: the live tavern, where the owner types messages and `!` commands."""
 
 import asyncio
+import os
 import re
 import sys
 from contextlib import ExitStack
 
-from rich.console import Console
-from rich.text import Text
+import click
 
-from bot import printed
-from bot.continuity import dialogue, news
+from bot import commands, todos
+from bot.chat import reading
+from bot.core import printed
+from bot.core.errors import EXPECTED, UsageError, explain
+from bot.core.i18n import _
+from bot.core.operations import Door, bind
+from bot.core.printed import Reader, Way
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
+from bot.core.text import printable
+from bot.dialogues import dialogues
+from bot.dialogues.news import to_carry
+from bot.dings import dings
 from bot.doors import output, stdin
 from bot.doors.dispatch import Answer, Request, dispatch
 from bot.doors.grammar import text_commands
 from bot.doors.grammar.commands import Help
-from bot.errors import EXPECTED, UsageError, explain
-from bot.i18n import _
-from bot.operations import chat, registry
-from bot.operations.registry import Door, bind
-from bot.operations.runner import Ticket
-from bot.printed import Reader, Way
-from bot.tavern import pages, people
-from bot.tavern.context import Tavern
-from bot.text import printable
-from storage import messages, textfiles
+from bot.people import accounts
+from bot.posts import operations
+from storage import chat
+from storage.chat import Mark
 from storage.errors import Unreadable
-from storage.roster import Speaker
+from storage.files import textfiles
+from storage.people import Speaker
 
 RECENT = 10
 LEAVE = ("!quit", "!exit", "/quit", "/exit")
 NEAR_COMMAND = re.compile(r"(?:/|!?tavernkeep )([a-z]+)(?=\s|$)")
-STYLES = {"#": "bold cyan", "⚡": "bold yellow", "⚠": "yellow", "✗": "red", "🌙": "magenta"}
+STYLES = {
+    "#": ("cyan", True),
+    "⚡": ("yellow", True),
+    "⚠": ("yellow", False),
+    "✗": ("red", False),
+    "🌙": ("magenta", False),
+}
 
 
 def show(text: str) -> None:
-    console = Console(soft_wrap=True, highlight=False)
+    """Print a text. At a terminal, a line's first sign gives it a colour, unless NO_COLOR is set."""
     with output.writing():
         for line in printable(text).split("\n"):
-            console.print(Text(line, STYLES.get(line[:1], "")))
+            colour, is_bold = STYLES.get(line[:1], (None, False))
+            click.secho(line, fg=colour, bold=is_bold, color=False if os.environ.get("NO_COLOR") else None)
 
 
 class Terminal:
@@ -50,25 +63,24 @@ class Terminal:
         self._typed_here: set[int] = set()
         self._last_result = ""
         self._envelopes: set[int] = set()
-        self._told: set[news.Announcement] = set()
+        self._told: set[Mark] = set()
         self._turn = asyncio.Lock()
 
     async def show_new(self) -> None:
         async with self._turn, self.tavern.read() as tx:
-            for each in await pages.with_fires(tx, await messages.since(tx, self._seen, -1)):
+            for each in await reading.with_fires(tx, await chat.since(tx, self._seen, -1)):
                 self._seen = each.message.seq
                 is_echo = each.message.kind == "notice" and self._last_result.startswith(each.message.text)
                 if not (self._seen in self._typed_here or each.message.imported or is_echo):
                     show(each.describe(tx))
-            waiting = await news.outstanding(tx, self.owner)
-            for item in news.News(dings=waiting.dings, todos=waiting.todos).items(tx):
-                if item.mark not in self._told:
+            for item in await dings.news(tx, self.owner) + await todos.news(tx, self.owner):
+                if item.kind != dings.ANSWER and item.mark not in self._told:
                     self._told.add(item.mark)
                     show(item.text)
-            for chain in waiting.to_carry:
-                if chain.last.writing_id not in self._envelopes:
-                    self._envelopes.add(chain.last.writing_id)
-                    show(f"✉️ {dialogue.summary(chain)} → !dialogue relay {chain.id}")
+            for dialogue in await to_carry(tx, self.owner):
+                if dialogue.last.writing_id not in self._envelopes:
+                    self._envelopes.add(dialogue.last.writing_id)
+                    show(f"✉️ {dialogues.summary(dialogue)} → !dialogue relay {dialogue.id}")
 
     async def follow(self) -> None:
         """Show new messages as they come, until cancelled."""
@@ -91,7 +103,7 @@ class Terminal:
         await self.show_new()
 
     async def _act(self, text: str) -> None:
-        if (meant := NEAR_COMMAND.match(text)) and meant[1] in ("help", *registry.FIRST_WORDS):
+        if (meant := NEAR_COMMAND.match(text)) and meant[1] in ("help", *commands.FIRST_WORDS):
             raise UsageError(
                 _(
                     "Here a command starts with !, as in `!{command}`. To say it as it is, use `!post`.",
@@ -106,10 +118,10 @@ class Terminal:
         if command:
             request = Request.from_line(command.line, ticket, command.warnings)
         else:
-            request = Request(ticket, bind(chat.post, text))
+            request = Request(ticket, bind(operations.post, text))
         answer = await dispatch(self.tavern, request, _show_answer)
         self._last_result = answer.result.text
-        if request.call.operation.function is chat.post and not answer.error:
+        if request.call.operation.function is operations.post and not answer.error:
             self._typed_here.add(answer.result.data["seq"])
 
 
@@ -120,7 +132,7 @@ async def _show_answer(answer: Answer) -> None:
 async def run(tavern: Tavern) -> None:
     printed.READER.set(Reader(Way.CHAT))  # for this task, and all that it starts
     async with tavern.read() as tx:
-        terminal = Terminal(tavern, Speaker(await people.owner(tx)), await messages.seq_before_last(tx, RECENT))
+        terminal = Terminal(tavern, Speaker(await accounts.owner(tx)), await chat.seq_before_last(tx, RECENT))
     with ExitStack() as stack:
         if interactive := stdin.is_terminal() and sys.stdout.isatty():
             from prompt_toolkit.patch_stdout import patch_stdout

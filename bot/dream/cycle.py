@@ -5,12 +5,17 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
-from bot import clock
-from bot.dream import gate, offers, outcome, with_mind
+from bot.core import clock
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.steps import NO_STEPS, Steps
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import one_line
+from bot.dream import offers, outcome, with_mind
 from bot.dream.dreamers import briefing
 from bot.dream.edits.draft import Draft
 from bot.dream.gather import material
@@ -18,17 +23,13 @@ from bot.dream.gather.material import Material
 from bot.dream.outcome import Dreamt, Outcome, only_previews
 from bot.dream.output import figures, journal
 from bot.dream.plan import Plan
-from bot.errors import Refusal
-from bot.i18n import _
 from bot.memory import layout, writes
 from bot.minds import choice
-from bot.tavern.context import Tavern
-from bot.tavern.steps import NO_STEPS, Steps
-from bot.text import one_line
-from storage import dreams, locks
+from storage import dreams, wakes
 from storage.errors import Busy
-from storage.memory_folder import MemoryFolder
-from storage.roster import Persona
+from storage.files import locks
+from storage.files.memory_folder import MemoryFolder
+from storage.people import Persona
 
 TIME_LIMIT = timedelta(minutes=15)
 
@@ -68,13 +69,13 @@ async def dream(
         if earlier := await _dreamt_before(tavern, persona, steps):
             return earlier
         async with tavern.read() as tx:
-            reason = await gate.too_soon(tx, persona, night, by_hand=by_hand) if is_gated else None
+            reason = await too_soon(tx, persona, night, by_hand=by_hand) if is_gated else None
             mind = await choice.of(tx, persona, for_dream=True)
         if reason:
             return Dreamt(persona, "skipped", facts={"reason": reason})
         found = await material.collect(tavern, persona, history=history)
         async with tavern.read() as tx:
-            reason = await gate.too_quiet(tx, found) if is_gated else None
+            reason = await too_quiet(tx, found) if is_gated else None
         if reason:
             old = await asyncio.to_thread(figures.resurfaced, found, found.today.toordinal())
             return Dreamt(persona, "skipped", facts={"reason": reason, "resurfaced": old, "skipped": found.skipped})
@@ -260,3 +261,41 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool,
             )
         worked.notes += [_more_to_read(offer["unread"])] if offer.get("unread") else []
         return await conclude(tavern, worked, found.today.isoformat(), preview=dry_run, steps=steps)
+
+
+async def too_soon(tx: Tx, persona: Persona, night: str, *, by_hand: bool) -> str | None:
+    """Return why it is too soon for the persona to dream, or None.
+
+    The schedule counts nights, not hours: by the clock, a late start would skip the next night.
+    """
+    last = await dreams.latest(tx, persona.id, dreams.HAPPENED)
+    if last and night <= last.night <= tx.today:
+        return _("it has already dreamed tonight")
+    if last and by_hand and timedelta(0) <= tx.now - datetime.fromisoformat(last.at) < timedelta(hours=24):
+        return _("it dreamed less than 24 hours ago")
+    return None
+
+
+async def too_quiet(tx: Tx, material: Material) -> str | None:
+    """Return why too little has happened for a dream, or None.
+
+    Each wake counts towards `dream_min_sessions`. So does a transcript, and any other day with new posts, notes or
+    letters.
+    """
+    last = await dreams.latest(tx, material.persona.id, dreams.SETTLED)
+    if counted := (await dreams.progress(tx, material.persona.id)).get("wake"):
+        starts = await wakes.starts_after(tx, material.persona.id, int(counted))
+    else:  # The first release kept only the dream's time.
+        starts = await wakes.starts_since(tx, material.persona.id, last.at if last and last.at <= tx.stamp else "")
+    logs = [source for source in material.sources if source.kind == "log"]
+    days = {source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")}
+    days -= {tx.local(start)[:10] for start in starts} | {source.day.isoformat() for source in logs}
+    sessions = max(len(starts), len({source.id.rsplit(":", 2)[0] for source in logs})) + len(days)
+    wanted = tx.settings.dream_min_sessions
+    if sessions >= wanted:
+        return None
+    return (
+        _("sessions since the last dream: {count} of {wanted}", count=sessions, wanted=wanted)
+        if sessions
+        else _("no new session")
+    )

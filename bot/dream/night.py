@@ -7,19 +7,20 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
-from bot import clock
-from bot.audience import Viewer
+from bot.core import clock
+from bot.core.audience import Viewer
+from bot.core.errors import EXPECTED, Refusal, explain
+from bot.core.i18n import _
+from bot.core.steps import NO_STEPS, Steps
+from bot.core.tavern import Tavern, Tx
 from bot.dream import cycle
 from bot.dream.outcome import Dreamt
 from bot.dream.output import report
 from bot.dream.output.report import Report
-from bot.errors import EXPECTED, Refusal, explain
-from bot.i18n import _
 from bot.memory import writes
-from bot.tavern.context import Tavern, Tx
-from bot.tavern.steps import NO_STEPS, Steps
-from storage import dreams, locks, roster
-from storage.roster import Persona
+from storage import dreams, people
+from storage.files import locks
+from storage.people import Persona
 
 log = logging.getLogger(__name__)
 IDLE_AFTER = timedelta(days=14)
@@ -44,7 +45,7 @@ async def run(
     async with locks.holding(tavern.settings.home / "locks" / "night.lock", NIGHT_LOCK_SECONDS):
         async with tavern.read() as tx:
             done = not by_hand and await dreams.night_was_run(tx, night, by_schedule=True)
-            personas = [] if done else [each for each in await roster.personas(tx) if not each.retired_at]
+            personas = [] if done else [each for each in await people.personas(tx) if not each.retired_at]
         results = [await _try(tavern, persona, dream) for persona in personas]
         async with tavern.write() as tx:
             whole = await _compose(tx, night, results, Viewer.OWN)

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from bot.audience import Audience, of_source
+from bot.core.audience import Audience, of_source
+from bot.core.tavern import Tx
 from bot.dream.edits import document
 from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import Change
-from bot.tavern import people
-from bot.tavern.context import Tx
-from storage import candidates, dreams
-from storage.history import Commit, History
-from storage.messages import LIVE_ROOM
-from storage.roster import Persona
+from bot.people import accounts
+from storage import dreams
+from storage.chat import LIVE_ROOM
+from storage.files.history import Commit, History
+from storage.people import Persona
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def _origin(change: Change, persona: Persona, owner: str, dream: int, candidate:
 
 async def by_entry(tx: Tx, persona: Persona) -> dict[str, Origin]:
     """Return the origins, by what each entry says."""
-    found, owner = {}, (await people.owner(tx)).name
+    found, owner = {}, (await accounts.owner(tx)).name
     for number, plan in await dreams.plans(tx, persona.id):
         for change in (Change(**each) for each in json.loads(plan) if each["line"]):
             found[document.bare(change.line)] = _origin(change, persona, owner, number)
-    for kept in await candidates.listed(tx, persona.id):
+    for kept in await dreams.candidates(tx, persona.id):
         if kept.state == "kept" and (dream := await dreams.get(tx, kept.dream_id)):
             found[kept.text] = _origin(Change(**json.loads(kept.change)), persona, owner, dream.number, kept.id)
     return found

@@ -2,18 +2,18 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
+from bot.core.i18n import _
+from bot.core.text import one_line
 from bot.dream.dreamers import builtin
-from bot.dream.edits import pointers, pruning, reflection
+from bot.dream.edits import index_upkeep, reflection
 from bot.dream.edits.draft import HOLD_ABOVE, Change, Draft
 from bot.dream.edits.guards import Guards
 from bot.dream.gather.material import Material
 from bot.dream.plan import Edit, Plan, Reflection
-from bot.i18n import _
-from bot.text import one_line
-from storage.dreams import Dream
-from storage.roster import Persona
+from storage.dreams import Dream, DreamStatus
+from storage.people import Persona
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Dreamt:
     """The result of one persona's turn to dream."""
 
     persona: Persona
-    status: str  # dreamed, skipped, held, preview or failed
+    status: DreamStatus | Literal["skipped", "preview"]
     number: int = 0
     facts: dict[str, Any] = field(default_factory=dict)
     dream_id: int | None = None
@@ -67,12 +67,12 @@ def work_out(
     """
     guards = Guards(material)
     outcome = _planned(guards, dreamer, plan, shown) if plan else _built_in(guards, dreamer)
-    pointers.add_missing(guards.draft, material.core_allowance)
-    for edit in pruning.edits(guards.draft):
+    index_upkeep.add_missing(guards.draft, material.core_allowance)
+    for edit in index_upkeep.edits(guards.draft):
         guards.attempt(edit)
     guards.draft.lift_other_marks()
     outcome.reflection = reflection.without_secrets(outcome.reflection)
-    if pruning.is_over(guards.draft):
+    if index_upkeep.is_over(guards.draft):
         outcome.notes.append(
             _("MEMORY.md is still too long. A dream does not move tables or code: move them to a topic file.")
         )

@@ -4,25 +4,25 @@ import asyncio
 import json
 from dataclasses import dataclass, field
 
+from bot.core import limits
+from bot.core.errors import EXPECTED, Refusal, explain
+from bot.core.i18n import _
+from bot.core.steps import NO_STEPS, Steps
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import one_line
 from bot.dream import cycle
-from bot.dream.edits import pointers
+from bot.dream.edits import index_upkeep
 from bot.dream.edits.document import Documents, Step
 from bot.dream.edits.draft import Change, Draft, Unfit
 from bot.dream.gather import material
 from bot.dream.output import journal
-from bot.errors import EXPECTED, Refusal, explain
-from bot.i18n import _
 from bot.memory import entries, writes
-from bot.tavern import limits
-from bot.tavern.context import Tavern, Tx
-from bot.tavern.steps import NO_STEPS, Steps
-from bot.text import one_line
-from storage import dreams, roster
-from storage.dreams import Dream
-from storage.roster import Persona
+from storage import dreams, people
+from storage.dreams import Dream, DreamStatus
+from storage.people import Persona
 
 
-async def find(tx: Tx, persona: Persona, statuses: tuple[str, ...], number: int | None) -> Dream:
+async def find(tx: Tx, persona: Persona, statuses: tuple[DreamStatus, ...], number: int | None) -> Dream:
     """Return the dream of that number, or the latest, if it is in one of these states."""
     for dream in await dreams.listed(tx, persona.id, statuses):
         if number in (None, dream.number):
@@ -51,7 +51,7 @@ def _replay(files: dict[str, str], dream: Dream, plan: str, last: Dream | None, 
         raise Refusal(
             "changed", _("The proposal no longer fits the files: {why} Reject it, or dream again.", why=unfit)
         ) from None
-    pointers.add_missing(draft, allowance)
+    index_upkeep.add_missing(draft, allowance)
     draft.lift_other_marks()
     return draft
 
@@ -153,7 +153,7 @@ async def roll_back_night(tavern: Tavern, night: str | None, steps: Steps = NO_S
     """Undo everybody's dreams of one night, the last by default. One that fails holds up no other."""
     async with tavern.read() as tx:
         night = await steps.taken(tx, "night") or night or await dreams.last_night(tx) or tx.today
-        found = [(await roster.persona(tx, each.persona_id), each) for each in await dreams.in_force(tx, night)]
+        found = [(await people.persona(tx, each.persona_id), each) for each in await dreams.in_force(tx, night)]
         if not found and not await steps.taken(tx, "night"):
             message = _(
                 "No dream of the night {night} is in force. --date YYYY-MM-DD names another.", night=one_line(night)

@@ -3,17 +3,17 @@
 import asyncio
 import time
 
+from bot.core.errors import Refusal
+from bot.core.i18n import _, sentences
+from bot.core.tavern import Tavern
 from bot.dream import outcome
 from bot.dream.dreamers import briefing
 from bot.dream.edits import guards
 from bot.dream.gather.material import Material
 from bot.dream.outcome import Outcome
 from bot.dream.plan import Plan, Reflection
-from bot.errors import Refusal
-from bot.i18n import _, sentences
 from bot.minds import calls
 from bot.minds.choice import Mind
-from bot.tavern.context import Tavern
 
 
 def _as_one(plans: list[Plan]) -> Plan:

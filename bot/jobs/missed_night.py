@@ -13,14 +13,15 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
-from bot import clock, env_file, i18n, settings
-from bot.errors import EXPECTED, explain
+from bot.core import clock, env_file, i18n, settings
+from bot.core.errors import EXPECTED, explain
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern, Tx
 from bot.jobs import schedule
-from bot.settings import Settings
-from bot.tavern.context import Tavern, Tx
-from storage import health, locks, timers
+from storage import health, jobs
 from storage.errors import Busy
-from storage.home import nightly_backup
+from storage.files import locks
+from storage.files.home import nightly_backup
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ async def start_if_due(tavern: Tavern) -> bool:
             return False
         import shutil  # Most calls start nothing.
 
-        from storage import background
+        from storage.files import background
 
         variables = environment(home)
         if not shutil.which("git", path=variables["PATH"]):  # The night would be lost. Another window may have git.
@@ -76,7 +77,7 @@ async def _is_due(tx: Tx, of_home: Settings) -> bool:
 
 async def _is_pausing(tx: Tx, job: str) -> bool:
     """Return whether a job has failed, and it is too soon for its next try."""
-    timer = await timers.get(tx, job)
+    timer = await jobs.timer(tx, job)
     return bool(timer and timer.failures and tx.stamp < timer.due_at <= clock.stamp(tx.now + LONGEST_PAUSE))
 
 
@@ -102,9 +103,9 @@ def _is_in_the_project(folder: Path) -> bool:
 
 async def run(found: Settings) -> None:
     """Make the latest night's backup and dreams, unless another process is at it."""
-    from bot import logs
+    from bot.chat import attachments
+    from bot.core import logs
     from bot.jobs import night, supervisor
-    from bot.tavern import attachments
 
     i18n.use(found.language)
     with suppress(Busy):

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 
+from bot.core.errors import EXPECTED, explain
+from bot.core.i18n import _
+from bot.core.tavern import Tavern
 from bot.dream import night
-from bot.errors import EXPECTED, explain
-from bot.i18n import _
 from bot.jobs import schedule
-from bot.tavern.context import Tavern
-from bot.transfer import backup
+from bot.upkeep import backup
 from storage import backups
 
 log = logging.getLogger(__name__)

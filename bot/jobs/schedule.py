@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 
 from cronsim import CronSim
 
-from bot import clock
-from bot.settings import Settings
-from bot.tavern.context import Tx
-from storage import dreams, roster
+from bot.core import clock
+from bot.core.settings import Settings
+from bot.core.tavern import Tx
+from storage import dreams, people
 
 
 def last_night(settings: Settings, now: datetime) -> datetime | None:
@@ -21,4 +21,4 @@ async def dreams_are_due(tx: Tx, night: datetime) -> bool:
     """Return whether a night's dreams are still to run. They are not if every persona is younger than the night."""
     if await dreams.night_was_run(tx, night.date().isoformat(), by_schedule=True):
         return False
-    return not all(clock.stamp(night) < persona.created_at <= tx.stamp for persona in await roster.personas(tx))
+    return not all(clock.stamp(night) < persona.created_at <= tx.stamp for persona in await people.personas(tx))

@@ -8,23 +8,24 @@ import logging
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot import audience, clock
-from bot.audience import Viewer
+from bot.chat import messages
+from bot.core import audience, clock, secrets
+from bot.core.audience import Viewer
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import neutralise, one_line, quote
 from bot.dream import origins
 from bot.dream.edits import document
-from bot.dream.language import secrets
-from bot.errors import Refusal
-from bot.i18n import N_, _
 from bot.memory import audit, layout, writes
 from bot.minds import calls, choice, exchange
 from bot.minds.exchange import MindRequest
-from bot.settings import Settings
-from bot.tavern import chat, limits
-from bot.tavern.context import Tavern, Tx
-from bot.text import neutralise, one_line, quote
-from storage import messages, roster, stand_ins
-from storage.messages import Message
-from storage.roster import Persona, Speaker
+from bot.people import presence
+from storage import chat, minds, people
+from storage.chat import Message
+from storage.minds import Summons
+from storage.people import Persona, Speaker
 
 log = logging.getLogger(__name__)
 TOO_LATE = timedelta(hours=6)  # as after an outage
@@ -41,7 +42,7 @@ TASK = N_(
 class Unheard:
     """A mention or a ding that waits for a stand-in."""
 
-    kind: str
+    kind: Summons
     ref: int
     sender: str
     text: str
@@ -53,17 +54,17 @@ def interval(settings: Settings) -> timedelta:
 
 
 async def _unheard(tx: Tx, persona: Persona) -> list[Unheard]:
-    persona = await roster.persona(tx, persona.id)
-    if not persona.stand_in_since or (await tx.state()).paused or limits.is_listening(tx, persona):
+    persona = await people.persona(tx, persona.id)
+    if not persona.stand_in_since or (await tx.state()).paused or presence.is_listening(tx, persona):
         return []
     reader, until = (
-        Speaker(await roster.actor(tx, persona.actor_id), persona),
+        Speaker(await people.actor(tx, persona.actor_id), persona),
         tx.now - timedelta(seconds=tx.settings.stand_in_after),
     )
     span = max(persona.stand_in_since, clock.stamp(until - TOO_LATE)), clock.stamp(until)
     mentions, dings = (
-        await stand_ins.unheard_mentions(tx, reader, *span),
-        await stand_ins.unheard_dings(tx, reader, *span),
+        await minds.unheard_mentions(tx, reader, *span),
+        await minds.unheard_dings(tx, reader, *span),
     )
     return [
         *(Unheard("message", each.seq, each.author, each.text, each) for each in mentions),
@@ -73,16 +74,16 @@ async def _unheard(tx: Tx, persona: Persona) -> list[Unheard]:
 
 async def _is_open(tx: Tx, persona: Persona, unheard: Unheard) -> bool:
     """Return whether no stand-in has had its turn. A mention of an actor gets one, not one for each persona."""
-    names_actor = unheard.message and await messages.names_directly(tx, unheard.ref, (persona.actor_id, 0))
-    rivals = await roster.personas(tx, persona.actor_id) if names_actor else [persona]
-    return not await stand_ins.had_turn(tx, [each.id for each in rivals], unheard.kind, unheard.ref)
+    names_actor = unheard.message and await chat.names_directly(tx, unheard.ref, (persona.actor_id, 0))
+    rivals = await people.personas(tx, persona.actor_id) if names_actor else [persona]
+    return not await minds.had_turn(tx, [each.id for each in rivals], unheard.kind, unheard.ref)
 
 
 async def answer_all(tavern: Tavern) -> None:
     async with tavern.read() as tx:
         due = [
             (persona, each)
-            for persona in await roster.personas(tx)
+            for persona in await people.personas(tx)
             if persona.stand_in_since and await choice.of(tx, persona)
             for each in await _unheard(tx, persona)
             if await _is_open(tx, persona, each)
@@ -99,7 +100,7 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
     async with tavern.write() as tx:
         if unheard not in await _unheard(tx, persona) or not await _is_open(tx, persona, unheard):
             return
-        await stand_ins.take_turn(tx, persona.id, unheard.kind, unheard.ref)
+        await minds.take_turn(tx, persona.id, unheard.kind, unheard.ref)
         mind, recent = await choice.required(tx, persona), await _recent_chat(tx)
     memory = await _public_memory(tavern, persona)
     task = _(TASK, name=persona.name, sender=neutralise(one_line(unheard.sender)))
@@ -107,7 +108,7 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
     text = (await calls.ask(tavern, persona, mind, request, may_be_silent=True)).text.strip()
     async with tavern.write() as tx:
         if not is_silence(text) and unheard in await _unheard(tx, persona):
-            await chat.post_as_stand_in(tx, persona, text[:LONGEST_ANSWER], unheard.message)
+            await messages.post_as_stand_in(tx, persona, text[:LONGEST_ANSWER], unheard.message)
 
 
 async def _public_memory(tavern: Tavern, persona: Persona) -> str:
@@ -131,7 +132,7 @@ def is_silence(text: str) -> bool:
 
 
 async def _recent_chat(tx: Tx) -> str:
-    found = await messages.since(tx, await messages.seq_before_last(tx, RECENT_MESSAGES), RECENT_MESSAGES)
+    found = await chat.since(tx, await chat.seq_before_last(tx, RECENT_MESSAGES), RECENT_MESSAGES)
     lines = [
         f"{one_line(each.author)}:\n{quote(each.text[:LONGEST_MESSAGE])}"
         for each in found

@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 
 import aiocron
 
-from bot import clock
-from bot.errors import EXPECTED, explain
-from bot.tavern.context import Tavern
-from storage import timers
-from storage.timers import Timer
+from bot.core import clock
+from bot.core.errors import EXPECTED, explain
+from bot.core.tavern import Tavern
+from storage import jobs
+from storage.jobs import Timer
 
 log = logging.getLogger(__name__)
 FIRST_RETRY = timedelta(seconds=2)
@@ -67,17 +67,17 @@ async def run_once(tavern: Tavern, job: Job) -> None:
         problem = explain(error).message
         log.error("The job %s failed: %s", job.name, error, exc_info=not isinstance(error, EXPECTED))
     async with tavern.write() as tx:
-        before = await timers.get(tx, job.name)
+        before = await jobs.timer(tx, job.name)
         failures = 0 if problem is None else 1 + (before.failures if before else 0)
         # The count is a row, so the back-off outlasts a restart, as a retrying library's would not.
         pause = min(FIRST_RETRY * 2 ** min(failures - 1, 20), job.every) if failures else job.every
-        await timers.save(tx, Timer(job.name, clock.stamp(tx.now + pause), failures, problem))
+        await jobs.save_timer(tx, Timer(job.name, clock.stamp(tx.now + pause), failures, problem))
 
 
 async def _wait_until_due(tavern: Tavern, job: Job, bell: asyncio.Event) -> None:
     """Wait for the timer or the bell, and never longer than `every`, whatever has happened to the clock."""
     async with tavern.read() as tx:
-        timer = await timers.get(tx, job.name)
+        timer = await jobs.timer(tx, job.name)
     left = datetime.fromisoformat(timer.due_at) - tavern.now() if timer else timedelta(0)
     with suppress(TimeoutError):
         async with asyncio.timeout(min(left, job.every).total_seconds()):

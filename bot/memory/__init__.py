@@ -1,1 +1,1 @@
-"""Each persona's memory folder, the prompt made from it, and recall."""
+"""Each persona's memory folder, and the prompt that is made from it."""

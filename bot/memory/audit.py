@@ -3,14 +3,14 @@
 import asyncio
 import json
 
+from bot.core.tavern import Tavern
 from bot.memory import layout, writes
 from bot.memory.layout import Core
-from bot.tavern.context import Tavern
 from storage import memory
-from storage.history import Blob, History
+from storage.files.history import Blob, History
+from storage.files.memory_folder import MemoryFolder
 from storage.memory import Audit
-from storage.memory_folder import MemoryFolder
-from storage.roster import Persona
+from storage.people import Persona
 
 REVISIONS_TO_SEARCH = 50
 

@@ -3,17 +3,18 @@
 import re
 from contextlib import suppress
 
-from bot import audience
-from bot.errors import Refusal, explain
-from bot.i18n import LANGUAGES, N_, _, catalogue, language
-from bot.markdown import mask_code_and_urls, mask_quotes, with_fences_closed
+from bot.core import audience, limits
+from bot.core.errors import Refusal, explain
+from bot.core.i18n import LANGUAGES, N_, _, catalogue, language
+from bot.core.markdown import mask_code_and_urls, mask_quotes, with_fences_closed
+from bot.core.tavern import Tx
 from bot.memory import layout, writes
-from bot.tavern import limits, people
-from bot.tavern.context import Tx
-from storage import front_matter, roster
+from bot.people import accounts
+from storage import people
 from storage.errors import Unreadable
-from storage.memory_folder import MemoryFolder, OutsideFolder, storable
-from storage.roster import Persona
+from storage.files import front_matter
+from storage.files.memory_folder import MemoryFolder, OutsideFolder, storable
+from storage.people import Persona
 
 NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"[\s,，、:：]{0,9}"
 REMEMBER = re.compile(
@@ -35,7 +36,7 @@ def asked_to_remember(text: str) -> tuple[str, str] | None:
 
 async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
     """Queue a new persona's first memory files. A fork copies its parent's."""
-    owner = await people.owner(tx)
+    owner = await accounts.owner(tx)
     files = {
         "persona.md": front_matter.render(
             {"name": persona.name, "description": _("Who I am")}, identity or _("I am {name}.", name=persona.name)
@@ -44,7 +45,7 @@ async def seed(tx: Tx, persona: Persona, identity: str = "") -> None:
         layout.INDEX: f"# {_('Memory')}\n",
     }
     if persona.parent_id:
-        parent = writes.folder_of(tx.settings, await roster.persona(tx, persona.parent_id))
+        parent = writes.folder_of(tx.settings, await people.persona(tx, persona.parent_id))
         invalid = writes.examine_disk(parent).problems
         for path in ("human.md",) if identity else ("persona.md", "human.md"):
             files[path] = (path not in invalid and parent.read(path)) or files[path]
@@ -60,7 +61,7 @@ def _first_human(name: str, in_language: str) -> str:
 async def rename_human(tx: Tx, old: str, new: str) -> None:
     """Rename the owner in each human.md that is still as the tavern wrote it. What a persona has written is its own."""
     untouched = [_first_human(old, each).encode() for each in LANGUAGES]
-    for persona in await roster.personas(tx):
+    for persona in await people.personas(tx):
         with suppress(OSError, Unreadable, OutsideFolder):
             if writes.folder_of(tx.settings, persona).data("human.md") in untouched:
                 files = {"human.md": _first_human(new, language())}

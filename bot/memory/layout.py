@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from html import escape
 
-from bot import audience
-from bot.audience import Viewer
-from bot.errors import explain
-from bot.i18n import _
-from bot.text import neutralise, one_line
-from storage import front_matter, textfiles
+from bot.core import audience
+from bot.core.audience import Viewer
+from bot.core.errors import explain
+from bot.core.i18n import _
+from bot.core.text import neutralise, one_line
 from storage.errors import Unreadable
+from storage.files import front_matter, textfiles
 
 INDEX, LESSONS = "MEMORY.md", "LEARN.md"
 PLAIN_CORE = (INDEX, LESSONS, "SOUL.md", "USER.md", "IDENTITY.md")  # core without front matter
@@ -33,7 +33,7 @@ def is_note(path: str) -> bool:
     """Return whether the path is a note: directly in memory/, or dated anywhere below it."""
     if not path.startswith("memory/") or path.endswith("/" + INDEX) or is_dream_output(path) or not is_open(path):
         return False
-    from bot import dates  # Its patterns are slow to compile, and most commands do not need them.
+    from bot.core import dates  # Its patterns are slow to compile, and most commands do not need them.
 
     return path.count("/") == 1 or dates.find_day(path) is not None
 

@@ -5,12 +5,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bot import settings
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core import settings
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.text import printable
 from bot.memory.audit import examine_blobs
-from bot.text import printable
-from storage.history import History
+from storage.files.history import History
 
 
 def main() -> int:

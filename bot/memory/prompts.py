@@ -10,16 +10,16 @@ import re
 from html import unescape
 from pathlib import Path
 
-from bot.i18n import _, listed
+from bot.core import hints
+from bot.core.i18n import _, listed
+from bot.core.printed import command
+from bot.core.tavern import Tx
+from bot.core.text import neutralise, one_line
 from bot.memory import writes
-from bot.printed import command
-from bot.tavern import hints
-from bot.tavern.context import Tx
-from bot.text import neutralise, one_line
 from storage import conversations
 from storage.conversations import Conversation
 from storage.memory import Audit
-from storage.roster import Persona, Speaker
+from storage.people import Persona, Speaker
 
 DEFAULT = "default"
 SLOT = "{CORE_MEMORY}"

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.steps import Steps
+from bot.core.tavern import Tavern
+from bot.core.text import one_line
 from bot.memory import entries, writes
-from bot.tavern.context import Tavern
-from bot.tavern.steps import Steps
-from bot.text import one_line
-from storage.memory_folder import MemoryFolder, exact_text, is_memory_path
-from storage.roster import Persona
+from storage.files.memory_folder import MemoryFolder, exact_text, is_memory_path
+from storage.people import Persona
 
 
 async def apply(

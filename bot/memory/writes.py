@@ -7,18 +7,19 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
-from bot import markdown
-from bot.errors import EXPECTED, Refusal, explain, not_read
-from bot.i18n import N_, _
+from bot.core import markdown
+from bot.core.errors import EXPECTED, Refusal, explain, not_read
+from bot.core.i18n import N_, _
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import one_line, printable
 from bot.memory import layout
-from bot.settings import Settings
-from bot.tavern.context import Tavern, Tx
-from bot.text import one_line, printable
-from storage import history, locks, memory, roster
+from storage import memory, people
 from storage.errors import Unreadable
-from storage.memory import Write
-from storage.memory_folder import MemoryFolder, OutsideFolder
-from storage.roster import Persona
+from storage.files import history, locks
+from storage.files.memory_folder import MemoryFolder, OutsideFolder
+from storage.memory import Write, WriteKind
+from storage.people import Persona
 
 LOCK_SECONDS = 120
 Changes = dict[str, tuple[str | None, str | None]]  # each path's text before and after
@@ -75,7 +76,7 @@ def outside(path: object) -> Refusal:
     )
 
 
-async def queue(tx: Tx, persona: Persona, kind: str, subject: str, **intent: Any) -> None:
+async def queue(tx: Tx, persona: Persona, kind: WriteKind, subject: str, **intent: Any) -> None:
     """Queue a write to memory, to be carried out after the commit.
 
     `kind` is "append", "put", or "seed", which writes only the files that are missing.
@@ -120,7 +121,7 @@ async def locked(tavern: Tavern, persona: Persona) -> AsyncIterator[MemoryFolder
 async def _locked(tavern: Tavern, persona: Persona) -> AsyncIterator[MemoryFolder]:
     async with locks.holding(folder_of(tavern.settings, persona).lock, LOCK_SECONDS):
         async with tavern.read() as tx:
-            folder = await present_folder(tx, await roster.persona(tx, persona.id))
+            folder = await present_folder(tx, await people.persona(tx, persona.id))
         await asyncio.to_thread(folder.ensure)
         yield folder
 

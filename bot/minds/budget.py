@@ -1,14 +1,20 @@
-"""What a mind may use. A call is reserved before it is made, so that neither a race nor a kill overspends."""
+"""What a mind may use, and what it has used.
+
+A call is reserved before it is made, so that neither a race nor a kill can overspend.
+"""
 
 from datetime import datetime, timedelta
+from typing import TypedDict
 
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core import clock
+from bot.core.errors import Refusal
+from bot.core.i18n import _, sentences
+from bot.core.tavern import Tx
+from bot.minds import choice
 from bot.minds.choice import Mind
-from bot.tavern.context import Tx
-from storage import mind_calls, roster
-from storage.mind_calls import MindCall
-from storage.roster import Persona
+from storage import minds, people
+from storage.minds import MindCall
+from storage.people import Persona
 
 FAILURES_TO_REST = 3
 REST = timedelta(minutes=5)
@@ -20,12 +26,12 @@ def estimate(text: str) -> int:
 
 
 async def used_today(tx: Tx, persona: Persona) -> tuple[int, int]:
-    return await mind_calls.use(tx, await roster.persona(tx, persona.id), tx.day_start, tx.day_end)
+    return await minds.use(tx, await people.persona(tx, persona.id), tx.day_start, tx.day_end)
 
 
 async def failing(tx: Tx, mind: Mind) -> MindCall | None:
     """Return the mind's last call, if that and those before it have failed."""
-    last = await mind_calls.last_finished(tx, mind.spec, FAILURES_TO_REST)
+    last = await minds.last_finished(tx, mind.spec, FAILURES_TO_REST)
     return last[0] if len(last) == FAILURES_TO_REST and all(call.error for call in last) else None
 
 
@@ -52,4 +58,52 @@ async def reserve(tx: Tx, persona: Persona, mind: Mind, tokens: int) -> int:
             why=last.error,
         )
         raise Refusal("mind_resting", message)
-    return await mind_calls.reserve(tx, persona.id, mind.spec, tx.stamp, tokens)
+    return await minds.reserve(tx, persona.id, mind.spec, tx.stamp, tokens)
+
+
+class MindData(TypedDict):
+    persona: str
+    mind: str
+    calls_today: int
+    tokens_today: int
+    last_error: str | None
+    last_error_at: str | None
+
+
+async def in_use(tx: Tx) -> list[tuple[Persona, Mind]]:
+    return [
+        (persona, mind)
+        for persona in await people.personas(tx)
+        for mind in dict.fromkeys([await choice.of(tx, persona), await choice.of(tx, persona, for_dream=True)])
+        if mind
+    ]
+
+
+async def data(tx: Tx, persona: Persona, mind: Mind) -> MindData:
+    calls, tokens = await used_today(tx, persona)
+    failure = await minds.last_failure(tx, persona.id, mind.spec)
+    return MindData(
+        persona=persona.name,
+        mind=mind.spec,
+        calls_today=calls,
+        tokens_today=tokens,
+        last_error=failure.error if failure else None,
+        last_error_at=failure.at if failure else None,
+    )
+
+
+def describe(tx: Tx, found: MindData) -> str:
+    use = _(
+        "{persona} thinks with {mind}. Today: {calls_today} of {most} calls, {tokens_today:,} model tokens.",
+        **found,
+        most=tx.settings.mind_calls_per_day,
+    )
+    at = found["last_error_at"]
+    return sentences(use, at and _("Last error, {age}: {why}", age=clock.ago(at, tx.now), why=found["last_error"]))
+
+
+async def problem(tx: Tx, mind: Mind) -> str | None:
+    """Return why the mind cannot think, or has kept failing."""
+    failure = await failing(tx, mind)
+    why = mind.lack or (failure and failure.error)
+    return _("The mind {mind} failed: {why}", mind=mind.spec, why=why) if why else None

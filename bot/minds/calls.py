@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.tavern import Tavern
+from bot.core.text import one_line
 from bot.minds import agents, budget, exchange, mock, providers
 from bot.minds.choice import PROGRAMS, Mind
 from bot.minds.exchange import MindError, MindReply, MindRequest, UnfitReply
-from bot.tavern.context import Tavern
-from bot.text import one_line
-from storage import mind_calls
-from storage.roster import Persona
+from storage import minds
+from storage.people import Persona
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Read = TypeVar("Read")
@@ -63,10 +63,10 @@ async def _call(
     except MindError as error:
         why = one_line(_storable(tavern.settings.without_secrets(str(error))), 300)
         async with tavern.write() as tx:
-            await mind_calls.finish(tx, call_id, tx.stamp, tokens, _with_full_stop(why))
+            await minds.finish(tx, call_id, tx.stamp, tokens, _with_full_stop(why))
         raise MindFailed(mind, why) from (UnfitReply() if isinstance(error, UnfitReply) else None)
     async with tavern.write() as tx:
-        await mind_calls.finish(tx, call_id, tx.stamp, tokens)
+        await minds.finish(tx, call_id, tx.stamp, tokens)
     return found
 
 

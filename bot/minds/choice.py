@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from pydantic import SecretStr
 
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.settings import A_MIND, LONGEST_MIND, MIND, Settings
-from bot.tavern.context import Tx
-from bot.text import one_line
-from storage import mind_calls, roster
-from storage.roster import Persona
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.settings import A_MIND, LONGEST_MIND, MIND, Settings
+from bot.core.tavern import Tx
+from bot.core.text import one_line
+from storage import minds, people
+from storage.people import Persona
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
 OPENAI_COMPATIBLE = ("openai", "ollama")
@@ -69,9 +69,9 @@ async def named(tx: Tx, spec: str) -> Mind | None:
 
 async def _only_provider(tx: Tx, wanted: str) -> str | None:
     """Return whom a key is for when no setting says so: the one provider in use that has no key of its own."""
-    called = set(await mind_calls.minds_called(tx)) - {tx.settings.dream_model or ""}
+    called = set(await minds.minds_called(tx)) - {tx.settings.dream_model or ""}
     providers = {
-        _provider(spec) for spec in (wanted, *called, *(each.mind or "" for each in await roster.personas(tx)))
+        _provider(spec) for spec in (wanted, *called, *(each.mind or "" for each in await people.personas(tx)))
     } - {""}
     only = providers.pop() if len(providers) == 1 else None
     return only if only and f"{only.upper()}_API_KEY" not in os.environ else None
@@ -85,7 +85,7 @@ def for_all_dreams(settings: Settings) -> Mind | None:
 
 async def of(tx: Tx, persona: Persona, *, for_dream: bool = False) -> Mind | None:
     """Return the persona's mind. A guest's has only one that the owner gave it by name."""
-    is_guest = (await roster.actor(tx, persona.actor_id)).is_guest
+    is_guest = (await people.actor(tx, persona.actor_id)).is_guest
     if for_dream and not is_guest and (mind := for_all_dreams(tx.settings)):
         return mind
     return await named(tx, persona.mind or ("none" if is_guest else tx.settings.mind))

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from bot.minds.exchange import MindError, MindReply, json_in
-from storage import textfiles
 from storage.errors import Unreadable
+from storage.files import textfiles
 
 CODEX_FEATURES = (
     "shell_tool unified_exec view_image hooks apps multi_agent multi_agent_v2 plugins code_mode code_mode_only "

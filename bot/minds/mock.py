@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from bot.i18n import _
+from bot.core.i18n import _
 from bot.minds.exchange import MindReply, MindRequest, ToolCall, Utterance
-from storage import front_matter
+from storage.files import front_matter
 
 IDENTITY = "persona.md"
 REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from bot.i18n import _
+from bot.core.i18n import _
 from bot.minds import exchange
 from bot.minds.choice import Mind
 from bot.minds.exchange import MindError, MindReply, MindRequest, ToolCall, UnfitReply, Utterance

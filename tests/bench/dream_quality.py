@@ -13,9 +13,9 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bot import dates
+from bot.core import dates
+from bot.core.text import fold
 from bot.dream.language import statements
-from bot.text import fold
 from tests.support.driver import Driver
 
 

@@ -15,9 +15,10 @@ from datetime import UTC, date
 from pathlib import Path
 from types import SimpleNamespace
 
-from bot import dates, env_file, markdown, settings, text
 from bot.channel.outbound import parts, splitting
-from bot.continuity import checkin
+from bot.chat import mentions
+from bot.core import dates, env_file, markdown, settings, text
+from bot.core.errors import Refusal
 from bot.doors.grammar import text_commands
 from bot.dream import outcome
 from bot.dream.dreamers import briefing
@@ -25,12 +26,12 @@ from bot.dream.gather import sources, transcripts
 from bot.dream.gather.material import Material
 from bot.dream.output import figures, journal
 from bot.dream.plan import Edit, Plan
-from bot.errors import Refusal
-from bot.memory import entries, layout, query, recall, terms, writes
-from bot.tavern import mentions
-from bot.tavern.matching import Matcher
-from storage import front_matter
-from storage.memory_folder import MemoryFolder
+from bot.memory import entries, layout, writes
+from bot.recall import query, ranking, terms
+from bot.triggers.matching import Matcher
+from bot.wakes import checkin
+from storage.files import front_matter
+from storage.files.memory_folder import MemoryFolder
 from storage.triggers import Key
 
 SURE_SECONDS, WORST_RATIO = 0.03, 9
@@ -160,7 +161,7 @@ PARSERS = {
     "command": command,
     "splitter": lambda words: (splitting.split(words, 1850), parts.marker_of(f"-# {words}", words)),
     "showing": lambda words: text.quote(text.printable(text.neutralise(words))),
-    "recall": lambda words: (query.parse(words, ["ridge"]), terms.for_index(words), recall.snippet(words, ["gate"])),
+    "recall": lambda words: (query.parse(words, ["ridge"]), terms.for_index(words), ranking.snippet(words, ["gate"])),
     "dates": lambda words: dates.best_moment(f"2026-01-01{words}", words),
     "settings": lambda words: (env_file.with_values(words, {"A": "b"}), settings.without_url_secrets(words)),
 }

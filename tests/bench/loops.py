@@ -11,8 +11,8 @@ from contextlib import redirect_stderr
 from datetime import datetime
 from pathlib import Path
 
-from bot.tavern import chat
-from storage import roster
+from bot.chat import messages
+from storage import people
 from tests.support.driver import Driver
 
 HISTORY = """SELECT at, actor_id, persona_id, reply_to, text FROM messages
@@ -29,8 +29,8 @@ async def main(source, home):
             for at, actor, persona, reply_to, text in rows:
                 whole.now, whole.stamp = datetime.fromisoformat(at), at
                 is_there = reply_to and await whole.value("SELECT 1 FROM messages WHERE seq = ?", reply_to)
-                draft = chat.NewMessage(text, reply_to=reply_to if is_there else None)
-                await chat.post(whole, await roster.speaker(whole, actor, persona), draft)
+                draft = messages.NewMessage(text, reply_to=reply_to if is_there else None)
+                await messages.post(whole, await people.speaker(whole, actor, persona), draft)
                 whole.warnings.clear()
         trips = driver.sql("SELECT at, text FROM messages WHERE kind = 'notice' AND NOT imported")
     print(f"{len(rows):,} messages on {len({row[0][:10] for row in rows})} days. The guard tripped {len(trips)} times.")

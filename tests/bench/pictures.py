@@ -17,7 +17,7 @@ from playwright.async_api import BrowserType, async_playwright
 from simcord.backend.cdn import CDN_BASE
 
 from bot.channel.client import TavernClient
-from bot.doors.view import page
+from bot.doors.page import page
 from cogs.loading import COGS
 from tests.support import lively
 from tests.support.driver import ROOT, Driver

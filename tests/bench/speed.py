@@ -14,13 +14,13 @@ from statistics import quantiles
 
 from mcp import Client, StdioServerParameters
 
-from bot.doors.harness.clients import Connection
-from bot.memory import search_index
-from bot.operations import runner
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
-from bot.tavern import people
-from bot.text import fold
+from bot import calls
+from bot.core.operations import Door
+from bot.core.runner import Ticket
+from bot.core.text import fold
+from bot.doors.clients.entries import Connection
+from bot.people import accounts as people_accounts
+from bot.recall import search_index
 from storage import triggers
 from tests.bench.measuring import QUESTION, TEXTS, UV, fill, live_driver, machine, resident_megabytes, row, side_by_side
 from tests.support.bot_process import BotProcess
@@ -61,7 +61,7 @@ async def populated(home, *, keys=0, **settings):
 
 
 def post(driver, name, text):
-    return runner.call(driver.tavern, Ticket(Door.CLI, name), "post", text=text)
+    return calls.call(driver.tavern, Ticket(Door.CLI, name), "post", text=text)
 
 
 def red_python():
@@ -93,7 +93,7 @@ async def paid(folder):
         async with driver.tavern:
             async with driver.tavern.write() as tx:
                 for number in range(accounts):
-                    await people.add_actor(tx, f"a{number}")
+                    await people_accounts.add_actor(tx, f"a{number}")
             with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as red:
                 for turn in range(60):
                     print(file=red.stdin, flush=True)

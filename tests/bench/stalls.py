@@ -12,8 +12,8 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from bot import commands
 from bot.jobs import timetable
-from bot.operations import registry
 from tests.bench.measuring import QUESTION, TEXTS, fill, live_driver, machine, row
 from tests.bench.scale import write_notes
 from tests.support.driver import command
@@ -85,7 +85,7 @@ async def imported(folder, source):
 
 def main(arguments):
     print(machine())
-    registry.everything()  # The bot loads these with its cogs, before it connects.
+    commands.everything()  # The bot loads these with its cogs, before it connects.
     gc.freeze()  # As the program does.
     with tempfile.TemporaryDirectory() as scratch:
         met = asyncio.run(generated(Path(scratch)))

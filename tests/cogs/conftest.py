@@ -7,7 +7,7 @@ import pytest
 import simcord
 
 from bot.channel.client import TavernClient
-from bot.errors import Refusal
+from bot.core.errors import Refusal
 from cogs.loading import COGS
 
 TIM = 777

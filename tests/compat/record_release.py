@@ -113,9 +113,10 @@ def write_json(name, data):
 
 async def speak_in_discord():
     """Queue the events that no command line can: a held key and a welcome. These imports are the checkout's."""
-    from bot import settings
     from bot.operations import channel_messages as hearing
     from bot.tavern import chat, context
+
+    from bot import settings
 
     tim, stranger = hearing.Author(200, "tim", human=True), hearing.Author(500, "wanderer", human=True)
     async with context.Tavern(settings.load()) as tavern:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from bot import api, settings
+from bot import api
+from bot.core import settings
 from tests.compat import interface, scenario
 from tests.support.driver import COMMAND, ROOT, command, environment
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from bot import calls, commands
+from bot.core.errors import Refusal
+from bot.core.operations import Door, Role
+from bot.core.runner import Ticket
 from bot.doors.grammar.commands import Command
-from bot.errors import Refusal
-from bot.operations import registry, runner
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
 
 EVERY = Door.CLI | Door.MCP | Door.TEXT | Door.SLASH
 # The least role, the doors, whether the result is private, and the operations.
@@ -27,8 +27,6 @@ TABLE = [
     ("member", EVERY, False, "todo take"),
     ("member", EVERY, True, "today"),
     ("guest", Door.CLI | Door.MCP, True, "memory path, attachment show"),
-    ("guest", Door.HOOK, True, "session start, session prompt, session stop, session end"),
-    ("guest", Door.HOOK, True, "session seen, session tool, session compacting, session compacted"),
     ("member", EVERY, False, "pay, trigger register, trigger unregister, ding send, dialogue relay, dialogue close"),
     ("member", EVERY, False, "lesson add, dialogue summon"),
     ("member", EVERY, True, "dialogue open, dialogue reply, dream run"),
@@ -46,16 +44,13 @@ EXPECTED = {name: (role, doors, private) for role, doors, private, names in TABL
 ROLES = {"guest": "meadow", "member": "ridge", "owner": "keeper"}
 
 
-def test_the_table_is_whole():
-    assert {name: each.private for name, each in registry.everything().items()} == {
-        name: row[2] for name, row in EXPECTED.items()
-    }
+def test_the_table_has_every_private_operation_and_every_one_that_is_open_to_guests():
+    for name, each in commands.everything().items():
+        assert each.private == EXPECTED[name][2] if name in EXPECTED else not each.private and each.role > Role.GUEST
 
 
 def harmless_arguments(name):
-    if name == "session seen":
-        return {"conversation": "x", "facts": {"idle": False}}
-    parameters = Command(name, registry.get(name).function, 2, local=True).parameters
+    parameters = Command(name, commands.get(name).function, 2, local=True).parameters
     values = {str: "x", int: 1, bool: False, Path: Path("nowhere")}
     return {each.name: values[each.kind] for each in parameters if each.required} | (
         {"timeout": 0} if name == "wait" else {}
@@ -70,7 +65,7 @@ async def test_roles_and_doors(t, role):
         for door in (*EVERY, Door.HOOK):
             code = None
             try:
-                await runner.call(t.tavern, Ticket(door, pinned_to=ROLES[role]), name, **harmless_arguments(name))
+                await calls.call(t.tavern, Ticket(door, pinned_to=ROLES[role]), name, **harmless_arguments(name))
             except Refusal as refusal:
                 code = refusal.code if refusal.code in ("wrong_door", "owner_only", "guest") else None
             outranked = list(ROLES).index(role) < list(ROLES).index(least)
@@ -85,10 +80,8 @@ async def test_roles_and_doors(t, role):
 
 
 async def test_no_operation_lets_an_agent_act_as_another(t):
-    for name in EXPECTED:
+    for name in commands.everything():
         for door in Door:
             for other in ("Tim", "gemini", "meadow"):
                 with pytest.raises(Refusal, match="not one of claude's names"):
-                    await runner.call(
-                        t.tavern, Ticket(door, other, pinned_to="ridge"), name, **harmless_arguments(name)
-                    )
+                    await calls.call(t.tavern, Ticket(door, other, pinned_to="ridge"), name, **harmless_arguments(name))

@@ -1,6 +1,6 @@
 import pytest
 
-from storage import locks
+from storage.files import locks
 
 
 @pytest.fixture

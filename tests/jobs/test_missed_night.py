@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from bot.jobs import missed_night
-from storage import locks
+from storage.files import locks
 from tests.support import model_server
 from tests.support.driver import COMMAND, Driver, command, environment
 from tests.support.loopback import until

@@ -6,11 +6,12 @@ from datetime import timedelta
 
 import pytest
 
-from bot.errors import Refusal
-from bot.jobs import supervisor, timetable, upkeep
+from bot.core.errors import Refusal
+from bot.jobs import supervisor, timetable
 from bot.jobs.supervisor import Job
 from bot.memory import writes
-from storage import locks, memory
+from storage import memory
+from storage.files import locks
 from tests.support.loopback import until
 
 MOMENT = timedelta(milliseconds=10)
@@ -100,7 +101,7 @@ async def test_a_missing_memory_folder_stops_no_other_personas_writes(t):
     await leave_pending_notes(t)
     shutil.rmtree(t.memory("ridge"))
     with pytest.raises(Refusal, match="ridge: The memory of ridge"):
-        await upkeep.finish_memory_writes(t.tavern)
+        await timetable.finish_memory_writes(t.tavern)
     assert ["left over" in t.memory_text(each) for each in ("ridge-001", "meadow")] == [True, True]
 
 
@@ -108,7 +109,7 @@ async def test_a_locked_memory_folder_stops_no_other_personas_writes(t, monkeypa
     monkeypatch.setattr(writes, "LOCK_SECONDS", 3600)
     await leave_pending_notes(t)
     with locks.held(t.home / "locks/memory-ridge.lock", 0):
-        async with supervising(t, Job("memory-writes", upkeep.finish_memory_writes)):
+        async with supervising(t, Job("memory-writes", timetable.finish_memory_writes)):
             assert await until(lambda: t.sql("SELECT persona_id FROM memory_writes") == [(1,)])
 
 

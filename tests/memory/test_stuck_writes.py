@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.jobs import upkeep
+from bot.jobs import timetable
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ async def test_writes_to_other_files_go_on(t, stuck):
 async def test_the_bot_finishes_the_writes_in_order_once_the_file_is_free(t, stuck, held):
     await t("remember second --as ridge")
     held.clear()
-    await upkeep.finish_memory_writes(t.tavern)
+    await timetable.finish_memory_writes(t.tavern)
     assert t.memory_text().endswith("- stuck (2026-03-10)\n- second (2026-03-10)\n")
     assert (await t("doctor"))["ok"]
 

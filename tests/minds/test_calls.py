@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.errors import Refusal
+from bot.core.errors import Refusal
 from tests.support import model_server as server
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot import settings
+from bot.core import settings
 from bot.minds import choice, providers
-from bot.tavern.names import find_persona
+from bot.people.names import find_persona
 from tests.support import model_server
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot import clock
+from bot.core import clock
 from tests.support.bot_process import BotProcess
 from tests.support.loopback import AGENT, CHANNEL, Discord
 

@@ -9,10 +9,10 @@ from tests.support import fault_run
 from tests.support.driver import COMMAND, command, die, environment, git
 
 MEMORY_POINTS = [
-    ("before", "storage.history:History.ensure"),
-    ("before", "storage.memory_folder:MemoryFolder.write"),
-    ("after", "storage.memory_folder:MemoryFolder.write"),
-    ("after", "storage.history:History.commit"),
+    ("before", "storage.files.history:History.ensure"),
+    ("before", "storage.files.memory_folder:MemoryFolder.write"),
+    ("after", "storage.files.memory_folder:MemoryFolder.write"),
+    ("after", "storage.files.history:History.commit"),
 ]
 PAYER = """
 import sys
@@ -56,7 +56,7 @@ async def test_a_kill_between_a_row_a_memory_file_and_its_commit(t, when, target
     [
         ("bot.dream.output.journal:record", False),
         ("bot.memory.writes:_apply", True),
-        ("storage.history:History.commit", True),
+        ("storage.files.history:History.commit", True),
     ],
 )
 async def test_a_killed_dream_is_all_or_nothing(t, target, is_recorded):

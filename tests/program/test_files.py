@@ -1,7 +1,7 @@
 from datetime import date
 from pathlib import Path
 
-from bot.transfer import backup
+from bot.upkeep import backup
 from tests.support import shapes
 from tests.support.hearing import delivered, handled, woken
 from tests.support.loopback import AGENT, OTHER, TIM, until

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from bot.channel import proxy
-from bot.errors import Refusal
+from bot.core.errors import Refusal
 from tests.support.hearing import handled
 from tests.support.loopback import TIM, until
 

@@ -17,8 +17,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
-from bot import main
-from bot.operations import registry
+from bot import commands, main
 from tests.support.driver import environment, git
 
 KILLS_A_HOME = 60  # Then a new one is made, so that the commands stay quick.
@@ -189,13 +188,13 @@ def kill_many(folder, seed, wanted):
 
 
 if __name__ == "__main__":
-    registry.everything()
+    commands.everything()
     for module in (
         "bot.program",
         "filelock",
         "tenacity",
         "frontmatter",
-        "bot.transfer.restore",
+        "bot.upkeep.restore",
     ):
         __import__(module)
     sys.stdout.write(json.dumps(kill_many(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))))

@@ -13,14 +13,16 @@ from pathlib import Path
 
 import pytest
 
+from bot import calls
+from bot.chat.messages import Origin
+from bot.core import runner
+from bot.core.errors import Refusal
+from bot.core.operations import Door
+from bot.core.runner import Ticket
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern
 from bot.doors.grammar.commands import Menu
-from bot.errors import Refusal
-from bot.operations import channel_messages, runner
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
-from bot.settings import Settings
-from bot.tavern.chat import Origin
-from bot.tavern.context import Tavern
+from bot.posts import from_discord
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
@@ -52,7 +54,7 @@ class Driver:
         parsed = Menu(Door.CLI).parse([*shlex.split(line), *(["--", *map(str, texts)] if texts else [])])
         parsed.require_all()
         ticket = Ticket(Door.CLI, parsed.name, pinned, request_id=parsed.request_id)
-        result = await runner.call(self.tavern, ticket, parsed.command.name, **parsed.arguments)
+        result = await calls.call(self.tavern, ticket, parsed.command.name, **parsed.arguments)
         if deliver:
             await runner.delivered(self.tavern, result)
         return json.loads(json.dumps(result.data)) | {"warnings": result.warnings, "said": result.text}
@@ -146,10 +148,10 @@ def git(folder, *words, check=True):
 async def hear(driver, text, *, edits=False):
     """A message from the bot account 300, as the channel reports it. With `edits`, the last one's new text."""
     last = driver.sql("SELECT count(*) FROM handled")[0][0]
-    heard = channel_messages.Heard(
-        channel_messages.Author(300, "bot", human=False), Origin(last + (not edits), 20), driver.now, text
+    heard = from_discord.Heard(
+        from_discord.Author(300, "bot", human=False), Origin(last + (not edits), 20), driver.now, text
     )
-    await (channel_messages.edit if edits else channel_messages.chat_message)(driver.tavern, heard)
+    await (from_discord.edit if edits else from_discord.chat_message)(driver.tavern, heard)
 
 
 def without_root():

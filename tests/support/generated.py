@@ -1,4 +1,7 @@
-"""What is made from the code: the command reference and the catalogues. `make generated` writes them."""
+"""What is made from the code: the command reference, the catalogues and the table of Chinese characters.
+
+`make generated` writes them.
+"""
 
 import ast
 import io
@@ -8,16 +11,18 @@ from datetime import UTC, datetime
 from babel.messages import mofile, pofile
 from babel.messages.catalog import Catalog
 
-from bot import i18n
+from bot import commands
+from bot.core import i18n
+from bot.core.errors import Unfinished, UsageError
+from bot.core.operations import Door, Needs
+from bot.core.text import IS_UNSPACED
 from bot.doors.grammar.commands import Menu
-from bot.doors.grammar.examples import example
 from bot.doors.grammar.signatures import help_source
-from bot.operations import registry
-from bot.operations.registry import Door, Needs
 from bot.program import PROGRAMS
 from tests.support.driver import ROOT
 
 REFERENCE = ROOT / "docs" / "commands.md"
+SIMPLIFIED = ROOT / "bot" / "core" / "simplified.txt"
 LOCALES = ("zh_TW", "zh_CN")
 INTRODUCTION = """# Commands
 
@@ -47,12 +52,12 @@ def reference():
     for name, command in Menu(Door.CLI, PROGRAMS).everything().items():
         facts = ["command line only"]
         if name not in PROGRAMS:
-            operation = registry.get(name)
+            operation = commands.get(name)
             facts = [{"GUEST": "anybody", "MEMBER": "members", "OWNER": "the owner"}[operation.role.name]]
             facts += {Needs.NAME: ["needs `--as`"], Needs.PERSONA: ["needs a persona"]}.get(operation.needs, [])
             facts += ["private"] * operation.private
             facts += {Door.CLI: ["command line only"], Door.CLI | Door.MCP: ["not in Discord"]}.get(operation.doors, [])
-        shown = f"Example: `{line}`\n\n" if (line := example(name, local=True)) else ""
+        shown = f"Example: `{line}`\n\n" if (line := command.example) else ""
         sections.append(f"## {name}\n\n    {command.usage}\n\n{command.doc}\n\n{shown}*{', '.join(facts)}*\n")
     return "\n".join([INTRODUCTION, *sections])
 
@@ -67,6 +72,16 @@ def messages():
         found += map(ast.literal_eval, re.findall(r'\b_\(\s*("(?:[^"\\]|\\.)*")', template.read_text(encoding="utf-8")))
     found += [help_source(command.function) for command in Menu(Door.CLI, PROGRAMS).everything().values()]
     return list(dict.fromkeys(found))
+
+
+def error_codes():
+    """The code of every refusal in the source."""
+    files = [file for package in ("bot", "cogs") for file in (ROOT / package).rglob("*.py")]
+    calls = [node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+    codes = [call.args[0] for call in calls if call.args and ast.unparse(call.func) == "Refusal"]
+    choices = [each for code in codes for each in ((code.body, code.orelse) if isinstance(code, ast.IfExp) else [code])]
+    subclasses = {UsageError("").code, Unfinished("").code}
+    return subclasses | {each.value for each in choices if isinstance(each, ast.Constant)}
 
 
 def placeholders(text):
@@ -100,7 +115,20 @@ def write_catalogue(locale, known):
     po_path(locale).with_suffix(".mo").write_bytes(compiled.getvalue())
 
 
+def simplified_table():
+    """Stored keys and search terms are folded with this table, so a change to it needs a migration."""
+    import opencc
+
+    convert = opencc.OpenCC("tw2s").convert
+    characters = filter(IS_UNSPACED.match, map(chr, range(0x40000)))
+    # 麼 gives 么, which gives 幺: both must end in one place.
+    pairs = {each: simple for each in characters if (simple := convert(convert(convert(each)))) != each}
+    credit = "# Traditional characters, and below them their Simplified forms. From OpenCC's tw2s (Apache License 2.0)."
+    return "\n".join([credit, "".join(pairs), "".join(pairs.values()), ""])
+
+
 if __name__ == "__main__":
+    SIMPLIFIED.write_text(simplified_table(), encoding="utf-8", newline="\n")
     REFERENCE.write_text(reference(), encoding="utf-8", newline="\n")
     for each in LOCALES:
         write_catalogue(each, translations(each))

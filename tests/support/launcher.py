@@ -12,7 +12,7 @@ from bot import main
 
 def _drop_the_guard():
     """Leave second copies undeleted, to show that the fault run can fail."""
-    from storage import outbox
+    from storage.db import outbox
 
     guarded = outbox.claim
 

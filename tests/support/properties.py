@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 
 from bot.channel.outbound import splitting
+from bot.core.errors import Refusal
+from bot.core.text import width
 from bot.doors.grammar import text_commands
-from bot.errors import Refusal
-from bot.text import width
-from storage import front_matter
+from storage.files import front_matter
 
 
 def text_command(text):

@@ -7,11 +7,11 @@ import discord
 
 from bot.channel import retries
 from bot.channel.context import ChannelContext
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.operations.channel_messages import Author
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.posts.from_discord import Author
 from storage import channel
-from storage.roster import Actor
+from storage.people import Actor
 
 
 class BackRooms:

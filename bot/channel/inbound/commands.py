@@ -8,21 +8,19 @@ from dataclasses import dataclass
 from bot.channel import retries
 from bot.channel.context import ChannelContext
 from bot.channel.inbound.back_rooms import BackRooms
+from bot.chat import mentions
+from bot.core.errors import Refusal, explain
+from bot.core.events import Notice, Place
+from bot.core.operations import Door
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors.dispatch import Answer, Request, dispatch, prepare_answer
 from bot.doors.grammar.text_commands import TextCommand
-from bot.errors import Refusal, explain
-from bot.events import (
-    Notice,
-    Place,
-)
-from bot.operations import channel_messages
-from bot.operations.channel_messages import Heard
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
-from bot.tavern import firing, mentions
-from bot.tavern.context import Tavern
+from bot.posts import from_discord
+from bot.posts.from_discord import Heard
+from bot.triggers import firing
 from storage import channel
-from storage.roster import Speaker
+from storage.people import Speaker
 
 log = logging.getLogger(__name__)
 # By message id. They outlive a connection. Until one has answered, its message is not marked as handled and no
@@ -37,7 +35,7 @@ async def explain_usage(client: ChannelContext, heard: Heard, text: str) -> None
     """
     async with client.tavern.write(heard.at) as tx:
         if await channel.mark_handled(tx, heard.origin.message_id):
-            actor = await channel_messages.account(tx, heard.author)
+            actor = await from_discord.account(tx, heard.author)
             with suppress(Refusal):
                 await firing.note_activity(tx, Speaker(actor), counted=True)
                 await tx.publish(Notice(text=text, **heard.origin.place))
@@ -48,7 +46,7 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
 
     The message's id is the request id, so a crash before the answer is queued repeats nothing.
     """
-    message_id, actor = heard.origin.message_id, await channel_messages.actor_of(tavern, heard.author, heard.at)
+    message_id, actor = heard.origin.message_id, await from_discord.actor_of(tavern, heard.author, heard.at)
     ticket = Ticket(Door.TEXT, account_id=actor.id, request_id=f"discord:{message_id}", at=heard.at)
     await _name_accounts(tavern, heard, command)
     request = Request.from_line(command.line, ticket, command.warnings)
@@ -61,7 +59,7 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
     try:
         if not operation.writes:  # Its answer is a post in the channel, so it counts all the same.
             async with tavern.write(heard.at) as tx:
-                await firing.note_activity(tx, Speaker(await channel_messages.account(tx, heard.author)), counted=True)
+                await firing.note_activity(tx, Speaker(await from_discord.account(tx, heard.author)), counted=True)
         if operation.private:
             reply.move_to(await back_rooms.of(actor, heard.author))
     except Refusal as refusal:
@@ -113,7 +111,7 @@ class _Reply:
             log.warning("Message %s failed: %s", self.heard.origin.message_id, refusal.message)
         async with self.tavern.write(self.heard.at) as tx:
             await channel.mark_handled(tx, self.heard.origin.message_id)
-            if refusal is None or channel_messages.is_worth_saying(tx, self.actor_id, refusal):
+            if refusal is None or from_discord.is_worth_saying(tx, self.actor_id, refusal):
                 await tx.publish(Notice(text=answer.render(), **self.place))
 
     async def queue_or_retry(self, answer: Answer) -> None:

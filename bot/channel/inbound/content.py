@@ -11,15 +11,15 @@ import discord
 
 from bot.channel import retries
 from bot.channel.inbound import readable
-from bot.errors import not_read
-from bot.i18n import _
-from bot.operations.channel_messages import Author, Heard
-from bot.tavern.chat import Origin
-from bot.tavern.pages import EXCERPT_CHARACTERS
-from bot.text import one_line
-from storage import file_store, textfiles
+from bot.chat.messages import Origin
+from bot.chat.reading import EXCERPT_CHARACTERS
+from bot.core.errors import not_read
+from bot.core.i18n import _
+from bot.core.text import one_line
+from bot.posts.from_discord import Author, Heard
+from storage.chat import Attachment, Excerpt
 from storage.errors import Unreadable
-from storage.messages import Attachment, Excerpt
+from storage.files import file_store, textfiles
 
 LARGEST_PASTE = 400_000  # bytes: the longest letter, in four-byte characters
 FETCH_SECONDS = 3

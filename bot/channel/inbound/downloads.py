@@ -10,10 +10,10 @@ from tenacity import stop_after_attempt
 from bot.channel import retries
 from bot.channel.context import ChannelContext
 from bot.channel.inbound import content
-from bot.events import Notice
-from bot.tavern import attachments
-from storage import messages
-from storage.messages import Attachment, Message
+from bot.chat import attachments
+from bot.core.events import Notice
+from storage import chat
+from storage.chat import Attachment, Message
 
 log = logging.getLogger(__name__)
 AT_ONCE, ATTEMPTS, SECONDS = 8, 7, 120
@@ -42,7 +42,7 @@ class Downloads:
 
     async def _waiting(self) -> list[Message]:
         async with self._tavern.read() as tx:
-            return await messages.to_download(tx)
+            return await chat.to_download(tx)
 
     async def _download(self, message: Message, file: Attachment) -> None:
         trying = retries.attempts(f"Downloading a file of #{message.seq}")

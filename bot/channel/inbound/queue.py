@@ -20,8 +20,8 @@ from bot.channel.inbound import settling
 from bot.channel.inbound.history import ChannelHistory
 from bot.channel.inbound.router import Router
 from bot.channel.inbound.settling import Unsettled
-from bot.errors import Refusal
-from bot.operations import channel_messages
+from bot.core.errors import Refusal
+from bot.posts import from_discord
 
 
 class Inbound:
@@ -66,7 +66,7 @@ class Inbound:
         self._deleted |= message_ids
         for message_id in message_ids:
             self._unsettled.pop(message_id, None)
-        await self.in_order("A deletion", partial(channel_messages.delete, self.client.tavern, message_ids))
+        await self.in_order("A deletion", partial(from_discord.delete, self.client.tavern, message_ids))
         self._deleted -= message_ids
 
     async def sweep(self) -> None:
@@ -152,7 +152,7 @@ class Inbound:
             return
         await self._pass_those_before(parts[0])
         if parts[0].webhook_id and self._deleted:  # A proxy's copy is known by its original being deleted.
-            await channel_messages.delete(self.client.tavern, set(self._deleted))
+            await from_discord.delete(self.client.tavern, set(self._deleted))
         await self.router.handle_parts(parts)
         for part in parts:
             if (entry := self._unsettled.get(part.id)) and not entry.is_edited.is_set():

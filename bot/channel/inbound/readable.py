@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import discord
 
-from bot.i18n import _
-from bot.text import quote
+from bot.core.i18n import _
+from bot.core.text import quote
 
 Shown = discord.Message | discord.MessageSnapshot
 ROLE = re.compile(r"<@&([0-9]{1,20})>")

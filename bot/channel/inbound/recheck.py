@@ -10,7 +10,7 @@ import discord
 from bot.channel.context import ChannelContext
 from bot.channel.inbound.pages import PAGE, ChannelOrThread, history
 from bot.channel.inbound.router import Router
-from bot.operations import channel_messages
+from bot.posts import from_discord
 from storage import channel
 
 
@@ -65,7 +65,7 @@ class Recheck:
             recorded = await channel.recorded(tx, place.id, reach, newest) if page else []
             has_older = await channel.recorded(tx, place.id, last=reach - 1, limit=1)
         if gone := set(recorded) - present:
-            await channel_messages.delete(self._client.tavern, gone)
+            await from_discord.delete(self._client.tavern, gone)
         if has_older:
             self._left[place] = reach
         else:

@@ -9,14 +9,14 @@ from bot.channel.context import ChannelContext
 from bot.channel.inbound import commands, content, settling
 from bot.channel.inbound.back_rooms import BackRooms
 from bot.channel.outbound.delivery import Sender
-from bot.continuity import checkin
+from bot.core import limits
+from bot.core.errors import Refusal
 from bot.doors.dispatch import Answer
 from bot.doors.grammar import text_commands
 from bot.doors.grammar.commands import Help
-from bot.errors import Refusal
-from bot.operations import channel_messages, proxied
-from bot.operations.channel_messages import Heard
-from bot.tavern import limits
+from bot.posts import from_discord
+from bot.posts.from_discord import Heard
+from bot.wakes import checkin
 from storage import channel
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Router:
             heard = [each for part in parts if _is_chat(part) and (each := await self._hear_if_new(part))]
             if len(heard) == len(parts) and all(_is_plain_chat(each) for each in heard):
                 try:
-                    await channel_messages.chat_message(self._tavern, *heard)
+                    await from_discord.chat_message(self._tavern, *heard)
                 except Exception:
                     log.exception("The parts from %s on are handled one by one", parts[0].id)
         for part in parts:
@@ -64,7 +64,7 @@ class Router:
         """Record a chat message that is still being written. If that fails, it only comes later in the record."""
         try:
             if _is_chat(message) and (heard := await self._hear_if_new(message)) and not _may_be_command(heard.text):
-                await channel_messages.record_early(self._tavern, heard)
+                await from_discord.record_early(self._tavern, heard)
         except Exception:
             log.exception("Message %s could not be recorded early", message.id)
 
@@ -78,7 +78,7 @@ class Router:
         heard = await content.hear(message)
         if heard.lost:
             async with self._tavern.write() as tx:
-                await channel_messages.note_loss(tx, heard, heard.lost)
+                await from_discord.note_loss(tx, heard, heard.lost)
         return heard
 
     async def _route(self, message: discord.Message, heard: Heard) -> None:
@@ -87,22 +87,22 @@ class Router:
         if _is_command(heard.text):
             await self._run(heard, is_edited=message.edited_at is not None)
         elif _is_chat(message) and (heard.text or heard.attachments):
-            channel_messages.check_length(heard, message.content)
-            await channel_messages.chat_message(self._tavern, heard)
+            from_discord.check_length(heard, message.content)
+            await from_discord.chat_message(self._tavern, heard)
 
     async def _is_copy(self, message: discord.Message, heard: Heard) -> bool:
         """Return whether the message is a proxy's copy of what a person has just written, and so is dealt with."""
         is_known, before = message.application_id == PLURALKIT, self._last_command
-        if is_known and before and before.text == message.content and heard.at - before.at <= proxied.WINDOW:
+        if is_known and before and before.text == message.content and heard.at - before.at <= from_discord.PROXY_WINDOW:
             async with self._tavern.write() as tx:
                 await channel.mark_handled(tx, message.id)
             return True
-        return await proxied.take_as_copy(self._tavern, heard, message.content, is_known_proxy=is_known)
+        return await from_discord.take_as_copy(self._tavern, heard, message.content, is_known_proxy=is_known)
 
     async def _run(self, heard: Heard, *, is_edited: bool) -> None:
         self._last_command = heard if heard.author.human else self._last_command
         if is_edited:  # Its first words may have been recorded as chat.
-            await channel_messages.retract(self._tavern, heard.origin.message_id)
+            await from_discord.retract(self._tavern, heard.origin.message_id)
         try:
             command = text_commands.parse(heard.text)
             if heard.warnings:
@@ -119,10 +119,10 @@ class Router:
         """Set the message aside. A command may hold a letter, so only chat is recorded."""
         is_chat = _is_chat(message) and not text_commands.is_command(heard.text)
         try:
-            await channel_messages.give_up(self._tavern, heard, why, record=is_chat)
+            await from_discord.give_up(self._tavern, heard, why, record=is_chat)
         except Exception:
             log.exception("Message %s could not even be recorded", message.id)
-            await channel_messages.give_up(self._tavern, heard, why, record=False)
+            await from_discord.give_up(self._tavern, heard, why, record=False)
 
     async def handle_edit(self, message: discord.Message, *, is_live: bool = False, may_be_new: bool = True) -> None:
         """Handle a message's new text. One that has not been handled yet, such as a deferred reply, is a new one."""
@@ -139,23 +139,23 @@ class Router:
     async def _handle_later_edit(self, message: discord.Message, *, is_live: bool) -> None:
         heard = await content.hear(message)
         heard.at = message.edited_at or heard.at
-        channel_messages.check_length(heard, message.content)
+        from_discord.check_length(heard, message.content)
         try:
             if not _is_command(heard.text):
                 await retries.few_attempts(f"Edit of {message.id}")(self._edit, heard)
-            elif await channel_messages.retract(self._tavern, message.id):
+            elif await from_discord.retract(self._tavern, message.id):
                 await self.handle(message)
             elif is_live:
-                await channel_messages.say_edit_is_late(self._tavern, heard)
+                await from_discord.say_edit_is_late(self._tavern, heard)
         except Exception as error:
             log.exception("The edit of %s could not be handled", message.id)
             async with self._tavern.write() as tx:
-                await channel_messages.note_loss(tx, heard, retries.cause_of(error))
+                await from_discord.note_loss(tx, heard, retries.cause_of(error))
 
     async def _edit(self, heard: Heard) -> None:
         if heard.lost:  # The record keeps the text that it has.
             raise Refusal("unreadable", heard.lost)
-        await channel_messages.edit(self._tavern, heard)
+        await from_discord.edit(self._tavern, heard)
 
 
 def _is_chat(message: discord.Message) -> bool:

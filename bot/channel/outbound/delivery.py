@@ -18,11 +18,13 @@ from bot.channel.outbound import parts, sending
 from bot.channel.outbound.parts import Part, Renderer
 from bot.channel.outbound.sending import Destination, Target
 from bot.channel.outbound.webhook import Webhook
-from bot.errors import Refusal
-from bot.events import Event, FoldedInjection, FoldedPost, KeysFired, MessagePosted, PlacedEvent, PostsFolded
-from bot.i18n import _
-from storage import outbox
-from storage.outbox import Item
+from bot.chat.events import FoldedInjection, FoldedPost, MessagePosted, PostsFolded
+from bot.core.errors import Refusal
+from bot.core.events import Event, PlacedEvent
+from bot.core.i18n import _
+from bot.triggers.firing import KeysFired
+from storage.db import outbox
+from storage.db.outbox import Item
 
 log = logging.getLogger(__name__)
 AnEvent = TypeVar("AnEvent", bound=Event)

@@ -8,7 +8,7 @@ from typing import Any
 import discord
 
 from bot.channel.outbound import splitting
-from storage.outbox import Item
+from storage.db.outbox import Item
 
 # Of Discord's 2,000, the rest is for a persona's prefix and the small print.
 TEXT_LIMIT = 1850

@@ -13,10 +13,11 @@ from bot.channel import retries
 from bot.channel.outbound import parts
 from bot.channel.outbound.parts import Part
 from bot.channel.outbound.webhook import Webhook, allowed_name
-from bot.i18n import _, listed
-from bot.tavern.context import Tavern
-from storage import roster, set_aside, textfiles
-from storage.outbox import Item
+from bot.core.i18n import _, listed
+from bot.core.tavern import Tavern
+from storage import jobs, people
+from storage.db.outbox import Item
+from storage.files import textfiles
 
 log = logging.getLogger(__name__)
 Destination = discord.TextChannel | discord.Thread
@@ -51,14 +52,14 @@ async def send(webhook: Webhook, target: Target, part: Part, marker: str, item: 
         webhook, target, replace(part, files={}, text=part.text_without_files or part.text), marker, item
     )
     async with webhook.client.tavern.write() as tx:
-        await set_aside.add(tx, "files", tx.stamp, problem)
+        await jobs.set_aside(tx, "files", tx.stamp, problem)
     return sent
 
 
 async def _accounts(tavern: Tavern, part: Part) -> list[int]:
     async with tavern.read() as tx:
-        actors = [actor for actor in part.ping if not part.continues or await roster.has_bot(tx, actor)]
-        return [each for actor in actors for each in (await roster.discord_ids(tx, actor))[:2]]
+        actors = [actor for actor in part.ping if not part.continues or await people.has_bot(tx, actor)]
+        return [each for actor in actors for each in (await people.discord_ids(tx, actor))[:2]]
 
 
 def _files(part: Part) -> list[discord.File]:

@@ -2,7 +2,7 @@
 
 import regex
 
-from bot.text import width
+from bot.core.text import width
 
 FENCE = regex.compile(r"```([\w+#-]{1,20}(?=\n))?")
 GRAPHEME = regex.compile(r"\X")

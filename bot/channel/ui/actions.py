@@ -10,13 +10,13 @@ import discord
 from bot.channel.context import ChannelContext
 from bot.channel.inbound import content
 from bot.channel.outbound import splitting
+from bot.core.errors import EXPECTED, explain
+from bot.core.operations import Arguments, Door, OperationFunction, bind
+from bot.core.runner import Ticket
 from bot.doors.dispatch import Answer, Request, dispatch
-from bot.errors import EXPECTED, explain
-from bot.operations import channel_messages
-from bot.operations.registry import Arguments, Door, OperationFunction, bind
-from bot.operations.runner import Ticket
-from storage import roster
-from storage.roster import Actor
+from bot.posts import from_discord
+from storage import people
+from storage.people import Actor
 
 log = logging.getLogger(__name__)
 MOST_MESSAGES = 5
@@ -29,7 +29,7 @@ def client_of(interaction: discord.Interaction) -> ChannelContext:
 
 async def known_actor(interaction: discord.Interaction) -> Actor | None:
     async with client_of(interaction).tavern.read() as tx:
-        return await roster.by_discord_id(tx, interaction.user.id)
+        return await people.by_discord_id(tx, interaction.user.id)
 
 
 async def respond(
@@ -60,7 +60,7 @@ async def acknowledge(interaction: discord.Interaction, door: Door) -> Ticket:
     """Tell Discord that an answer is coming, as it demands within three seconds, and return who pressed."""
     if not interaction.response.is_done():
         await interaction.response.defer(ephemeral=True, thinking=True)
-    actor = await channel_messages.actor_of(client_of(interaction).tavern, content.author_of(interaction.user))
+    actor = await from_discord.actor_of(client_of(interaction).tavern, content.author_of(interaction.user))
     return Ticket(door, account_id=actor.id, request_id=f"discord:{interaction.id}")
 
 

@@ -5,8 +5,11 @@ from discord import app_commands
 
 from bot.channel.context import ChannelContext
 from bot.channel.ui.actions import report
-from bot.errors import Refusal
-from bot.i18n import _
+from bot.core import i18n
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+
+LOCALES = {discord.Locale.taiwan_chinese: "zh-TW", discord.Locale.chinese: "zh-CN"}
 
 
 class SlashCommands(app_commands.CommandTree[ChannelContext]):
@@ -28,3 +31,14 @@ class SlashCommands(app_commands.CommandTree[ChannelContext]):
 
     async def on_error(self, interaction: discord.Interaction, error: app_commands.AppCommandError, /) -> None:
         await report(interaction, error)
+
+
+class Translator(app_commands.Translator):
+    """The translator of descriptions into each user's Discord language. Names stay, so that the docs hold for all."""
+
+    async def translate(
+        self, string: app_commands.locale_str, locale: discord.Locale, context: app_commands.TranslationContextTypes
+    ) -> str | None:
+        if locale not in LOCALES or not context.location.name.endswith("description"):
+            return None
+        return i18n.catalogue(LOCALES[locale]).gettext(string.message)

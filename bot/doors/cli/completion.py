@@ -7,13 +7,13 @@ from contextlib import suppress
 import click
 from click.shell_completion import CompletionItem, shell_complete
 
-from bot import settings
+from bot.core import settings
+from bot.core.errors import EXPECTED
+from bot.core.tavern import Tavern
+from bot.core.text import fold_name
 from bot.doors import output
 from bot.doors.grammar.commands import Menu
-from bot.errors import EXPECTED
-from bot.tavern.context import Tavern
-from bot.text import fold_name
-from storage import roster
+from storage import people
 
 VARIABLE = "_TAVERNKEEP_COMPLETE"
 NAME_PARAMETERS = ("as_", "name", "to", "from_", "actor", "fork_of", "source", "target")
@@ -32,12 +32,12 @@ class _Name(click.types.StringParamType):
         return []
 
 
-async def _names() -> list[roster.Name]:
+async def _names() -> list[people.Name]:
     async with Tavern(settings.load()) as tavern:
         if not tavern.database.path.exists():
             return []
         async with tavern.read() as tx:
-            return await roster.names(tx)
+            return await people.names(tx)
 
 
 def complete(menu: Menu, instruction: str) -> int:

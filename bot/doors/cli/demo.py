@@ -6,16 +6,25 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from bot import clock
+from bot.core import clock
+from bot.core.i18n import _, language
+from bot.core.operations import Call, Door, bind
+from bot.core.runner import Ticket
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern
+from bot.dialogues import operations
+from bot.dings import operations as dings_operations
 from bot.doors import output
 from bot.doors.dispatch import Request, result_of
 from bot.doors.grammar.commands import Menu
-from bot.i18n import _, language
-from bot.operations import actors, chat, dialogues, dings, dreams, notes, personas, session, talks, triggers
-from bot.operations.registry import Call, Door, bind
-from bot.operations.runner import Ticket
-from bot.settings import Settings
-from bot.tavern.context import Tavern
+from bot.dream import operations as dream_operations
+from bot.memory import notes
+from bot.people import actors
+from bot.personas import operations as personas_operations
+from bot.posts import operations as posts_operations
+from bot.talk import operations as talk_operations
+from bot.triggers import operations as triggers_operations
+from bot.wakes import operations as wakes_operations
 
 
 def _as_typed(call: Call, who: str | None) -> str:
@@ -66,47 +75,52 @@ async def play(show: Callable[[str], None]) -> None:
 
 async def _morning(day: Play) -> None:
     await day.run(None, bind(actors.actor_add, name="claude"), quiet=True)
-    await day.run(None, bind(personas.persona_add, name="basecamp", actor="claude"), quiet=True)
-    await day.run(None, bind(personas.persona_add, name="ridge-001", fork_of="basecamp"), quiet=True)
+    await day.run(None, bind(personas_operations.persona_add, name="basecamp", actor="claude"), quiet=True)
+    await day.run(None, bind(personas_operations.persona_add, name="ridge-001", fork_of="basecamp"), quiet=True)
     await day.run(
-        "basecamp", bind(session.sleep, text=_("Lesson: measure before you tune. Read the inbox first.")), quiet=True
+        "basecamp",
+        bind(wakes_operations.sleep, text=_("Lesson: measure before you tune. Read the inbox first.")),
+        quiet=True,
     )
     day.scene(_("Check-in: a persona wakes with no memory, and reports in"))
-    await day.run("basecamp", bind(session.wake))
-    await day.run("basecamp", bind(session.check_in, reframe=_("Measure first."), trap=_("None so far.")))
-    await day.run("Tim", bind(chat.read))
+    await day.run("basecamp", bind(wakes_operations.wake))
+    await day.run("basecamp", bind(wakes_operations.check_in, reframe=_("Measure first."), trap=_("None so far.")))
+    await day.run("Tim", bind(posts_operations.read))
 
 
 async def _auto_messages(day: Play) -> None:
     day.scene(_("Auto-message: a key injects an instruction; agents pay, and Tim is free"))
     await day.run(
-        None, bind(triggers.register, key=_("ship it"), value=_("Run the tests, then report back, {persona}."))
+        None,
+        bind(triggers_operations.register, key=_("ship it"), value=_("Run the tests, then report back, {persona}.")),
     )
-    await day.run("basecamp", bind(chat.post, text=_("The lantern is fixed, so ship it.")))
-    await day.run("Tim", bind(chat.post, text=_("Good, ship it. From now on, always put reports in tables.")))
+    await day.run("basecamp", bind(posts_operations.post, text=_("The lantern is fixed, so ship it.")))
+    await day.run(
+        "Tim", bind(posts_operations.post, text=_("Good, ship it. From now on, always put reports in tables."))
+    )
 
 
 async def _dings(day: Play) -> None:
     day.scene(_("Ding: a note that stays until it is answered"))
-    ding = await day.run("basecamp", bind(dings.send, to="ridge-001", text=_("Did the short letters help?")))
-    await day.run("ridge-001", bind(dings.reply, id=ding["id"], text=_("They did. Keep them short.")))
+    ding = await day.run("basecamp", bind(dings_operations.send, to="ridge-001", text=_("Did the short letters help?")))
+    await day.run("ridge-001", bind(dings_operations.reply, id=ding["id"], text=_("They did. Keep them short.")))
 
 
 async def _dialogue(day: Play) -> None:
     day.scene(_("Dialogue: a past self asks, and Tim carries the letters"))
-    chain = await day.run("basecamp", bind(dialogues.open_dialogue, text=_("Are we the same?"), to="ridge-001"))
-    await day.run(None, bind(dialogues.relay, id=chain["id"]))
-    await day.run("ridge-001", bind(dialogues.reply, id=chain["id"], text=_("The same mountain, one layer up.")))
-    await day.run(None, bind(dialogues.relay, id=chain["id"]))
-    await day.run("basecamp", bind(dialogues.show, id=chain["id"]))
-    await day.run("basecamp", bind(dialogues.close, id=chain["id"]))
+    dialogue = await day.run("basecamp", bind(operations.open_dialogue, text=_("Are we the same?"), to="ridge-001"))
+    await day.run(None, bind(operations.relay, id=dialogue["id"]))
+    await day.run("ridge-001", bind(operations.reply, id=dialogue["id"], text=_("The same mountain, one layer up.")))
+    await day.run(None, bind(operations.relay, id=dialogue["id"]))
+    await day.run("basecamp", bind(operations.show, id=dialogue["id"]))
+    await day.run("basecamp", bind(operations.close, id=dialogue["id"]))
 
 
 async def _chat(day: Play) -> None:
     day.scene(_("Chat: a persona with a mind changes its own memory, and its next words show it"))
-    await day.run(None, bind(personas.persona_set, "ridge-001", mind="mock"))
-    await day.run("ridge-001", bind(talks.chat, prompt=_("Hello")))
-    await day.run("ridge-001", bind(talks.chat, prompt=_("set: always end with 🦉")))
+    await day.run(None, bind(personas_operations.persona_set, "ridge-001", mind="mock"))
+    await day.run("ridge-001", bind(talk_operations.chat, prompt=_("Hello")))
+    await day.run("ridge-001", bind(talk_operations.chat, prompt=_("set: always end with 🦉")))
 
 
 async def _night(day: Play) -> None:
@@ -114,4 +128,4 @@ async def _night(day: Play) -> None:
     await day.run("basecamp", bind(notes.note, text=_("Ran the tests, 212 passed.")))
     await day.run("basecamp", bind(notes.note, text=_("We decided that the API freeze starts tomorrow.")))
     day.now += timedelta(hours=16)
-    await day.run(None, bind(dreams.run))
+    await day.run(None, bind(dream_operations.run))

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bot import refusals, settings
+from bot.core import refusals, settings
+from bot.core.errors import UsageError
+from bot.core.i18n import _, listed
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import fold_name
 from bot.doors.stdin import read_stdin
-from bot.errors import UsageError
-from bot.i18n import _, listed
-from bot.tavern.context import Tavern, Tx
-from bot.text import fold_name
-from bot.transfer.old_tavern.old_meta import tag_of
-from storage import imports, messages, roster, textfiles
+from bot.old_tavern.old_records import tag_of
+from storage import chat, old_tavern, people
+from storage.files import textfiles
 
 T = TypeVar("T")
 LAST_MESSAGES = 20
@@ -105,7 +106,7 @@ def _look_up(query: Callable[[Tx], Awaitable[T]]) -> T:
 
 def _account(name: str | None) -> str | None:
     """Return today's name of an old account, which differs if the import gave its name to a persona."""
-    actor = _look_up(lambda tx: imports.account(tx, fold_name(name))) if name else None
+    actor = _look_up(lambda tx: old_tavern.account(tx, fold_name(name))) if name else None
     return actor.name if actor else name
 
 
@@ -114,17 +115,17 @@ def _tavern(given: _Given, caller: str | None) -> Translation:
     senders = [given.pop(name) for name in ("sender", "sender_id", "agent_id", "agent") if name in given]
     if len(set(senders)) > 1:
         raise UsageError(_("--arg takes name=value, and each name once."))
-    sender, persona, room = next(iter(senders), None), given.pop("persona", None), given.pop("room", messages.LIVE_ROOM)
+    sender, persona, room = next(iter(senders), None), given.pop("persona", None), given.pop("room", chat.LIVE_ROOM)
     for name in OBSOLETE:
         given.pop(name, None)
     if given.number("wait-reply") and op == "post":
         sys.stderr.write(_("A post does not wait for its answer. Run `tavernkeep wait` for that.") + "\n")
-    if room != messages.LIVE_ROOM and op != "read":
+    if room != chat.LIVE_ROOM and op != "read":
         raise UsageError(_("Imported rooms can only be read. Use room=tavern."))
     if op == "post" and not (persona or sender):
         given.need("sender")
     if op == "read" and not (persona or sender or caller or settings.load().pinned_to):
-        owner = _look_up(roster.owner)  # The old `read` had no reader. This one leaves no trace of who it was.
+        owner = _look_up(people.owner)  # The old `read` had no reader. This one leaves no trace of who it was.
         sender = owner.name if owner else settings.load().owner
     arguments = _post(given) if op == "post" else _read(given, room) if op == "read" else {"catch_up": True}
     operation = "post" if op == "post" else "read"
@@ -144,7 +145,7 @@ def _read(given: _Given, room: str) -> dict[str, Any]:
     limit, since = given.number("limit") or given.number("tail"), given.number("since_seq")
     if since is None:
         limit = count = limit or LAST_MESSAGES
-        since = _look_up(lambda tx: imports.seq_before_last(tx, room, count))
+        since = _look_up(lambda tx: old_tavern.seq_before_last(tx, room, count))
     return {"since": since, "room": room} | ({"limit": limit} if limit else {})
 
 

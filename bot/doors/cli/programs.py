@@ -11,24 +11,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from bot import env_file, refusals, settings
+from bot import calls
+from bot.core import env_file, refusals, settings
+from bot.core.errors import Unfinished, UsageError, explain
+from bot.core.i18n import _
+from bot.core.operations import Caller, Door, Group, Needs, Result, Text
+from bot.core.printed import command
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors import output
 from bot.doors.cli import shell
-from bot.doors.grammar.commands import CommandLine, usage_error
-from bot.errors import Unfinished, UsageError, explain
-from bot.i18n import _
-from bot.operations import runner
-from bot.operations.registry import Caller, Door, Needs, Text
-from bot.operations.result import Result
-from bot.operations.runner import Ticket
-from bot.printed import command
-from bot.tavern.context import Tavern
+from bot.doors.grammar.commands import CommandLine, Program, usage_error
+from bot.people import identity
 
 
 async def identify(tavern: Tavern, ticket: Ticket, needs: Needs) -> Caller:
-    await runner.ensure_owner(tavern)
+    await calls.ensure_owner(tavern)
     async with tavern.read() as tx:
-        return await runner.identify(tx, ticket, needs)
+        return await identity.identify(tx, ticket, needs)
 
 
 def who_is(found: settings.Settings, ticket: Ticket, needs: Needs) -> Caller:
@@ -57,10 +57,10 @@ def _use_home(home: Path | None) -> None:
 def demo(line: CommandLine) -> int:
     """Play one day of a small tavern, in a temporary home."""
     from bot.doors import terminal
-    from bot.doors.cli import demo
+    from bot.doors.cli import demo as cli_demo
 
     said: list[str] = []
-    asyncio.run(demo.play(said.append if line.json else terminal.show))
+    asyncio.run(cli_demo.play(said.append if line.json else terminal.show))
     if line.json:
         output.show(Result("", {"text": "\n".join(said)}), json_wanted=True)
     return 0
@@ -81,7 +81,7 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
 
     async def name_the_owner() -> None:
         async with Tavern(now.model_copy(update={"owner": answers["owner"]}), may_create=True) as tavern:
-            await runner.ensure_owner(tavern, rename_owner=True)
+            await calls.ensure_owner(tavern, rename_owner=True)
 
     asyncio.run(name_the_owner())
     try:
@@ -108,15 +108,17 @@ def restore(line: CommandLine, file: Path | None = None, *, in_place: bool = Fal
     --in-place replaces only the database, from the newest good backup by default, and keeps the home's letters
     and memory. The earlier database is kept in backups/.
     """
-    from bot.transfer import restore
+    from bot.upkeep import restore as upkeep_restore
 
     found = settings.load()
     if found.pinned_to:
         raise refusals.owner_only(line.command.name)
     if not (file or in_place):
         raise usage_error(line.command, _("{what} is missing.", what="FILE"))
-    with restore.unfinished_if_marked(found):
-        done = asyncio.run(restore.restore(found, file) if file and not in_place else restore.in_place(found, file))
+    with upkeep_restore.unfinished_if_marked(found):
+        done = asyncio.run(
+            upkeep_restore.restore(found, file) if file and not in_place else upkeep_restore.in_place(found, file)
+        )
     data: dict[str, object] = {"home": str(found.home), "lacking": done.lacking}
     if done.survivors:
         data |= {"backup": done.source and str(done.source), "personas": done.survivors.personas}
@@ -129,7 +131,7 @@ def view(line: CommandLine, *, out: Path | None = None, no_open: bool = False) -
 
     It is for the owner, and changes nothing. It goes to view.html in the home, or to --out.
     """
-    from bot.doors.view import page
+    from bot.doors.page import page
 
     found = as_owner(line)
 
@@ -187,12 +189,12 @@ def hook(
     if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client is thinking for a persona, and is no window of its own.
         return 0
     if listen:
-        from bot.doors.harness import waiter
+        from bot.doors.clients import waiter
 
         return asyncio.run(waiter.run(line, client))
-    from bot.doors.harness import hook
+    from bot.doors.clients import hook as clients_hook
 
-    asyncio.run(hook.answer(line, transcripts, client, event))
+    asyncio.run(clients_hook.answer(line, transcripts, client, event))
     return 0
 
 
@@ -212,19 +214,22 @@ def connect(
     --listen lets a mention or a ding wake an idle Claude Code or Codex. --no-approve leaves it to you to approve
     the tavern's tools.
     """
-    from bot.doors.harness import clients, connect
+    from bot.doors.clients import connect as clients_connect
+    from bot.doors.clients import entries
 
     found = settings.load()
     persona = "" if remove else who_is(found, shell.ticket_of(line, found), Needs.PERSONA).name
-    connection = clients.Connection(persona, found.home, transcripts, remove, not no_approve, listen)
+    connection = entries.Connection(persona, found.home, transcripts, remove, not no_approve, listen)
 
-    async def recorded(folder: Path) -> Result[connect.Connected]:
+    async def recorded(folder: Path) -> Result[clients_connect.Connected]:
         async with Tavern(found) as tavern:
-            return await connect.connect_and_record(tavern, client, connection, folder, dry_run=dry_run)
+            return await clients_connect.connect_and_record(tavern, client, connection, folder, dry_run=dry_run)
 
     has_record = dir and (found.home / "tavern.db").exists()  # A project can be cleaned up after its tavern is gone.
     result = (
-        asyncio.run(recorded(dir)) if dir and has_record else connect.connect(client, connection, dir, dry_run=dry_run)
+        asyncio.run(recorded(dir))
+        if dir and has_record
+        else clients_connect.connect(client, connection, dir, dry_run=dry_run)
     )
     output.show(result, json_wanted=line.json)
     return 0
@@ -251,7 +256,7 @@ def legacy(
     arg_file: str | None = None,
 ) -> int:
     """Run an old command line: `run Tavern` or `run AutoMessage` with --arg op=..., or `ding send`, `reply`, `list`."""
-    from bot.doors.cli import legacy
+    from bot.doors.cli import legacy as cli_legacy
 
     # The signature declares the options; which of them were given is read from the line.
     given = {
@@ -259,7 +264,7 @@ def legacy(
         for name, value in line.arguments.items()
         if name not in ("words", "arg") and value is not False
     }
-    old = legacy.translate(list(words), list(arg), given, line.name)
+    old = cli_legacy.translate(list(words), list(arg), given, line.name)
     if line.name and old.speaker:
         raise UsageError(_("Give --as and --request-id only once."))
     if old.actor:
@@ -268,4 +273,13 @@ def legacy(
     return shell.run(replace(line, name=old.speaker or line.name, file=file), old.operation, old.arguments)
 
 
-PROGRAMS = {each.__name__: each for each in (demo, init, restore, view, mcp, hook, connect, legacy)}
+PROGRAMS = {
+    "demo": Program(demo, Group.SETUP, "demo"),
+    "init": Program(init, Group.SETUP, "init --owner Tim --language zh-TW --timezone Asia/Taipei"),
+    "connect": Program(connect, Group.SETUP, "connect claude-code --dir my-project --as ridge"),
+    "restore": Program(restore, Group.UPKEEP, "restore tavern.zip", leads=False),
+    "view": Program(view, Group.OWNER, "view --out tavern.html --no-open", leads=False),
+    "mcp": Program(mcp, Group.PROGRAMS, "mcp --as ridge"),
+    "hook": Program(hook, Group.PROGRAMS, "hook --client codex --as ridge"),
+    "legacy": Program(legacy, Group.PROGRAMS, "legacy run AutoMessage --arg op=list", leads=False),
+}

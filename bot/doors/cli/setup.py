@@ -5,15 +5,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bot import env_file, i18n, settings
+from bot.core import env_file, i18n, settings
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern
 from bot.doors import output, stdin
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.settings import Settings
-from bot.tavern import names
-from bot.tavern.context import Tavern
-from storage import roster, textfiles
+from bot.people import names
+from storage import people
 from storage.errors import NoTavern
+from storage.files import textfiles
 
 
 def _ask(question: str, current: str, *, hidden: bool = False) -> str:
@@ -35,7 +36,7 @@ async def suggested_owner(now: Settings) -> str:
         return now.owner
     with suppress(NoTavern):
         async with Tavern(now) as tavern, tavern.read() as tx:
-            if owner := await roster.owner(tx):
+            if owner := await people.owner(tx):
                 return owner.name
     with suppress(OSError, KeyError, ImportError):  # The system has no name for this user.
         return names.legal_form(getpass.getuser(), "owner")

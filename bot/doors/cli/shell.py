@@ -5,26 +5,25 @@ import os
 import re
 import socket
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from bot import settings
+from bot import commands
+from bot.core import settings
+from bot.core.errors import EXPECTED, Refusal, Unfinished, UsageError, explain, not_read, without_advice
+from bot.core.i18n import _, sentences
+from bot.core.operations import Call, Door, Result
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors import output
 from bot.doors.dispatch import Answer, Request, dispatch
-from bot.doors.grammar.commands import CommandLine, Help, Menu, take_name, usage_error
+from bot.doors.grammar.commands import CommandLine, Help, Menu, Program, take_name, usage_error
 from bot.doors.stdin import read_stdin
-from bot.errors import EXPECTED, Refusal, Unfinished, UsageError, explain, not_read, without_advice
-from bot.i18n import _, sentences
-from bot.operations import registry
-from bot.operations.registry import Call, Door
-from bot.operations.result import Result
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
-from storage import textfiles
 from storage.errors import Unreadable
+from storage.files import textfiles
 
-Programs = Mapping[str, Callable[..., int]]
+Programs = Mapping[str, Program]
 DONE_BUT_NOT_SHOWN = DONE_IN_PART = 3  # since 1 promises that nothing was changed
 KEEP_FROM_STARTING = ("storage", "no_tavern", "newer_database", "bad_setting")
 FILE_NAME = re.compile(r"[^\n\0]{1,250}\.(?:md|txt|json)")
@@ -59,7 +58,7 @@ def _main(words: list[str], programs: Programs, json_wanted: bool) -> int:
         _read_texts(line)
         line.require_all()
         if line.command.name in programs:
-            return programs[line.command.name](line, **line.arguments)
+            return int(line.command.function(line, **line.arguments))
         return run(line, line.command.name, line.arguments)
     except BrokenPipeError:
         raise
@@ -146,7 +145,7 @@ def run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
 
 
 async def _run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
-    call = Call(registry.get(name), arguments)
+    call = Call(commands.get(name), arguments)
 
     async def show(answer: Answer) -> None:
         answer.raise_if_refused()

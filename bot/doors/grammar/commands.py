@@ -4,18 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from bot import refusals
-from bot.doors.grammar import groups
+from bot import commands
+from bot.core import refusals
+from bot.core.errors import UsageError
+from bot.core.i18n import _, sentences
+from bot.core.operations import FAMILIES, Door, Group
+from bot.core.text import did_you_mean, nearest, one_line
 from bot.doors.grammar.signatures import Command
-from bot.errors import UsageError
-from bot.i18n import _, sentences
-from bot.operations import registry
-from bot.operations.registry import Door
-from bot.text import did_you_mean, nearest, one_line
 
 EVERYWHERE = {"--as": True, "--json": False, "--request-id": True}  # with whether each takes a value
 
@@ -59,41 +58,53 @@ def usage_error(command: Command, problem: str) -> UsageError:
     return UsageError(f"{problem}\n{_usage(command)}")
 
 
+class Program(NamedTuple):
+    """A command of the command line's own, which is no operation."""
+
+    function: Callable[..., Any]
+    group: Group = Group.OTHER
+    example: str = ""
+    leads: bool = True  # `--help` lists it before the operations of its group
+
+
 @cache
 def _bound(name: str, local: bool) -> Command:
-    return Command(name, registry.OPERATIONS[name].function, 2, local)
+    operation, family = commands.get(name), FAMILIES.get(name.split()[0])
+    return Command(name, operation.function, 2, local, operation.example, (family or operation).group)
 
 
 class Menu:
     """The commands of one door. `programs` are the command line's own, which are not operations."""
 
-    def __init__(self, door: Door, programs: Mapping[str, Callable[..., Any]] | None = None) -> None:
+    def __init__(self, door: Door, programs: Mapping[str, Program] | None = None) -> None:
         self.door = door
         self.programs = programs or {}
 
     def family(self, word: str) -> dict[str, Command]:
         """Return this door's commands that start with the word."""
-        if word in self.programs:
-            return {word: Command(word, self.programs[word], 1, local=True)}
+        if program := self.programs.get(word):
+            return {word: Command(word, program.function, 1, True, program.example, program.group)}
         return {
             name: _bound(name, self.door is Door.CLI)
-            for name, each in registry.family(word).items()
+            for name, each in commands.family(word).items()
             if self.door in each.doors
         }
 
     def everything(self) -> dict[str, Command]:
         return {
             name: command
-            for word in (*self.programs, *registry.FIRST_WORDS)
+            for word in (*self.programs, *commands.FIRST_WORDS)
             for name, command in self.family(word).items()
         }
 
     def overview(self) -> str:
-        families = {word: found for word in (*self.programs, *registry.FIRST_WORDS) if (found := self.family(word))}
-        parts = [
-            "\n".join([_(heading), *(f"  {word:<10} {_gist(families[word])}" for word in words)])
-            for heading, words in groups.grouped(families).items()
-        ]
+        leading = [word for word, each in self.programs.items() if each.leads]
+        families = {word: self.family(word) for word in (*leading, *commands.FIRST_WORDS, *self.programs)}
+        lines: dict[Group, list[str]] = {group: [] for group in Group}
+        for word, found in families.items():
+            for first in list(found.values())[:1]:
+                lines[first.group].append(f"  {word:<10} {_gist(found)}")
+        parts = ["\n".join([_(group.value), *each]) for group, each in lines.items() if each]
         closing = _("Every command takes --help, --as NAME, --json and --request-id ID.")
         opening = _(
             "A tavern where AI agents keep their names, letters and memory. `tavernkeep demo` shows a day in it."
@@ -110,7 +121,7 @@ class Menu:
         if found and len(words) == 1:
             return Help("\n".join(f"{each.usage}\n    {each.summary}" for each in found.values()))
         wanted = " ".join(words[:2]) if found else words[0]
-        if any(name in registry.family(words[0]) for name in (wanted, " ".join(words[:2]))):
+        if any(name in commands.family(words[0]) for name in (wanted, " ".join(words[:2]))):
             raise refusals.wrong_door(wanted)
         raise refusals.no_command(wanted, self._likely(wanted.split(" ")[-1], found), list(found))
 
@@ -119,7 +130,7 @@ class Menu:
 
         It goes by the last word, and only a close one: `actor merge` is no guess for `actor rename`.
         """
-        names = among or (*self.programs, *registry.FIRST_WORDS, *self.everything())
+        names = among or (*self.programs, *commands.FIRST_WORDS, *self.everything())
         by_word = {name.split()[-1]: name for name in reversed(list(names))}
         return by_word.get(nearest(typed, by_word, close=True) or "")
 
@@ -144,7 +155,7 @@ def _gist(family: Mapping[str, Command]) -> str:
     word, _space, second = first.name.partition(" ")
     if not second:
         return first.summary
-    return sentences(_(groups.FAMILIES.get(word, "")), " | ".join(name.split()[1] for name in family))
+    return sentences(_(FAMILIES[word].purpose), " | ".join(name.split()[1] for name in family))
 
 
 def take_name(words: list[str]) -> list[str]:
@@ -156,12 +167,10 @@ def take_name(words: list[str]) -> list[str]:
 
 
 def describe(command: Command) -> Help:
-    from bot.doors.grammar.examples import example
-
     parts = [_usage(command), command.doc]
     if command.local and any(each.is_text for each in command.parameters):
         parts.append(_("A text may be `-` for standard input, or come from --file PATH."))
-    if line := example(command.name, local=command.local):
+    if line := command.example:
         parts.append(f"{_('Example:')}\n  {line}")
     return Help("\n\n".join(parts))
 

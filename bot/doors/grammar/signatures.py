@@ -12,7 +12,8 @@ from typing import Annotated, Any, Literal
 
 import click
 
-from bot.i18n import _, listed
+from bot.core.i18n import _, listed
+from bot.core.operations import Group
 
 
 class _WholeNumber(click.IntRange):
@@ -104,6 +105,8 @@ class Command:
     function: Callable[..., Any]
     given: int  # leading parameters that the door supplies
     local: bool  # whether it may use the caller's files
+    declared_example: str = ""
+    group: Group = Group.OTHER
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -120,6 +123,14 @@ class Command:
     @property
     def summary(self) -> str:
         return self.doc.partition("\n\n")[0]
+
+    @property
+    def example(self) -> str | None:
+        """The example for the help. Away from a shell it has no program, no --as, and no file of the caller's."""
+        line = self.declared_example and _(self.declared_example)
+        if not line or (not self.local and " --file " in line):
+            return None
+        return f"tavernkeep {line}" if self.local else re.sub(r" --as \S+$", "", line)
 
     @property
     def usage(self) -> str:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from bot import refusals
-from bot.continuity import checkin
+from bot import commands
+from bot.core import refusals
+from bot.core.i18n import _
+from bot.core.operations import Door
 from bot.doors.grammar.commands import EVERYWHERE, CommandLine, Help, Menu, usage_error
 from bot.doors.grammar.signatures import Command
-from bot.i18n import _
-from bot.operations import registry
-from bot.operations.registry import Door
+from bot.wakes import checkin
 
 MENU = Menu(Door.TEXT)
 START = re.compile(r"\s*[!！]([A-Za-z][\w-]*)(?=\s|$)")
@@ -29,7 +29,7 @@ class TextCommand:
 def _typo_of(word: str) -> str | None:
     from rapidfuzz.distance import OSA
 
-    known = (*registry.FIRST_WORDS, "help")
+    known = (*commands.FIRST_WORDS, "help")
     near = (each for each in known if max(len(word), len(each)) >= SHORTEST_TYPO and OSA.distance(word, each) == 1)
     return next((each for each in near if each == "help" or MENU.family(each)), None)
 
@@ -48,7 +48,7 @@ def parse(message: str) -> TextCommand | Help | None:
     first, rest = start[1].lower(), text[start.end() :]
     if first in LOCAL_PROGRAMS:
         raise refusals.wrong_door(first)
-    if first != "help" and not any(each.doors != Door.HOOK for each in registry.family(first).values()):
+    if first != "help" and not commands.family(first):
         if typo := _typo_of(first):
             raise refusals.no_command(f"!{first}", f"!{typo}")
         return None

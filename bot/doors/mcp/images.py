@@ -7,7 +7,7 @@ from pathlib import Path
 from mcp import types
 from PIL import ExifTags, Image, ImageOps, ImageStat
 
-from bot.i18n import _
+from bot.core.i18n import _
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 MOST_BYTES, LONGEST_SIDE = 3_500_000, 2000  # Base 64 makes those bytes nearly 5 MB.

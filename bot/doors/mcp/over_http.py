@@ -13,16 +13,17 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.operations import Door
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors.mcp import server
 from bot.doors.mcp.server import Peer
 from bot.doors.mcp.waits import Waits
-from bot.errors import Refusal
-from bot.i18n import _
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
-from storage import roster, textfiles
-from storage.roster import Actor
+from storage import people
+from storage.files import textfiles
+from storage.people import Actor
 
 LOCAL_ORIGIN = re.compile(rb"https?://(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?")
 
@@ -70,7 +71,7 @@ class Application:
         if scheme.lower() != b"bearer":
             return None
         async with self._tavern.read() as tx:
-            return await roster.by_key_hash(tx, textfiles.fingerprint(key.strip()))
+            return await people.by_key_hash(tx, textfiles.fingerprint(key.strip()))
 
 
 def _is_foreign(scope: Scope) -> bool:

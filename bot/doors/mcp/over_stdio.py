@@ -7,14 +7,14 @@ from contextlib import redirect_stdout
 import anyio
 from mcp.server.stdio import stdio_server
 
+from bot.core.errors import Refusal, not_read
+from bot.core.i18n import _
+from bot.core.operations import Door
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
 from bot.doors import stdin
 from bot.doors.mcp import server
 from bot.doors.mcp.server import Peer
-from bot.errors import Refusal, not_read
-from bot.i18n import _
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
 from storage.errors import Unreadable
 
 

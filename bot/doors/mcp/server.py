@@ -11,18 +11,18 @@ import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
 
+from bot.core.errors import Refusal
+from bot.core.operations import NoData, Result
+from bot.core.runner import Ticket
+from bot.core.tavern import Tavern
+from bot.core.text import printable
 from bot.doors import dispatch
 from bot.doors.dispatch import Answer, Request
 from bot.doors.grammar.commands import Help
 from bot.doors.mcp import tools, waits
 from bot.doors.mcp.waits import Waits
-from bot.errors import Refusal
 from bot.jobs import missed_night
-from bot.operations.result import NoData, Result
-from bot.operations.runner import Ticket
-from bot.tavern.context import Tavern
-from bot.text import printable
-from storage import textfiles
+from storage.files import textfiles
 
 LARGEST_REQUEST = 2 * textfiles.MEGABYTE
 
@@ -83,7 +83,7 @@ class Peer:
         async with self.marking:
             yield
             with anyio.CancelScope(shield=True):  # A client may hang up as soon as it has its reply.
-                await dispatch.mark_as_read(self.tavern, answer)
+                await dispatch.mark_as_read(self.tavern, answer.result)
 
 
 def build(peer_of: Callable[[Any], Peer], name: str | None = None) -> Server[Any]:

@@ -11,15 +11,14 @@ from typing import Any
 
 from mcp import types
 
-from bot import refusals
+from bot import commands
+from bot.core import hints, refusals
+from bot.core.errors import UsageError
+from bot.core.i18n import _, sentences
+from bot.core.operations import Door
+from bot.core.text import one_line
 from bot.doors.grammar.commands import CommandLine, Help, Menu
 from bot.doors.grammar.signatures import Parameter
-from bot.errors import UsageError
-from bot.i18n import _, sentences
-from bot.operations import registry
-from bot.operations.registry import Door
-from bot.tavern import hints
-from bot.text import one_line
 
 MENU = Menu(Door.MCP)
 DAILY = hints.TOOLS
@@ -69,7 +68,7 @@ def definitions() -> list[types.Tool]:
                 annotations=_annotations(name),
             )
         )
-    rest = ", ".join(word for word in registry.FIRST_WORDS if word not in DAILY and MENU.family(word))
+    rest = ", ".join(word for word in commands.FIRST_WORDS if word not in DAILY and MENU.family(word))
     description = _(
         'Any other command: {commands}. args is its command line, such as ["ding","reply","ID"]; text is its '
         'last argument. Add "--help" to learn one.',

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot import markdown
+from bot.core import markdown, secrets
+from bot.core.i18n import N_, _
+from bot.core.text import neutralise, quote
 from bot.dream.gather.material import Material
-from bot.dream.language import scoring, secrets, statements
+from bot.dream.language import scoring, statements
 from bot.dream.language.statements import Source
-from bot.i18n import N_, _
 from bot.memory import layout
-from bot.text import neutralise, quote
-from storage import textfiles
+from storage.files import textfiles
 
 MEMORY_CHARACTERS = 26_000
 SOURCE_CHARACTERS = 30_000

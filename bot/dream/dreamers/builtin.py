@@ -7,6 +7,8 @@ from datetime import date, timedelta
 from itertools import accumulate
 from pathlib import PurePosixPath
 
+from bot.core.i18n import _, in_quotes
+from bot.core.text import fold, one_line
 from bot.dream.edits import document
 from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import FLAG_ABOVE, HOLD_ABOVE, Change, Unfit
@@ -17,9 +19,8 @@ from bot.dream.language.likeness import Gist, Index, Likeness
 from bot.dream.language.scoring import Statement
 from bot.dream.language.statements import Source
 from bot.dream.plan import Edit, Reflection, Type
-from bot.i18n import _, in_quotes
-from bot.memory import layout, terms
-from bot.text import fold, one_line
+from bot.memory import layout
+from bot.recall import terms
 
 OCCASIONS_TO_PROMOTE = 3
 STATE_GOES_STALE = timedelta(days=30)

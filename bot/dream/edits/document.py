@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from bot import dates, markdown
+from bot.core import dates, markdown
 from bot.dream.language.statements import BULLET
 
 # So that these take linear time, a comment ends at the next one's start, and white space is matched from its start.

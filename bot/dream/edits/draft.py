@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from bot import audience
+from bot.core import audience
+from bot.core.i18n import _
+from bot.core.text import fold
 from bot.dream.edits import document
 from bot.dream.edits.document import Documents, Entry
 from bot.dream.gather.material import Mark
-from bot.i18n import _
 from bot.memory import layout
-from bot.text import fold
 
 SMALLEST_BASE = 20  # lines, so that a young memory can grow
 FLAG_ABOVE, HOLD_ABOVE = 0.3, 0.5

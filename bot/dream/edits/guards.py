@@ -5,19 +5,20 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property
 
-from bot import audience, markdown
-from bot.audience import Audience, Viewer
+from bot.core import audience, markdown, secrets
+from bot.core.audience import Audience, Viewer
+from bot.core.i18n import N_, _
+from bot.core.text import UNSPACED, fold, neutralise, one_line, printable
 from bot.dream.edits import document
 from bot.dream.edits.draft import Change, Draft, Unfit
 from bot.dream.gather.material import Material
-from bot.dream.language import likeness, relative_dates, scoring, secrets, statements
+from bot.dream.language import likeness, relative_dates, scoring, statements
 from bot.dream.language.likeness import Gist, Index, Likeness
 from bot.dream.language.statements import Source
 from bot.dream.plan import Edit
-from bot.i18n import N_, _
-from bot.memory import layout, terms
-from bot.text import UNSPACED, fold, neutralise, one_line, printable
-from storage.memory_folder import caseless, is_memory_path
+from bot.memory import layout
+from bot.recall import terms
+from storage.files.memory_folder import caseless, is_memory_path
 
 NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:[.:]\d+)*")
 # Numbers and dates that are spelt out, in folded text. A lone 一 is mostly part of another word.
@@ -231,7 +232,7 @@ class Guards:
             self._check_quote(line, block)
         # Whose words they are is never left to the dreamer.
         heading = source.author or heading
-        text = quoted = entry_text(statements.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
+        text = quoted = entry_text(markdown.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
         if wording := flat(edit.text).removeprefix("- "):
             worded = entry_text(wording, "" if heading in wording else heading, day)
             is_sound = self._is_faithful(worded, text, entry_text(quotable.around(lines), "", day), day)

@@ -2,14 +2,15 @@
 
 import re
 
+from bot.core import secrets
+from bot.core.i18n import _
+from bot.core.text import one_line
 from bot.dream.edits.guards import flat
 from bot.dream.gather.material import Material
-from bot.dream.language import scoring, secrets
+from bot.dream.language import scoring
 from bot.dream.language.statements import Source
 from bot.dream.plan import Reflection
-from bot.i18n import _
-from bot.memory import terms
-from bot.text import one_line
+from bot.recall import terms
 
 QUOTED = re.compile(r'“([^”]+)”|"([^"]+)"|「([^」]+)」')
 CITATION = re.compile(r"\s*\[[^\[\]]*\]\W*$")

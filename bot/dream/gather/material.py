@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePosixPath
 
+from bot.core.errors import explain
+from bot.core.tavern import Tavern
 from bot.dream.gather import sources, transcripts
 from bot.dream.gather.sources import Gathered
 from bot.dream.language.statements import Source
-from bot.errors import explain
-from bot.memory import layout, writes
-from bot.tavern import people
-from bot.tavern.context import Tavern
-from storage import candidates, conversations, dreams, textfiles
+from bot.memory import layout, workspace, writes
+from bot.people import accounts
+from storage import conversations, dreams
 from storage.dreams import Dream
 from storage.errors import Unreadable
-from storage.memory_folder import MemoryFolder, OutsideFolder
-from storage.roster import Persona
+from storage.files import textfiles
+from storage.files.memory_folder import MemoryFolder, OutsideFolder
+from storage.people import Persona
 
 
 @dataclass(frozen=True)
@@ -103,15 +104,15 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
         await sources.from_rows(tx, persona, gathered)
         if history:
             await sources.from_history(tx, persona, gathered)
-        owner, today = (await people.owner(tx)).name, tx.local_now.date()
+        owner, today = (await accounts.owner(tx)).name, tx.local_now.date()
         last = await dreams.latest(tx, persona.id, ("dreamed", "rolled_back"))
         undone = await dreams.listed(tx, persona.id, ("rejected", "rolled_back"))
         occasions = await dreams.occasions(tx, persona.id)
-        dropped = [each.text for each in await candidates.listed(tx, persona.id) if each.state == "dropped"]
-        on_offer = [each.text for each in await candidates.on_offer(tx, persona.id, tx.stamp)]
+        dropped = [each.text for each in await dreams.candidates(tx, persona.id) if each.state == "dropped"]
+        on_offer = [each.text for each in await dreams.candidates_on_offer(tx, persona.id, tx.stamp)]
         registered = await conversations.transcripts(tx, persona.id)
     await asyncio.to_thread(sources.from_notes, folder, gathered)
-    logs = await asyncio.to_thread(transcripts.find, folder, registered)
+    logs = await asyncio.to_thread(workspace.session_logs, folder, registered)
     await asyncio.to_thread(transcripts.gather, logs, gathered, owner)
     core = await asyncio.to_thread(writes.examine_disk, folder)
     return Material(

@@ -4,25 +4,27 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 
-from bot import audience, dates, markdown
-from bot.audience import Viewer
-from bot.continuity import checkin
+from bot.chat import mentions
+from bot.core import audience, dates, markdown
+from bot.core.audience import Viewer
+from bot.core.errors import explain
+from bot.core.markdown import QUOTED_LINES
+from bot.core.tavern import Tx
 from bot.dream.language import statements
-from bot.dream.language.statements import Source
-from bot.errors import explain
-from bot.markdown import QUOTED_LINES
+from bot.dream.language.statements import Source, SourceKind
 from bot.memory import entries, layout, writes
-from bot.tavern import mentions
-from bot.tavern.context import Tx
-from bot.tavern.names import EVERYBODY
-from storage import chains, dings, dreams, front_matter, imports, letter_rows, roster, textfiles, wakes
-from storage.chains import Chain
+from bot.people.names import EVERYBODY
+from bot.wakes import checkin
+from storage import dialogues, dings, dreams, old_tavern, people, wakes
+from storage import letters as stored_letters
+from storage.chat import Message
+from storage.dialogues import Dialogue
 from storage.dings import Ding
 from storage.errors import Unreadable
-from storage.letter_rows import Letter
-from storage.memory_folder import MemoryFolder, OutsideFolder
-from storage.messages import Message
-from storage.roster import Name, Persona, Speaker
+from storage.files import front_matter, textfiles
+from storage.files.memory_folder import MemoryFolder, OutsideFolder
+from storage.letters import Letter
+from storage.people import Name, Persona, Speaker
 
 
 @dataclass
@@ -38,12 +40,14 @@ class Gathered:
     progress: dict[str, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
 
-    def add(self, source_id: str, kind: str, when: date | str, text: str, author: str = "", marker: str = "") -> None:
+    def add(
+        self, source_id: str, kind: SourceKind, when: date | str, text: str, author: str = "", marker: str = ""
+    ) -> None:
         day = datetime.fromisoformat(when).astimezone(self.zone).date() if isinstance(when, str) else when
         if (text := statements.without_injections(text)).strip():
             self.sources.append(Source(source_id, kind, day, text, author, marker or source_id))
 
-    def add_if_new(self, source_id: str, kind: str, when: str, text: str, author: str = "") -> None:
+    def add_if_new(self, source_id: str, kind: SourceKind, when: str, text: str, author: str = "") -> None:
         if self.before.get(source_id) != (marker := textfiles.fingerprint(text)[:12]):
             self.progress[source_id] = marker
             self.add(source_id, kind, when, text, author)
@@ -62,25 +66,25 @@ async def from_rows(tx: Tx, persona: Persona, gathered: Gathered) -> None:
 
     What was imported is left out: it is years of history, and no news.
     """
-    speaker = Speaker(await roster.actor(tx, persona.actor_id), persona)
-    old = {kind: await imports.refs(tx, kind) for kind in ("letter", "ding", "dialogue")}
-    letters = [each for each in await letter_rows.listed(tx, persona.id, "letter") if each.id not in old["letter"]]
+    speaker = Speaker(await people.actor(tx, persona.actor_id), persona)
+    old = {kind: await old_tavern.refs(tx, kind) for kind in ("letter", "ding", "dialogue")}
+    letters = [each for each in await stored_letters.listed(tx, persona.id, "letter") if each.id not in old["letter"]]
     chat = await dreams.chat_for(tx, persona, int(gathered.before.get("chat", 0)))
     sent_and_got = await dings.inbox(tx, persona.id, open_only=False) + await dings.sent(tx, speaker)
     gathered.progress["wake"] = str(await wakes.number(tx, persona.id))
     await asyncio.to_thread(_from_letters, letters, gathered)
-    await asyncio.to_thread(_from_chat, chat, await roster.names(tx), persona, gathered)
+    await asyncio.to_thread(_from_chat, chat, await people.names(tx), persona, gathered)
     await asyncio.to_thread(
         _from_dings, [each for each in sent_and_got if each.id not in old["ding"]], persona, gathered
     )
-    await asyncio.to_thread(_from_dialogues, await chains.listed(tx, persona.id), old["dialogue"], persona, gathered)
+    await asyncio.to_thread(_from_dialogues, await dialogues.listed(tx, persona.id), old["dialogue"], persona, gathered)
 
 
 async def from_history(tx: Tx, persona: Persona, gathered: Gathered) -> None:
     """Gather the imported letters and digests."""
     for kind in ("letter", "digest"):
-        imported = await imports.refs(tx, kind)
-        found = [each for each in await letter_rows.listed(tx, persona.id, kind) if each.id in imported]
+        imported = await old_tavern.refs(tx, kind)
+        found = [each for each in await stored_letters.listed(tx, persona.id, kind) if each.id in imported]
         await asyncio.to_thread(_from_letters, found, gathered)
 
 
@@ -100,12 +104,12 @@ def _from_dings(found: list[Ding], persona: Persona, gathered: Gathered) -> None
             )
 
 
-def _from_dialogues(found: list[Chain], imported: set[int], persona: Persona, gathered: Gathered) -> None:
-    for chain in found:
-        for each in chain.letters:
+def _from_dialogues(found: list[Dialogue], imported: set[int], persona: Persona, gathered: Gathered) -> None:
+    for dialogue in found:
+        for each in dialogue.letters:
             is_open = Viewer.OWN.may_see(audience.of_dialogue_letter(carried=bool(each.delivered_at)))
             if is_open and each.writing_id not in imported:
-                author = "" if each.persona_id == persona.id else chain.ends(each)[0]
+                author = "" if each.persona_id == persona.id else dialogue.ends(each)[0]
                 gathered.add_if_new(f"dialogue:{each.writing_id}", "dialogue", each.written_at, each.text, author)
 
 

@@ -19,13 +19,12 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bot import dates, markdown, typed
+from bot.core import dates, markdown, typed
+from bot.core.errors import explain
+from bot.core.i18n import _
 from bot.dream.gather.sources import Gathered
 from bot.dream.language import statements
-from bot.errors import explain
-from bot.i18n import _
-from storage import textfiles
-from storage.memory_folder import MemoryFolder
+from storage.files import textfiles
 
 LONGEST_LINE = 2 * textfiles.MEGABYTE  # Longer ones are pictures and tool output.
 LONGEST_TURN = 8000  # Longer ones are pasted documents.
@@ -46,24 +45,6 @@ WRAPPING = re.compile(
     r"|^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] ?",
     re.DOTALL | re.MULTILINE,
 )
-
-
-def find(folder: MemoryFolder, registered: list[str]) -> list[Path]:
-    """Return the transcripts in the registered files and folders, and those of an OpenClaw workspace's own agent.
-
-    Another agent's are never taken.
-    """
-    places = [Path(path) for path in registered]
-    if folder.adopted:
-        places.append(folder.root / "sessions")
-        if workspace := re.fullmatch(r"workspace(?:-(.+))?", folder.root.name):
-            places.append(folder.root.parent / "agents" / (workspace[1] or "main") / "sessions")
-    files = [file for place in places for file in (sorted(place.glob("*.jsonl")) if place.is_dir() else [place])]
-    return [
-        file
-        for file in dict.fromkeys(files)
-        if file.is_file() and not file.is_symlink() and ".checkpoint" not in file.name
-    ]
 
 
 def gather(files: list[Path], gathered: Gathered, owner: str) -> None:

@@ -6,7 +6,7 @@ Patterns are matched against folded text: lower case, half-width punctuation, an
 
 import re
 
-from bot.text import simplify
+from bot.core.text import simplify
 
 
 def _cue(english: str, chinese: str = "") -> re.Pattern[str]:

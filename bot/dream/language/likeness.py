@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Generic, TypeVar
 
-from bot.memory import terms
-from bot.text import IS_UNSPACED, fold, simplify
+from bot.core.text import IS_UNSPACED, fold, simplify
+from bot.recall import terms
 
 T = TypeVar("T")
 MOST_PROBED = 60  # of the entries that share a term; keeps a dream's time in line with its size

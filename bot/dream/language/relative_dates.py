@@ -4,9 +4,9 @@ import re
 from datetime import date, timedelta
 from itertools import pairwise
 
+from bot.core.markdown import mask_code_and_urls
+from bot.core.text import fold, simplify
 from bot.dream.language import cues
-from bot.markdown import mask_code_and_urls
-from bot.text import fold, simplify
 
 OFFSETS = {
     "the day before yesterday": -2,

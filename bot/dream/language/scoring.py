@@ -11,11 +11,11 @@ from datetime import date
 from functools import lru_cache
 from itertools import groupby
 
-from bot import dates
-from bot.dream.language import cues, secrets, statements
+from bot.core import dates, markdown, secrets
+from bot.core.markdown import CODE_OR_URL
+from bot.core.text import fold, goes_on
+from bot.dream.language import cues, statements
 from bot.dream.language.statements import Block, Source
-from bot.markdown import CODE_OR_URL
-from bot.text import fold, goes_on
 
 JUNK, UNSURE, LIKELY, SURE = range(4)  # LIKELY may be offered even from talk, and SURE is plain
 SHORTEST, LONGEST = 10, 900  # in UTF-8 bytes, which weighs a Chinese character as about a short word
@@ -98,7 +98,7 @@ class Verdict:
 @lru_cache(maxsize=100)
 def _plain(text: str) -> str:
     """Return the text folded, and without emphasis or the names that it is addressed to."""
-    return statements.ADDRESSEES.sub("", fold(text).replace("’", "'").replace("**", ""))
+    return markdown.ADDRESSEES.sub("", fold(text).replace("’", "'").replace("**", ""))
 
 
 def is_noise(text: str) -> bool:

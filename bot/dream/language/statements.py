@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
-from bot import dates, markdown
-from bot.audience import Audience, of_source
+from bot.core import dates, markdown
+from bot.core.audience import Audience, of_source
 
+SourceKind = Literal["note", "letter", "post", "owner", "ding", "dialogue", "log"]
 BULLET = re.compile(
     r"(\s*)(?:[-*+·]\s+|[•・‧※●▪◆]\s*|\d{1,2}(?:[.)]\s+|[、）])|[（(]\d{1,2}[)）]\s*|[一二三四五六七八九十]、)"
 )
@@ -32,7 +34,6 @@ INJECTED = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 FIELD = re.compile(r"[\w/]{1,20}[:：]")
-ADDRESSEES = re.compile(r"^(?:@[^\s,，:：]+[\s,，:：]+)+(?=\S)")
 
 LONGEST_BLOCK = 4000
 
@@ -42,7 +43,7 @@ class Source:
     """One text that a dream reads, such as a note, a letter or a post."""
 
     id: str
-    kind: str  # note, letter, post, owner, ding, dialogue or log
+    kind: SourceKind
     day: date
     text: str
     author: str = ""  # when the words are not the persona's own

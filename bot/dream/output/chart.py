@@ -1,116 +1,105 @@
-"""The chart of memory sizes. It is drawn in a process of its own, so that the bot stays small."""
+"""The report's chart: each persona's lines of memory, night by night."""
 
-import asyncio
-import base64
 import io
-import json
-import sys
+import math
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, timedelta
-from typing import Any
+from dataclasses import dataclass
+from datetime import date
 
-DRAW_SECONDS = 120
-MOST_LINES = 12
+from PIL import Image, ImageDraw, ImageFont
+
+MOST_LINES, LONGEST_NAME = 12, 24
 COLOURS = (
-    "#f0b232",
-    "#58a6ff",
-    "#57d68d",
-    "#f778ba",
-    "#b392f0",
-    "#ff7b72",
-    "#56d4dd",
-    "#d2d77a",
-    "#ffa657",
-    "#c9d1d9",
-    "#7ee787",
-    "#a5b4fc",
+    *("#f0b232", "#58a6ff", "#57d68d", "#f778ba", "#b392f0", "#ff7b72"),
+    *("#56d4dd", "#d2d77a", "#ffa657", "#c9d1d9", "#7ee787", "#a5b4fc"),
 )
-BACKGROUND, INK = "#2b2d31", "#dbdee1"
+BACKGROUND, INK, GRID = "#2b2d31", "#dbdee1", "#404247"
+# It is drawn at twice its size and then halved, since Pillow does not smooth lines.
+WIDTH, HEIGHT, MARGIN, FONT_SIZE = 1760, 836, 40, 32
+# Fonts with Chinese, as Windows, macOS and Linux name them. Pillow looks for them in the system's folders.
+FONTS = (
+    *("msjh.ttc", "msyh.ttc", "Hiragino Sans GB.ttc", "Arial Unicode.ttf"),
+    *("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "wqy-zenhei.ttc", "DroidSansFallbackFull.ttf", "DejaVuSans.ttf"),
+)
+Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
-async def render(sizes: dict[str, dict[str, int]], title: str) -> tuple[bytes, str]:
-    """Draw the chart in a child process, and return a PNG and a key.
+@dataclass(frozen=True)
+class Axes:
+    """The box that the lines are drawn in, and the nights and sizes that it spans."""
 
-    The key is to those names that no installed font can show, which are numbered instead.
-    """
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe
-    )
-    try:
-        output, errors = await asyncio.wait_for(process.communicate(json.dumps([sizes, title]).encode()), DRAW_SECONDS)
-    finally:
-        if process.returncode is None:
-            process.kill()
-    if process.returncode:
-        raise OSError(errors.decode("utf-8", "replace")[-300:])
-    picture, key = json.loads(output)
-    return base64.b64decode(picture), key
+    right: float
+    first: int  # days, as ordinals
+    last: int
+    step: int  # lines of memory between two grid lines
+    steps: int
+    left: int = 140
+    top: int = 110
+    bottom: int = HEIGHT - 90
 
-
-def _font_for(text: str) -> str | None:
-    """Return the name of an installed font that has every character."""
-    from matplotlib import font_manager, ft2font
-
-    listed = {font.fname for font in font_manager.fontManager.ttflist}
-    for path in () if text.isascii() else set(font_manager.findSystemFonts()) - listed:
-        with suppress(OSError, RuntimeError):  # matplotlib's list is cached, and misses a font installed since.
-            font_manager.fontManager.addfont(path)
-    fonts = sorted(
-        font_manager.fontManager.ttflist, key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name)
-    )
-    for font in fonts:
-        if font.style == "normal" and not font.name.replace(" ", "").lower().startswith("lastresort"):
-            face = ft2font.FT2Font(font.fname)
-            if all(face.get_char_index(ord(character)) for character in text):
-                return font.name
-    return None
+    def point(self, day: int, size: int) -> tuple[float, float]:
+        x = self.left + (self.right - self.left) * (day - self.first) / (self.last - self.first)
+        return x, self.bottom - (self.bottom - self.top) * size / (self.step * self.steps)
 
 
 def draw(sizes: dict[str, dict[str, int]], title: str) -> tuple[bytes, str]:
-    import matplotlib
-    from matplotlib.figure import Figure
-
+    """Return the chart as a PNG, and a key to the names that were numbered because no font could show them."""
     names = sorted(sizes, key=lambda name: -list(sizes[name].values())[-1])[:MOST_LINES]
-    fonts = {text: _font_for(text) for text in (*names, title)}
-    labels = {name: name if fonts[name] else f"({number})" for number, name in enumerate(names, 1)}
-    families = list(dict.fromkeys(["DejaVu Sans", *filter(None, fonts.values())]))
-    matplotlib.rcParams.update({"font.family": families, "font.size": 11, "text.parse_math": False})
-    figure = Figure(figsize=(8, 3.8), dpi=110, facecolor=BACKGROUND, layout="constrained")
-    axes = figure.subplots()
-    for name, colour in zip(names, COLOURS, strict=False):
-        days: Any = [date.fromisoformat(night) for night in sizes[name]]
-        axes.plot(
-            days,
-            list(sizes[name].values()),
-            color=colour,
-            marker="o",
-            markersize=4 if len(days) < 30 else 2,
-            label=labels[name][:24],
-        )
-    _style(axes, title if fonts[title] else "Lines of memory", sorted(night for name in names for night in sizes[name]))
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue(), " · ".join(f"{labels[name]} {name}" for name in names if not fonts[name])
+    fonts = list(_fonts())
+    labels = {name: _label(fonts, name[:LONGEST_NAME], f"({number})") for number, name in enumerate(names, 1)}
+    series = [{date.fromisoformat(night).toordinal(): size for night, size in sizes[name].items()} for name in names]
+    axes = _axes(series, WIDTH - 2 * MARGIN - 70 - max(font.getlength(text) for text, font in labels.values()))
+    image = Image.new("RGB", (WIDTH, HEIGHT), BACKGROUND)
+    pen = ImageDraw.Draw(image)
+    heading, heading_font = _label(fonts, title, "Lines of memory")
+    pen.text((axes.left, MARGIN), heading, INK, heading_font)
+    _draw_grid(pen, axes, fonts[0])
+    for row, (points, (text, font), colour) in enumerate(zip(series, labels.values(), COLOURS, strict=False)):
+        _draw_line(pen, [axes.point(*each) for each in points.items()], colour)
+        x, y = axes.right + MARGIN, axes.top + 52 * row
+        _draw_line(pen, [(x, y), (x + 40, y)], colour)
+        pen.text((x + 64, y), text, INK, font, anchor="lm")
+    image.reduce(2).save(picture := io.BytesIO(), "PNG")
+    numbered = [f"{text} {name}" for name, (text, _font) in labels.items() if text != name[:LONGEST_NAME]]
+    return picture.getvalue(), " · ".join(numbered)
 
 
-def _style(axes: Any, title: str, nights: list[str]) -> None:
-    from matplotlib import dates, ticker
-
-    first, last = date.fromisoformat(nights[0]), date.fromisoformat(nights[-1])
-    axes.set_xlim(first - timedelta(days=1), last + timedelta(days=1))
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
-    axes.xaxis.set_major_locator(dates.DayLocator(interval=(last - first).days // 7 + 1))  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(dates.DateFormatter("%m-%d"))  # type: ignore[no-untyped-call]
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
-    axes.set_facecolor(BACKGROUND)
-    axes.set_title(title, color=INK, loc="left")
-    axes.tick_params(colors=INK, length=0)
-    axes.grid(axis="y", color=INK, alpha=0.12)
-    axes.spines[:].set_visible(False)
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, labelcolor=INK)
+def _fonts() -> Iterator[Font]:
+    """Yield Pillow's own font, which has only Latin letters, and then the installed ones."""
+    yield ImageFont.load_default(FONT_SIZE)
+    for name in FONTS:
+        with suppress(OSError):
+            yield ImageFont.truetype(name, FONT_SIZE)
 
 
-if __name__ == "__main__":
-    drawn, legend = draw(*json.load(sys.stdin.buffer))
-    json.dump([base64.b64encode(drawn).decode(), legend], sys.stdout)
+def _label(fonts: list[Font], text: str, substitute: str) -> tuple[str, Font]:
+    """Return the text with the first font that has all its characters, or else the substitute."""
+    for font in fonts:
+        missing = bytes(font.getmask("\U0010ffff"))  # the shape of a character that the font lacks
+        if all(each.isascii() or bytes(font.getmask(each)) != missing for each in text):
+            return text, font
+    return substitute, fonts[0]
+
+
+def _axes(series: list[dict[int, int]], right: float) -> Axes:
+    days, largest = [day for each in series for day in each], max(1, *(max(each.values()) for each in series))
+    steps = (round_number * 10**power for power in range(20) for round_number in (1, 2, 5))
+    step = next(each for each in steps if 5 * each >= largest)
+    return Axes(right, min(days) - 1, max(days) + 1, step, math.ceil(largest / step))
+
+
+def _draw_grid(pen: ImageDraw.ImageDraw, axes: Axes, font: Font) -> None:
+    for size in range(0, axes.step * axes.steps + 1, axes.step):
+        x, y = axes.point(axes.first, size)
+        pen.line([(x, y), (axes.right, y)], GRID, 2)
+        pen.text((x - 16, y), str(size), INK, font, anchor="rm")
+    for day in range(axes.first + 1, axes.last, (axes.last - axes.first) // 8 + 1):
+        x, y = axes.point(day, 0)
+        pen.text((x, y + 20), f"{date.fromordinal(day):%m-%d}", INK, font, anchor="ma")
+
+
+def _draw_line(pen: ImageDraw.ImageDraw, points: list[tuple[float, float]], colour: str) -> None:
+    pen.line(points, colour, 5, joint="curve")
+    for point in points:
+        pen.circle(point, 7 if len(points) < 30 else 3, colour)

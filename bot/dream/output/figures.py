@@ -5,15 +5,15 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from bot import audience
+from bot.core import audience, secrets
+from bot.core.i18n import _
+from bot.core.text import fold, one_line
 from bot.dream.edits import document
 from bot.dream.edits.draft import FLAG_ABOVE, Change, Draft
 from bot.dream.gather.material import Material
-from bot.dream.language import cues, secrets
+from bot.dream.language import cues
 from bot.dream.outcome import Outcome
-from bot.i18n import _
 from bot.memory import layout
-from bot.text import fold, one_line
 
 MOST_LISTED = 200
 OLD_ENOUGH_TO_RESURFACE = timedelta(days=7)

@@ -3,14 +3,14 @@
 import difflib
 from collections import Counter
 
+from bot.core import secrets
+from bot.core.i18n import N_, _
+from bot.core.printed import command
+from bot.core.text import one_line
 from bot.dream.edits import document
 from bot.dream.edits.draft import FLAG_ABOVE, Change, Draft
-from bot.dream.language import secrets
 from bot.dream.outcome import Outcome
 from bot.dream.output.figures import MOST_LISTED
-from bot.i18n import N_, _
-from bot.printed import command
-from bot.text import one_line
 
 LONGEST_DIFF = 1_000_000
 VERBS = {"add": N_("Added"), "supersede": N_("Corrected"), "move": N_("Moved"), "mark_stale": N_("Marked stale")}

@@ -4,19 +4,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, TypedDict
 
-from bot import clock, printed
-from bot.audience import Audience, Viewer
+from bot.chat import messages
+from bot.core import clock, printed
+from bot.core.audience import Audience, Viewer
+from bot.core.events import Event
+from bot.core.i18n import N_, _, listed, sentences
+from bot.core.printed import Reader, Way, command
+from bot.core.tavern import Tx
 from bot.dream.edits.draft import SMALLEST_BASE
 from bot.dream.outcome import Dreamt, only_previews
-from bot.events import DreamCard, NightReported
-from bot.i18n import N_, _, listed, sentences
 from bot.minds import choice
-from bot.printed import Reader, Way, command
-from bot.tavern import chat
-from bot.tavern.context import Tx
-from storage import chains, dings, dreams
+from storage import dialogues, dings, dreams
 
 FIXED_WORDS = ("mind_budget", "timeout", "dreaming")  # the refusals that hold no text but our own
 SEVERAL_SKIPS = 3
@@ -24,6 +24,16 @@ DING_NIGHTS = 3
 MOST_WAITING = 15
 CHART_NIGHTS = 120
 COUNTS = {"add": N_("added {count}"), "supersede": N_("corrected {count}"), "move": N_("moved {count}")}
+
+
+class DreamCard(TypedDict):
+    persona: str
+    number: int
+    status: str
+    title: str
+    text: str
+    large: bool
+    dream_id: int | None
 
 
 @dataclass(frozen=True)
@@ -232,12 +242,12 @@ async def waiting_lines(tx: Tx) -> list[str]:
     return lines + [
         _(
             "✉️ Dialogue {id} still waits for its courier, {name} ({age}).",
-            id=chain.id,
-            name=chain.courier,
-            age=clock.ago(chain.last.written_at, tx.now),
+            id=dialogue.id,
+            name=dialogue.courier,
+            age=clock.ago(dialogue.last.written_at, tx.now),
         )
-        for chain in await chains.listed(tx, open_only=True)
-        if chain.status == "awaiting_courier"
+        for dialogue in await dialogues.listed(tx, open_only=True)
+        if dialogue.status == "awaiting_courier"
     ]
 
 
@@ -255,9 +265,19 @@ async def in_public(tx: Tx) -> AsyncIterator[Viewer]:
 
 async def publish(tx: Tx, report: Report) -> int:
     """Put a report into the chat and the channel, and return its number in the chat."""
-    seq = await chat.notice(tx, report.text)
+    seq = await messages.notice(tx, report.text)
     cards = [card.data() for card in report.cards]
     await tx.publish(
         NightReported(title=report.title, night=report.night, cards=cards, lines=report.lines, sizes=report.sizes)
     )
     return seq
+
+
+@dataclass(kw_only=True)
+class NightReported(Event):
+    kind = "dream_report"
+    title: str
+    night: str
+    cards: list[DreamCard]
+    lines: list[str]
+    sizes: dict[str, dict[str, int]]  # lines of memory, by persona and night

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from bot import settings
+from bot.core import settings
 from bot.doors.cli import setup
 from tests.support.driver import command
 

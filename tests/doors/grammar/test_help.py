@@ -2,11 +2,10 @@ import shlex
 
 import pytest
 
-from bot import i18n
-from bot.doors.grammar import groups, text_commands
-from bot.doors.grammar.commands import Menu
-from bot.doors.grammar.examples import EXAMPLES, example
-from bot.operations.registry import Door
+from bot.core import i18n
+from bot.core.operations import FAMILIES, Door
+from bot.doors.grammar import text_commands
+from bot.doors.grammar.commands import Menu, Program
 from bot.program import PROGRAMS
 
 MENU = Menu(Door.CLI, PROGRAMS)
@@ -18,19 +17,20 @@ def listed(text):
 
 def test_every_command_is_in_exactly_one_group():
     words = {name.split()[0] for name in MENU.everything()}
-    assert sorted(" ".join(groups.GROUPS.values()).split()) == sorted(words)
-    assert groups.FAMILIES.keys() == {name.split()[0] for name in MENU.everything() if " " in name}
+    assert sorted(listed(MENU.overview())) == sorted(words)
+    assert "Other commands" not in MENU.overview()
+    assert FAMILIES.keys() == {name.split()[0] for name in MENU.everything() if " " in name}
 
 
 def test_the_daily_commands_come_first():
-    assert listed(MENU.overview())[:4] == ["today", "view", "post", "read"]
+    assert listed(MENU.overview())[:4] == ["today", "post", "read", "ding"]
 
 
 def test_a_command_in_no_group_still_shows():
     def toast(line):
         """Raise a toast."""
 
-    menu = Menu(Door.CLI, {"toast": toast})
+    menu = Menu(Door.CLI, {"toast": Program(toast)})
     assert "Other commands:\n  toast      Raise a toast." in menu.overview()
     assert menu.parse(["toast", "--help"]).text == "Usage: toast\n\nRaise a toast."
 
@@ -42,7 +42,7 @@ def test_another_door_lists_only_its_own_commands():
 
 
 def test_every_command_has_an_example():
-    assert EXAMPLES.keys() == MENU.everything().keys()
+    assert [name for name, command in MENU.everything().items() if not command.example] == []
 
 
 @pytest.mark.parametrize("language", i18n.LANGUAGES)
@@ -60,8 +60,8 @@ def test_each_help_ends_in_an_example_that_parses(language):
 @pytest.mark.parametrize("language", i18n.LANGUAGES)
 def test_an_example_means_the_same_in_the_channel(language):
     i18n.use(language)
-    for name in Menu(Door.TEXT).everything():
-        if line := example(name, local=False):
+    for command in Menu(Door.TEXT).everything().values():
+        if line := command.example:
             typed = text_commands.parse(f"!{line}")
             given = {key: str(value).strip('"') for key, value in typed.line.arguments.items()}
             assert given == {key: str(value) for key, value in MENU.parse(shlex.split(line)).arguments.items()}

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.core.errors import Refusal
 from bot.doors.grammar import text_commands
-from bot.errors import Refusal
 from tests.support import properties
 
 

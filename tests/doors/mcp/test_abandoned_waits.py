@@ -5,9 +5,9 @@ import asyncio
 import aiohttp
 import pytest
 
+from bot.core.operations import Door
+from bot.core.runner import Ticket
 from bot.doors.mcp import over_http, server, tools, waits
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
 from tests.support.hearing import woken
 from tests.support.loopback import until
 

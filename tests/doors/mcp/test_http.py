@@ -9,10 +9,10 @@ import uvicorn
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from bot.core.operations import Result
 from bot.doors import dispatch
 from bot.doors.dispatch import Answer
 from bot.doors.mcp.over_http import serve
-from bot.operations.result import Result
 from tests.support.driver import COMMAND, environment
 
 

@@ -10,10 +10,10 @@ import aiohttp
 import pytest
 import uvicorn
 
+from bot.core.operations import Door
+from bot.core.runner import Ticket
 from bot.doors.mcp import over_http
 from bot.doors.mcp.server import Peer
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
 from tests.support.driver import COMMAND, environment
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from bot import i18n
+from bot.core import i18n
+from bot.core.operations import Door
+from bot.core.runner import Ticket
 from bot.doors.mcp import server, tools
-from bot.operations.registry import Door
-from bot.operations.runner import Ticket
 
 
 async def call(t, tool, arguments):

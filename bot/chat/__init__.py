@@ -1,0 +1,1 @@
+"""The record of messages: storing them, whom they mention, and reading them."""

@@ -1,1 +1,0 @@
-"""What carries a persona from one session to the next."""

@@ -1,0 +1,34 @@
+"""One piece of news. Each feature makes its own, and `bot.news` gathers them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.core.printed import Command
+from storage.chat import Mark
+
+
+@dataclass(frozen=True)
+class NewsKind:
+    name: str  # It is stored in each mark, so it never changes.
+    field: str  # the list in `wait --json` that holds its items
+
+    def mark(self, ref: int) -> Mark:
+        return Mark(self.name, ref)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewsItem:
+    kind: NewsKind
+    ref: int
+    text: str  # as the reader is shown it
+    command: Command  # shows it whole
+    data: Mapping[str, object]  # its fields in --json
+    size: int  # the characters that its writer wrote, for paging
+    authors: Sequence[tuple[int, int | None]]  # each one's actor and persona, for `wait --from`
+    at: str | None = None  # An item from before a window opened is in its brief, and does not wake it.
+    has_guests_words: bool = False
+    is_urgent: bool = False  # It is told between tool calls, and holds a stop.
+
+    @property
+    def mark(self) -> Mark:
+        return self.kind.mark(self.ref)

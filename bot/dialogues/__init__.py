@@ -1,0 +1,1 @@
+"""Letters between a past and a future self, carried by a courier."""

@@ -1,0 +1,1 @@
+"""Dings: notes that stay until their reader answers."""

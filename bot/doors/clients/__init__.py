@@ -1,0 +1,1 @@
+"""Coding agents as clients: their hooks, and `connect`."""

@@ -1,0 +1,72 @@
+"""Antigravity, from antigravity.google/docs: hooks and MCP. It has not been run.
+
+It has no event for a compaction, and gives no prompt's text.
+"""
+
+import re
+from typing import Any
+
+from bot.core import typed
+from bot.core.i18n import _
+from bot.doors.clients import entries, moments
+from bot.doors.clients.entries import NAME, Client, Connection, put
+from bot.doors.clients.moments import Event
+from bot.upkeep import hook_files
+from bot.wakes.moment import Moment
+
+CLIENT = "antigravity"
+EVENTS = ("PreInvocation", "Stop")  # Older versions have no SessionStart, and do not name an event in its input.
+HAS_FINISHED = ("model_stop", "no_tool_call")  # by its documentation, and by its users' reports
+
+
+def program_word(path: str, *, windows: bool) -> str:
+    """Return a program's path for Antigravity. On Windows it uses cmd.exe, and passes quotes on as part of the name."""
+    if not windows:
+        return path if re.fullmatch(r"[\w./-]+", path) else '"' + re.sub(r'(["$`\\])', r"\\\1", path) + '"'
+    folder, _slash, name = path.replace("/", "\\").rpartition("\\")
+    if re.fullmatch(r"[\w.:\\-]+", folder):
+        return f"{folder}\\{name}"
+    # Without quotes, a program cannot be given a path with a space, but `pushd` can.
+    return "pushd " + re.sub(r"([&()^%!])", r"^\1", folder) + f"&& .\\{name}"
+
+
+def setup(connection: Connection) -> Client:
+    wanted = {
+        event: {
+            "type": "command",
+            "command": connection.hook_line(CLIENT, "--event", event, program=program_word),
+            "timeout": entries.HOOK_SECONDS,
+        }
+        for event in EVENTS
+    }
+
+    def servers(settings: Any) -> None:
+        put(settings, "mcpServers", NAME, connection.server, remove=connection.remove)
+
+    def hooks(settings: Any) -> None:
+        entries.put_hooks(settings, wanted, remove=connection.remove, section=NAME)
+
+    steps = [
+        _("Start the agent in that folder, and trust the folder when it asks."),
+        _("Allow `mcp(tavernkeep/*)` in Antigravity's own permissions. No file in a project can do that."),
+    ]
+    edits = {".agents/mcp_config.json": servers, hook_files.ANTIGRAVITY: hooks}
+    return Client(dict(edits), f".agents/skills/{NAME}/SKILL.md", steps=steps)
+
+
+def read(name: str, event: Event) -> Moment | None:
+    window = moments.window_of(event, "conversationId")
+    reason = (moments.text_of(event, "terminationReason") or "model_stop").lower()
+    return {
+        "PreInvocation": Moment("tool" if event.get("invocationNum") else "prompt", window, may_be_first=True),
+        "Stop": Moment("stop", window, held=reason not in HAS_FINISHED),
+    }.get(name)
+
+
+def reply(name: str, moment: Moment, text: str) -> Event:
+    if moment.kind == "stop":
+        return {"decision": "continue", "reason": text}
+    return {"injectSteps": [{"userMessage": f"{typed.SIGN}\n{text}"}]}
+
+
+PROTOCOL = moments.Protocol(read, reply, silence=lambda name: {"decision": "stop"} if name == "Stop" else {})

@@ -1,0 +1,113 @@
+"""Claude Code, from code.claude.com/docs/en: mcp, hooks, settings and skills."""
+
+import os
+import time
+from typing import Any
+
+from bot.core import typed
+from bot.core.i18n import _
+from bot.doors.clients import entries, moments
+from bot.doors.clients.entries import NAME, Approval, Client, Connection, Obstacle, put
+from bot.doors.clients.moments import Event, text_of
+from bot.upkeep import hook_files
+from bot.wakes.moment import Moment
+
+CLIENT = "claude-code"
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
+CONTEXT_SIZES = (200_000, 1_000_000)
+RESERVE = 25_000  # tokens. Within 23,000 of the end, a compaction that is put off ends the turn.
+EARLIEST = 150_000  # Unless the user asks for it, a compaction below this means that the model has refused the prompt.
+TRANSCRIPT_LAG = 0.3  # seconds
+
+
+def setup(connection: Connection) -> Client:
+    """Return the set-up. With `args` a hook runs in no shell. SessionEnd has only 1.5 s without a timeout."""
+
+    def handler(*words: str, timeout: int = entries.HOOK_SECONDS) -> dict[str, Any]:
+        command, *arguments = connection.hook(CLIENT, *words)
+        return {"type": "command", "command": command, "args": arguments, "timeout": timeout}
+
+    waiter = handler("--listen", timeout=entries.WAITER_SECONDS)
+    waiter |= {"asyncRewake": True, "rewakeMessage": f"{NAME}:", "rewakeSummary": NAME}
+    wanted = {event: {"hooks": [handler()]} for event in EVENTS}
+    for event in ("SessionStart", "Stop") if connection.listen else ():
+        wanted[event]["hooks"].append(waiter)
+
+    def servers(settings: Any) -> None:
+        put(settings, "mcpServers", NAME, {"type": "stdio", **connection.server}, remove=connection.remove)
+
+    def hooks(settings: Any) -> None:
+        was_connected = hook_files.runs_our_hook(str(settings.get("hooks")))
+        entries.put_hooks(settings, wanted, remove=connection.remove)
+        for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
+            if was_connected or not connection.remove:
+                if not was_connected and entries.lookup(settings, ("env", variable)) not in (None, value):
+                    raise ValueError(_("it sets {name} itself", name=variable))
+                put(settings, "env", variable, value, remove=connection.remove)
+
+    return Client(
+        {".mcp.json": servers, hook_files.CLAUDE_CODE: hooks},
+        f".claude/skills/{NAME}/SKILL.md",
+        [
+            Approval(hook_files.CLAUDE_CODE, ("permissions", "allow"), f"mcp__{NAME}"),
+            Approval(hook_files.CLAUDE_CODE, ("enabledMcpjsonServers",), NAME),
+        ],
+        [_("Start the agent in that folder, and trust the folder when it asks.")],
+        can_listen=True,
+        obstacles=[
+            Obstacle(file, keys, applies)
+            for file in (hook_files.CLAUDE_CODE, ".claude/settings.json")
+            for keys, applies in (
+                (("disableAllHooks",), bool),
+                (("disabledMcpjsonServers",), entries.names_us),
+                (("permissions", "deny"), entries.names_us),
+            )
+        ],
+    )
+
+
+def read(name: str, event: Event) -> Moment | None:
+    if event.get("agent_id"):  # A subagent is not the persona.
+        return None
+    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+    if name == "SessionStart":
+        source = event.get("source")
+        return Moment("start", window, transcript, attended, resumed=source == "resume", compacted=source == "compact")
+    if name == "PreCompact":
+        return (
+            Moment("compacting", window, has_space=_has_space(transcript)) if event.get("trigger") == "auto" else None
+        )
+    return {
+        "UserPromptSubmit": Moment("prompt", window, text=typed.words(text_of(event, "prompt"))),
+        "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
+        "Stop": Moment("stop", window, attended=attended, held=bool(event.get("stop_hook_active"))),
+        "PostCompact": Moment("compacted", window, compacted=True, summary=_summary(event)),
+        "SessionEnd": Moment("end", window),
+    }.get(name)
+
+
+def _summary(event: Event) -> str:
+    return moments.inside("summary", text_of(event, "compact_summary"))
+
+
+def _has_space(transcript: str) -> bool | None:
+    """Return whether the context can take another step. No event says, so this goes by the last use that is logged."""
+    time.sleep(TRANSCRIPT_LAG)
+    for entry, following in moments.last_lines(transcript, b'"usage"'):
+        if entry.get("isApiErrorMessage"):
+            return False
+        if isinstance(message := entry.get("message"), dict) and isinstance(usage := message.get("usage"), dict):
+            used = sum(count for name, count in usage.items() if name.endswith("_tokens") and isinstance(count, int))
+            size = next((size for size in CONTEXT_SIZES if used <= size), 0)
+            is_early = used < EARLIEST and not any("COMPACT" in name for name in os.environ if "CLAUDE" in name)
+            return used + following // 4 < size - RESERVE and not is_early
+    return None
+
+
+def reply(name: str, moment: Moment, text: str) -> Event:
+    """Return the answer. Context holds a stop too, where `block` would show the user an error."""
+    return {"decision": "block", "reason": text} if moment.kind == "compacting" else moments.context(name, text)
+
+
+PROTOCOL = moments.Protocol(read, reply)

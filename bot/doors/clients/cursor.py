@@ -1,0 +1,68 @@
+"""Cursor, from its documentation of MCP, hooks and the CLI's permissions. It has not been run."""
+
+from typing import Any
+
+from bot.core import typed
+from bot.core.i18n import _
+from bot.doors.clients import entries, moments
+from bot.doors.clients.entries import NAME, Approval, Client, Connection, Obstacle, put
+from bot.doors.clients.moments import Event, text_of
+from bot.upkeep import hook_files
+from bot.wakes.moment import Moment
+
+CLIENT = "cursor"
+PERMISSIONS = ".cursor/cli.json"
+# Its event for a prompt can add no context, so a key there would be paid for and never shown.
+EVENTS = ("sessionStart", "postToolUse", "stop", "preCompact", "sessionEnd")
+
+
+def setup(connection: Connection) -> Client:
+    handler = {"command": connection.hook_line(CLIENT), "timeout": entries.HOOK_SECONDS}
+
+    def servers(settings: Any) -> None:
+        put(settings, "mcpServers", NAME, connection.server, remove=connection.remove)
+
+    def hooks(settings: Any) -> None:
+        if not connection.remove:
+            settings.setdefault("version", 1)
+        entries.put_hooks(settings, dict.fromkeys(EVENTS, handler), remove=connection.remove)
+        if list(settings) == ["version"]:
+            settings.clear()
+
+    def permissions(settings: Any) -> None:
+        """Keep both lists, which Cursor requires, for as long as there is anything in either."""
+        lists = entries.lookup(settings, ["permissions"])
+        if lists and any(lists.values()):
+            for name in ("allow", "deny"):
+                entries.container(settings, ["permissions", name], list)
+        elif lists and "allow" not in lists:
+            del settings["permissions"]
+
+    return Client(
+        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks, PERMISSIONS: permissions},
+        f".cursor/skills/{NAME}/SKILL.md",
+        [Approval(PERMISSIONS, ("permissions", "allow"), f"Mcp({NAME}:*)")],
+        [
+            _("Start the agent in that folder, and trust the folder when it asks."),
+            _("Enable the server tavernkeep in Cursor's settings, or run `agent mcp enable tavernkeep`."),
+        ],
+        obstacles=[Obstacle(PERMISSIONS, ("permissions", "deny"), entries.names_us)],
+    )
+
+
+def read(name: str, event: Event) -> Moment | None:
+    window = moments.window_of(event, "conversation_id")
+    return {
+        "sessionStart": Moment("start", window),
+        "postToolUse": Moment("tool", window, may_be_first=True, text=text_of(event, "tool_name")),
+        "stop": Moment("stop", window, held=bool(event.get("loop_count")) or event.get("status") != "completed"),
+        "preCompact": Moment("forgot", window),  # No event follows a compaction.
+        "sessionEnd": Moment("end", window),
+    }.get(name)
+
+
+def reply(name: str, moment: Moment, text: str) -> Event:
+    return {"followup_message": f"{typed.SIGN} {text}"} if moment.kind == "stop" else {"additional_context": text}
+
+
+PROTOCOL = moments.Protocol(read, reply, silence=lambda _name: {})

@@ -1,0 +1,81 @@
+"""Gemini CLI, from google-gemini/gemini-cli: docs/tools/mcp-server.md, docs/hooks and docs/cli/skills.md."""
+
+import operator
+import os
+from dataclasses import replace
+from typing import Any
+
+from bot.core import typed
+from bot.core.i18n import _
+from bot.doors.clients import entries, moments
+from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
+from bot.doors.clients.moments import Event, text_of
+from bot.upkeep import hook_files
+from bot.wakes.moment import Moment
+from storage.files import textfiles
+
+CLIENT = "gemini"
+EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+SUBAGENT_TOOL = "invoke_agent"  # A subagent's own events bear no mark, so its call has to bracket them.
+
+
+def setup(connection: Connection) -> Client:
+    """Return the set-up. A hook's timeout is in milliseconds, and a tool's ten minutes are enough for `wait`."""
+    line, timeout = connection.hook_line(CLIENT), 1000 * entries.HOOK_SECONDS
+    group = {"hooks": [{"type": "command", "name": NAME, "command": line, "timeout": timeout}]}
+    wanted = dict.fromkeys(EVENTS, group) | {"BeforeTool": {"matcher": SUBAGENT_TOOL, **group}}
+    server = connection.server | {"trust": connection.approve or None}
+
+    def edit(settings: Any) -> None:
+        put(settings, "mcpServers", NAME, server, remove=connection.remove, defaults=("trust",))
+        entries.put_hooks(settings, wanted, remove=connection.remove)
+
+    steps = [_("Start the agent in that folder, and trust the folder when it asks.")]
+    obstacles = [
+        Obstacle(hook_files.GEMINI, ("mcp", "excluded"), entries.names_us),
+        Obstacle(hook_files.GEMINI, ("mcp", "allowed"), lambda names: bool(names) and not entries.names_us(names)),
+        Obstacle(hook_files.GEMINI, ("hooksConfig", "enabled"), operator.not_),
+        Obstacle(hook_files.GEMINI, ("hooksConfig", "disabled"), entries.names_us),
+    ]
+    return Client({hook_files.GEMINI: edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps, obstacles=obstacles)
+
+
+def read(name: str, event: Event) -> Moment | None:
+    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
+    tool, source = text_of(event, "tool_name"), event.get("source")
+    prompt = typed.words(text_of(event, "prompt"))  # Run headless, it puts what other start hooks gave in front.
+    moment = {
+        # The brief waits for the first prompt. What is said at the start is dropped after /clear, and at a resume.
+        # Run headless, the client joins it to the user's prompt, and a resume then drops that too.
+        "SessionStart": None if source == "resume" else Moment("forgot", window, transcript),
+        "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
+        "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
+        "AfterTool": Moment("tool", window, transcript, text=tool, ends_subagent=tool == SUBAGENT_TOOL),
+        "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
+        "SessionEnd": Moment("end", window, transcript),
+    }.get(name)
+    return (
+        _with_snapshot(moment) if moment and moment.kind != "forgot" and os.path.isfile(moment.transcript) else moment
+    )
+
+
+def _with_snapshot(moment: Moment) -> Moment:
+    """Add the transcript's newest summary. A compaction has no event, and is known only by that."""
+    moment = replace(moment, transcript_mark=f"{os.path.getsize(moment.transcript)} {moment.transcript}")
+    for entry, _following in moments.last_lines(moment.transcript, b"</state_snapshot>"):
+        content = entry.get("content")
+        parts = [{"text": content}] if isinstance(content, str) else content if isinstance(content, list) else []
+        text = "".join(text_of(part, "text") for part in parts if isinstance(part, dict))
+        if entry.get("type") == "user" and text.rstrip(" \n`").endswith("</state_snapshot>"):
+            mark = textfiles.fingerprint(text_of(entry, "id") + text)
+            return replace(moment, summary=moments.inside("state_snapshot", text), summary_mark=mark)
+    return moment
+
+
+def reply(name: str, moment: Moment, text: str) -> Event:
+    if moment.kind == "stop":
+        return {"decision": "block", "reason": f"{typed.SIGN} {text}"}
+    return moments.context(name, text)
+
+
+PROTOCOL = moments.Protocol(read, reply)

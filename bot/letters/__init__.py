@@ -1,0 +1,1 @@
+"""Letters to a future self, with batons and digests."""

@@ -1,0 +1,1 @@
+"""Importing a file-based tavern. The `old_*` modules read it, and the `*_import` modules write its rows."""

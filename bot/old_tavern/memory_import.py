@@ -1,0 +1,177 @@
+"""Importing identities and topic files into memory. What a persona has written or changed here is never replaced."""
+
+from collections import Counter
+
+from bot.core.i18n import LANGUAGES, N_, _, catalogue
+from bot.core.markdown import with_fences_closed
+from bot.core.settings import Settings
+from bot.core.tavern import Tx
+from bot.core.text import fold_name
+from bot.memory import entries, layout, writes
+from bot.old_tavern.old_names import Names
+from bot.old_tavern.old_topics import OldTopic
+from storage import memory, old_tavern
+from storage.errors import Unreadable
+from storage.files import front_matter
+from storage.files.memory_folder import OutsideFolder
+from storage.files.textfiles import fingerprint
+from storage.old_tavern import Seen
+from storage.people import Persona
+
+IDENTITY = "persona.md"
+WHOLE_CONSTITUTION, OLDER_IDENTITY = "memory/archive/constitution.md", "memory/archive/identity.md"
+IDENTITY_BYTES = layout.CORE_FILE_BYTES - 1000  # The front matter and a pointer need the rest.
+MOST_NAMES = 100
+
+
+async def add(tx: Tx, names: Names, home: Settings) -> Counter[str]:
+    """Queue each persona's files. `home` has the memory folders, which a dry run's own settings do not."""
+    counts: Counter[str] = Counter()
+    merged = set(map(fold_name, await old_tavern.merged_personas(tx)))
+    for persona in names.personas:
+        files = _Files(tx, names, persona, home, merged)
+        is_due = persona.id in names.new or any(each.kind == "seed" for each in await memory.writes(tx, persona.id))
+        if files.folder.is_gone and not is_due:
+            names.notes.append(writes.gone(persona, files.folder).message)
+            continue
+        counts["identities"] += await _add_identity(files)
+        for topic in names.old.topics:
+            if not topic.persona or files.is_for(topic.persona):
+                counts["topics"] += await _add_topic(files, topic)
+        if files.texts:
+            await writes.queue(tx, persona, "put", _("Import from the old tavern"), files=files.texts)
+    for topic in names.old.topics:
+        if not (names.persona(topic.persona) if topic.persona else names.personas):
+            names.old.tree.unread += topic.files
+            names.old.tree.skip(topic.files[0].path, _("There is no persona whose memory could take it."))
+    return counts
+
+
+class _Files:
+    """The files that one import writes into one persona's memory."""
+
+    def __init__(self, tx: Tx, names: Names, persona: Persona, home: Settings, merged: set[str]) -> None:
+        self.tx, self.names, self.persona = tx, names, persona
+        self.folder = writes.folder_of(home, persona)
+        self._merged = merged - {fold_name(persona.name)}
+        self.texts: dict[str, str] = {}
+
+    def is_for(self, name: str) -> bool:
+        """Return whether this old name is the persona's. One that was merged into it brought its files along then."""
+        return self.names.persona(name) == self.persona and fold_name(name) not in self._merged
+
+    async def seen(self, path: str) -> str | None:
+        """Return the fingerprint of what the last import had for this path."""
+        found = await old_tavern.seen(self.tx, [f"memory {self.persona.id} {path}"])
+        return next((each.version for each in found.values()), None)
+
+    async def mark(self, path: str, text: str) -> None:
+        await old_tavern.mark_seen(
+            self.tx, {f"memory {self.persona.id} {path}": Seen(self.persona.id, fingerprint(text))}
+        )
+
+    async def is_free(self, path: str, text: str) -> bool:
+        """Return whether the text can go to this path and replace nothing of the persona's own."""
+        try:
+            now = self.folder.read(path)
+        except (OSError, Unreadable, OutsideFolder):
+            return False
+        return not self.folder.namesake(path) and (
+            now in (None, text) or fingerprint(now or "") == await self.seen(path)
+        )
+
+    async def put(self, wanted: str, text: str) -> str | None:
+        """Write a file, or one beside it if the persona has changed that. Return where, or None if nothing is new."""
+        if await self.seen(f"source of {wanted}") == fingerprint(text):
+            return None
+        for number in range(1, MOST_NAMES):
+            path = wanted if number == 1 else f"{wanted.removesuffix('.md')}-imported-{number}.md"
+            if await self.is_free(path, text):
+                break
+        else:
+            self.names.notes.append(f"{self.persona.name}: {writes.outside(wanted).message}")
+            return None
+        if path != wanted:
+            self.names.notes.append(
+                _(
+                    "{name} has changed {path} here, so the imported text is in {other}.",
+                    name=self.persona.name,
+                    path=wanted,
+                    other=path,
+                )
+            )
+        self.texts[path] = text
+        await self.mark(path, text)
+        await self.mark(f"source of {wanted}", text)
+        return path
+
+
+async def _add_topic(files: _Files, topic: OldTopic) -> bool:
+    path = await files.put(topic.path, topic.text)
+    if path and topic.path.startswith("memory/fragments/"):
+        for each in (topic.path, path):
+            await old_tavern.remove_mistake(files.tx, files.persona.id, each)
+        if topic.mistake:
+            await old_tavern.set_mistake(files.tx, files.persona.id, path, *topic.mistake)
+    return path is not None
+
+
+async def _add_identity(files: _Files) -> bool:
+    """Make the constitution the identity file, or failing one the older identity text. Return whether it is new."""
+    old, persona = files.names.old, files.persona
+    constitution = next((text for name, text in old.constitutions.items() if files.is_for(name)), "")
+    older = next((text for name, (_actor, text) in old.identities.items() if files.is_for(name)), "")
+    if older and (constitution or await files.seen("constitution")):  # Also when the constitution came earlier.
+        await files.put(OLDER_IDENTITY, older + "\n")
+        older, replaced = "", older
+    else:
+        replaced = older
+    whole, archive = (constitution, WHOLE_CONSTITUTION) if constitution else (older, OLDER_IDENTITY)
+    full = front_matter.parse(constitution)[1] if constitution else older
+    text, source = _fitted(full, archive), "constitution" if constitution else "identity"
+    if persona.id in files.names.new:
+        await entries.seed(files.tx, persona, text)
+    if not text or await files.seen(source) == fingerprint(whole):
+        return False
+    await files.mark(source, whole)
+    is_placed = persona.id in files.names.new or await _replace_identity(files, text, replaced)
+    if is_placed:
+        await files.mark(IDENTITY, text)
+    if (text != full or not is_placed) and (path := await files.put(archive, whole + "\n")):
+        message = (
+            N_("The identity text of {name} is too long for persona.md, which has its start. All of it is in {path}.")
+            if is_placed
+            else N_("The identity text of {name} is in {path}, and not in persona.md.")
+        )
+        files.names.notes.append(_(message, name=persona.name, path=path))
+    return True
+
+
+def _fitted(text: str, archive: str) -> str:
+    """Return as much of the text as a core file holds, in whole lines if it has several, with where the rest is."""
+    if len(text.encode()) <= IDENTITY_BYTES:
+        return text
+    start = text.encode()[:IDENTITY_BYTES].decode(errors="ignore")
+    lines = start.rpartition("\n")[0]
+    start = with_fences_closed((lines if len(lines) > len(start) / 2 else start).rstrip())
+    return f"{start}\n\n" + _("This goes on in {path}.", path=archive)
+
+
+async def _replace_identity(files: _Files, text: str, older: str) -> bool:
+    """Put the text in persona.md if that is still as the tavern or an import wrote it. Return whether it is there."""
+    try:
+        header, body = front_matter.split(files.folder.read(IDENTITY) or "") or ({}, "")
+    except (OSError, Unreadable, OutsideFolder):
+        return False
+    body, name = body.strip(), header.get("name", "")
+    firsts = [catalogue(each).gettext(N_("I am {name}.")).format(name=name) for each in LANGUAGES]
+    is_untouched = body in (text, older, *firsts) or fingerprint(body) == await files.seen(IDENTITY)
+    if files.folder.adopted or not body or not is_untouched:
+        return False
+    after = front_matter.render(header, text)
+    if len(writes.examine_disk(files.folder, {IDENTITY: after.encode()}).problems) > len(
+        writes.examine_disk(files.folder).problems
+    ):
+        return False
+    files.texts |= {IDENTITY: after} if body != text else {}
+    return True

@@ -1,0 +1,98 @@
+"""Reading what becomes memory: constitutions, fragments, relationships, portraits and room notes."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from bot.core.i18n import _
+from bot.core.text import one_line
+from bot.memory import layout
+from bot.old_tavern.old_records import room_of, skipping, whole_number
+from bot.old_tavern.old_tree import OldFile, Skip, Tree
+from storage.files import front_matter, memory_folder
+from storage.files.textfiles import fingerprint
+
+ROOM_NOTES = "memory/room-notes"
+DATE = re.compile(r"\d{4}[-_.]?\d\d[-_.]?\d\d(?:T\d+Z?)?")
+
+
+@dataclass(frozen=True)
+class OldTopic:
+    persona: str  # empty for a room's note, which is everybody's
+    path: str  # in a memory folder
+    text: str
+    files: list[OldFile]
+    mistake: tuple[str, int] | None = None  # an open lesson's title, and how often it has come up
+
+
+def _text(tree: Tree, file: OldFile) -> str:
+    if text := tree.text(file).strip():
+        return text
+    raise Skip(_("It is empty."))
+
+
+def _by_persona(tree: Tree, kind: str, folders: dict[str, str]) -> list[tuple[str, OldFile]]:
+    """Return the files of a kind with their personas. A folder under the persona's own name comes last, to win."""
+    files = sorted(tree.files[kind], key=lambda file: file.parts["folder"] not in folders)
+    return [(folders.get(file.parts["folder"], file.parts["folder"]), file) for file in files]
+
+
+def constitutions(tree: Tree, folders: dict[str, str]) -> dict[str, str]:
+    """Return each persona's constitution, with its front matter."""
+    found = {}
+    for persona, file in _by_persona(tree, "constitution", folders):
+        with skipping(tree, file.path):
+            if not front_matter.parse(text := tree.text(file))[1]:
+                raise Skip(_("It is empty."))
+            found[persona] = text.strip()
+    return found
+
+
+def read(tree: Tree, folders: dict[str, str]) -> list[OldTopic]:
+    """Return the topic files. What a persona has about one person lies in many small files, and becomes one."""
+    wanted = [("", f"{ROOM_NOTES}/{_name(room_of(file))}", file) for file in tree.files["room_note"]]
+    wanted += [
+        (persona, f"memory/{file.parts['shelf'].lower()}", file)
+        for persona, file in _by_persona(tree, "topic", folders)
+    ]
+    groups: dict[tuple[str, str], dict[str, tuple[OldFile, str]]] = defaultdict(dict)
+    spellings: dict[tuple[str, str], str] = {}
+    for persona, folder, file in wanted:
+        with skipping(tree, file.path):
+            path = f"{folder}/{_name(file.parts['rest'].partition('/')[0])}.md"
+            path = spellings.setdefault((persona, memory_folder.caseless(path)), path)
+            groups[persona, path][file.parts["rest"]] = file, _text(tree, file)
+    return [_topic(persona, path, parts) for (persona, path), parts in groups.items() if parts]
+
+
+def _name(wanted: str) -> str:
+    """Return a name for a topic file. It has no date, or it would pass for a new note and be dreamt on."""
+    name = re.sub(r"[^\w.+-]+", "-", DATE.sub("", wanted))[:60].strip("-_.")
+    path = f"memory/topic/{name}.md"
+    is_usable = name and name.upper() != "MEMORY" and memory_folder.is_memory_path(path) and layout.is_topic(path)
+    return name if is_usable else "topic-" + fingerprint(wanted)[:7]
+
+
+def _topic(persona: str, path: str, parts: dict[str, tuple[OldFile, str]]) -> OldTopic:
+    files, texts = [file for file, _text in parts.values()], [text for _file, text in parts.values()]
+    text = texts[0] if len(parts) == 1 else "\n\n".join(_section(name, parts[name][1]) for name in sorted(parts))
+    mistakes = [_mistake(file, text) for file, text in parts.values()] if path.startswith("memory/fragments/") else []
+    return OldTopic(persona, path, text + "\n", files, next(filter(None, mistakes), None))
+
+
+def _section(name: str, text: str) -> str:
+    header, body = front_matter.parse(text)
+    facts = "; ".join(f"{key}: {' '.join(value.split())}" for key, value in header.items() if value)
+    return "\n\n".join(filter(None, [f"## {name}", body, facts and f"({facts})"]))
+
+
+def _mistake(file: OldFile, text: str) -> tuple[str, int] | None:
+    header, body = front_matter.parse(text)
+    kind, status, times = (
+        header.get(name, "").partition("#")[0].strip().lower() for name in ("type", "status", "recurrence")
+    )
+    if (kind or file.stem.partition("_")[0], status) != ("lesson", "open"):
+        return None
+    return one_line(header.get("title") or body.partition("\n")[0].lstrip("# ") or file.stem, 300), whole_number(
+        times
+    ) or 1

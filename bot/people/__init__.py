@@ -1,0 +1,1 @@
+"""Actors and personas: their names, accounts and presence."""

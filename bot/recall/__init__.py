@@ -1,0 +1,1 @@
+"""Searching memory, letters and chat."""

@@ -1,0 +1,95 @@
+"""Bringing the search index up to date. Posting never waits for it: `recall` and the bot catch up."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from bot.core import clock, dates
+from bot.core.errors import not_read
+from bot.core.tavern import Tavern
+from bot.memory import layout, writes
+from bot.recall import terms
+from storage import recall
+from storage.errors import Unreadable
+from storage.files import textfiles
+from storage.files.memory_folder import MemoryFolder, OutsideFolder
+from storage.people import Persona
+from storage.recall import Document
+
+BATCH = 500
+
+
+async def index_rows(tavern: Tavern) -> None:
+    """Index the rows that have changed. The terms are made between transactions, so that others can write meanwhile."""
+    while await _is_behind(tavern):
+        async with tavern.write() as tx:
+            await recall.queue_new_messages(tx, BATCH)
+        async with tavern.read() as tx:
+            ids, documents = await recall.queued(tx, BATCH)
+        if ids:
+            await asyncio.to_thread(_add_terms, documents)
+            async with tavern.write() as tx:
+                await recall.dequeue(tx, ids, documents)
+
+
+async def _is_behind(tavern: Tavern) -> bool:
+    async with tavern.read() as tx:
+        return await recall.is_behind(tx)
+
+
+def _add_terms(documents: list[Document]) -> None:
+    for document in documents:
+        document.terms = terms.for_index(document.text)
+
+
+async def index_files(tavern: Tavern, persona: Persona) -> list[str]:
+    """Index the memory files that have changed, and return warnings about those that cannot be read."""
+    origin = f"files of {persona.id}"
+    async with tavern.read() as tx:
+        known = await recall.signatures(tx, origin)
+    folder = writes.folder_of(tavern.settings, persona)
+    now = await asyncio.to_thread(_signatures, folder)
+    stale = [path for path in known.keys() | now.keys() if known.get(path) != now.get(path)]
+    documents, warnings = [], await asyncio.to_thread(writes.passed_over, folder)
+    for path in sorted(now.keys() & stale):
+        try:
+            documents.append(await asyncio.to_thread(_document, folder, persona, origin, path, now[path]))
+        except (OSError, Unreadable, OutsideFolder) as error:
+            warnings.append(not_read(path, error))
+    if stale:
+        async with tavern.write() as tx:
+            await recall.replace(tx, [(origin, path) for path in stale], documents)
+    return warnings
+
+
+def _signatures(folder: MemoryFolder) -> dict[str, str]:
+    ignored = writes.examine_disk(folder).ignored if folder.adopted else []
+    facts = {
+        path: (folder.root / path).stat() for path in filter(layout.is_open, folder.paths()) if path not in ignored
+    }
+    return {path: f"{each.st_mtime_ns} {each.st_size} {each.st_ino}" for path, each in facts.items()}
+
+
+def _document(folder: MemoryFolder, persona: Persona, origin: str, path: str, signature: str) -> Document:
+    text = textfiles.decode(folder.data(path) or b"")
+    modified = datetime.fromtimestamp(int(signature.split()[0]) / 1e9, UTC)
+    return file_document(persona, origin, path, text, modified, signature)
+
+
+def file_document(persona: Persona, origin: str, path: str, text: str, modified: datetime, signature: str) -> Document:
+    source = "note" if layout.is_note(path) else "dream" if layout.is_dream_output(path) else "memory"
+    at = dates.best_moment(path) or modified
+    place = f"memory show {path}"
+    return Document(
+        origin,
+        path,
+        persona.id,
+        source,
+        clock.stamp(at),
+        persona.name,
+        place,
+        None,
+        None,
+        text,
+        signature,
+        terms.for_index(text),
+    )

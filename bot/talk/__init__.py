@@ -1,0 +1,1 @@
+"""Chatting with a persona's mind, as it is or as it was."""

@@ -1,0 +1,45 @@
+"""One chat's messages. The rows are the record, and messages.jsonl in the home follows from them."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern, Tx
+from bot.minds.exchange import Utterance
+from bot.people import names
+from storage import talk
+from storage.files import textfiles
+from storage.people import Persona
+
+
+@dataclass(frozen=True)
+class Transcript:
+    persona: Persona
+    conversation: str
+
+    def folder(self, settings: Settings) -> Path:
+        """Return its folder. A name that is unfit for one, or that Windows would take for another, gets a suffix."""
+        name = self.conversation
+        if name != name.casefold() or not names.is_legal(name, spaces=False):
+            name = f"{names.legal_form(name, 'chat')}-{textfiles.fingerprint(name)[:8]}"
+        return settings.home / "conversations" / self.persona.name / name
+
+    async def add(self, tx: Tx, utterance: Utterance, *, starts_afresh: bool = False) -> int:
+        tx.after_commit(self.write_file)
+        body = json.dumps(utterance)
+        return await talk.add(tx, self.persona.id, self.conversation, tx.stamp, body, starts_afresh=starts_afresh)
+
+    async def history(self, tx: Tx) -> dict[int, Utterance]:
+        """Return the messages since the chat last started afresh, by their ids."""
+        rows = await talk.listed(tx, self.persona.id, self.conversation, whole=False)
+        return {row.id: json.loads(row.body) for row in rows}
+
+    async def write_file(self, tavern: Tavern) -> None:
+        async with tavern.read() as tx:
+            rows = await talk.listed(tx, self.persona.id, self.conversation, whole=True)
+        lines = (json.dumps({"at": row.at, **json.loads(row.body)}, ensure_ascii=False) + "\n" for row in rows)
+        path = self.folder(tavern.settings) / "messages.jsonl"
+        data = await asyncio.to_thread(lambda: "".join(lines).encode("utf-8", "replace"))
+        await asyncio.to_thread(textfiles.write_atomic, path, data, durable=False)

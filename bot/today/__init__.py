@@ -1,0 +1,1 @@
+"""The owner's day on one screen."""

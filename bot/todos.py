@@ -1,0 +1,302 @@
+"""To-dos, which outlive a wake. One's own are private; one for somebody else, or for anyone, is shared."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from bot.chat import messages
+from bot.core import hints, limits
+from bot.core.errors import Refusal, UsageError
+from bot.core.events import Event
+from bot.core.i18n import N_, _, sentences
+from bot.core.limits import Limit
+from bot.core.news_item import NewsItem, NewsKind
+from bot.core.operations import Caller, Group, Needs, Result, Role, Text, declare_family, operation
+from bot.core.printed import command
+from bot.core.tavern import Tx
+from bot.core.text import one_line, quote
+from bot.people import names, presence
+from storage import chat, todos
+from storage.chat import Mark
+from storage.people import Speaker
+from storage.todos import Todo, TodoStatus
+
+Ending = Literal["done", "dropped"]
+STATUSES = {"open": N_("open"), "done": N_("done"), "dropped": N_("dropped")}
+EXCERPT = 200
+TodoData = TypedDict(
+    "TodoData",
+    {
+        "id": int,
+        "text": str,
+        "status": str,
+        "owner": str | None,
+        "from": str,
+        "at": str,
+        "shared": bool,
+        "note": str,
+        "ended_at": str | None,
+    },
+)
+OPENED, ENDED = NewsKind("todo", "todos"), NewsKind("todo_end", "todos")
+LIMIT = Limit(N_("The to-do"), 32_000)
+
+
+async def add(tx: Tx, giver: Speaker, holder: Speaker | None, text: str) -> Todo:
+    """Add a to-do for the holder, or for anyone if there is none."""
+    limits.check(tx, LIMIT, text)
+    shared = holder is None or holder.key != giver.key
+    if shared:
+        await _check_may_share(tx, giver)
+    todo = await todos.add(
+        tx,
+        text=text,
+        at=tx.stamp,
+        from_actor_id=giver.actor.id,
+        from_persona_id=giver.persona_id,
+        owner_actor_id=holder.actor.id if holder else None,
+        owner_persona_id=holder.persona.id if holder and holder.persona else None,
+        shared=shared,
+    )
+    if shared:
+        ping = [holder.actor.id] if holder else []
+        await tx.publish(TodoShared(ref=todo.id, giver=todo.giver, holder=todo.holder, text=text, ping=ping))
+    return todo
+
+
+async def _check_may_share(tx: Tx, speaker: Speaker) -> None:
+    if speaker.actor.is_guest:
+        raise Refusal("guest", _("A guest keeps only its own to-dos. Ask the owner to admit you."))
+    await messages.check_not_paused(tx, speaker)
+
+
+async def find(tx: Tx, reader: Speaker, todo_id: int) -> Todo:
+    """Return a to-do that the reader may see, or refuse. Another's own looks exactly like none."""
+    todo = await todos.get(tx, todo_id)
+    if todo is None or not (todo.shared or todo.holder_key == reader.key):
+        raise Refusal("unknown_todo", _("You have no to-do {id}. `tavernkeep todo list` shows yours.", id=todo_id))
+    return todo
+
+
+async def _find_open(tx: Tx, reader: Speaker, todo_id: int) -> Todo:
+    todo = await find(tx, reader, todo_id)
+    if todo.status != "open":
+        raise Refusal(
+            "already_ended", _("To-do {id} is {status} already.", id=todo.id, status=_(STATUSES[todo.status]))
+        )
+    return todo
+
+
+async def take(tx: Tx, taker: Speaker, todo_id: int) -> Todo:
+    """Give a to-do for anyone to the taker. Writes take turns, so of several takers only the first finds it free."""
+    todo = await _find_open(tx, taker, todo_id)
+    if todo.holder_key == taker.key:
+        return todo
+    if todo.holder:
+        raise Refusal("already_taken", _("{name} has to-do {id} already.", name=todo.holder, id=todo.id))
+    todo = await _hold(tx, taker, todo)
+    await _publish(tx, taker, todo)
+    return todo
+
+
+async def _hold(tx: Tx, taker: Speaker, todo: Todo) -> Todo:
+    await _check_may_share(tx, taker)
+    await chat.announce(tx, taker, [mark(todo)])
+    return await todos.change(tx, todo, owner_actor_id=taker.actor.id, owner_persona_id=taker.persona_id)
+
+
+async def end(tx: Tx, speaker: Speaker, todo_id: int, status: Ending, note: str) -> Todo:
+    """End a to-do as its holder, its giver or the owner. Whoever finishes one for anyone has taken it."""
+    todo = await _find_open(tx, speaker, todo_id)
+    limits.check_hard(limits.REMARK, note or "-")
+    if todo.holder is None and status == "done":
+        todo = await _hold(tx, speaker, todo)
+    if speaker.key not in (todo.holder_key, todo.giver_key) and not (speaker.actor.is_owner and not speaker.persona):
+        message = _("Only {name} or the owner can end to-do {id}.", name=todo.holder or todo.giver, id=todo.id)
+        raise Refusal("not_yours", message)
+    # The end of an imported one happens here and now, so it is news.
+    todo = await todos.change(tx, todo, status=status, note=note or todo.note, ended_at=tx.stamp, imported=False)
+    if todo.shared:
+        await chat.announce(tx, speaker, [mark(todo)])
+        await _publish(tx, speaker, todo)
+    return todo
+
+
+async def _publish(tx: Tx, speaker: Speaker, todo: Todo) -> None:
+    parties = {todo.from_actor_id, todo.owner_actor_id or todo.from_actor_id} - {speaker.actor.id}
+    await tx.publish(
+        TodoChanged(
+            ref=todo.id,
+            by=speaker.name,
+            status=todo.status,
+            text=one_line(todo.text, EXCERPT),
+            note=todo.note,
+            ping=[] if todo.status == "open" else sorted(parties),
+        )
+    )
+
+
+def mark(todo: Todo) -> Mark:
+    """Return what is recorded once the to-do, as it stands, has been announced to someone."""
+    return _kind_of_news(todo).mark(todo.id)
+
+
+def _kind_of_news(todo: Todo) -> NewsKind:
+    return OPENED if todo.status == "open" else ENDED
+
+
+def data(todo: Todo) -> TodoData:
+    return {
+        "id": todo.id,
+        "text": todo.text,
+        "status": todo.status,
+        "owner": todo.holder,
+        "from": todo.giver,
+        "at": todo.at,
+        "shared": bool(todo.shared),
+        "note": todo.note,
+        "ended_at": todo.ended_at,
+    }
+
+
+def line(tx: Tx, todo: Todo) -> str:
+    """Return the to-do as an item of a list. The words of a shared one are quoted, since they may be another's."""
+    facts = [tx.local(todo.at)[:10]]
+    facts += [f"{todo.giver} → {todo.holder or _('anyone')}"] if todo.shared else []
+    facts += [_(STATUSES[todo.status])] if todo.status != "open" else []
+    text = "\n" + quote(todo.text) if todo.shared else " " + todo.text.strip().replace("\n", "\n   ")
+    note = "\n" + quote(_("Note: {text}", text=todo.note)) if todo.note else ""
+    return f"{todo.id}. ({' · '.join(facts)}){text}{note}"
+
+
+async def news(tx: Tx, reader: Speaker) -> list[NewsItem]:
+    """Return the shared to-dos that the reader has been given, and those of its own that have ended."""
+    return [
+        NewsItem(
+            kind=_kind_of_news(todo),
+            ref=todo.id,
+            text=_describe_news(tx, todo),
+            command=command("todo show {id}", id=todo.id),
+            data=data(todo),
+            size=len(todo.text + todo.note),
+            authors=[todo.giver_key, todo.holder_key or (0, 0)],
+            at=todo.ended_at or todo.at,
+            has_guests_words="guest" in (todo.giver_role, todo.note and todo.holder_role),
+        )
+        for todo in await todos.untold(tx, reader)
+    ]
+
+
+def _describe_news(tx: Tx, todo: Todo) -> str:
+    if todo.status == "open":
+        heading = _("📋 To-do {id} for you, from {name}:", id=todo.id, name=todo.giver)
+        return f"{heading}\n{quote(todo.text)}\n→ {hints.step(f'todo done {todo.id}')}"
+    heading = _(
+        "📋 To-do {id}, from {giver} for {holder}, is {status}:",
+        id=todo.id,
+        giver=todo.giver,
+        holder=todo.holder or _("anyone"),
+        status=_(STATUSES[todo.status]),
+    )
+    note = [quote(_("Note: {text}", text=todo.note))] if todo.note else []
+    return "\n".join([heading, quote(one_line(todo.text, EXCERPT)), *note])
+
+
+class Todos(TypedDict):
+    todos: list[TodoData]
+
+
+declare_family("todo", Group.OWNER, N_("To-dos, which outlive a wake:"))
+
+
+@operation(
+    "todo add",
+    example=N_('todo add --for meadow "Check the pump." --as ridge'),
+    needs=Needs.NAME,
+    writes=True,
+    only_rows=True,
+    private=True,
+)
+async def todo_add(
+    tx: Tx, caller: Caller, text: Text, *, for_: str | None = None, anyone: bool = False
+) -> Result[TodoData]:
+    """Add a to-do. It stays in its holder's brief until it is done or dropped.
+
+    Your own is private. One --for somebody else is news to them, and its end is news to you. One for --anyone goes to
+    whoever takes it first.
+    """
+    if anyone and for_ is not None:
+        raise UsageError(_("Give --for or --anyone, not both."))
+    holder = None if anyone else caller if for_ is None else await names.find_recipient(tx, for_)
+    todo = await add(tx, caller, holder, text)
+    if holder is None:
+        said = _("To-do {id} waits for anyone: `tavernkeep todo take {id} --as NAME`.", id=todo.id)
+    elif todo.shared:
+        told = map(presence.describe, await presence.receipts(tx, caller.actor, holder))
+        said = sentences(_("To-do {id} is left for {name}.", id=todo.id, name=holder.name), *told)
+    else:
+        said = _("To-do {id} is kept.", id=todo.id)
+    return Result(said, data(todo))
+
+
+@operation(
+    "todo take", example="todo take 4 --as meadow", role=Role.MEMBER, needs=Needs.NAME, writes=True, only_rows=True
+)
+async def todo_take(tx: Tx, caller: Caller, id: int) -> Result[TodoData]:
+    """Take a to-do that is for anyone."""
+    todo = await take(tx, caller, id)
+    return Result(_("To-do {id} is yours, {name}.", id=todo.id, name=caller.name), data(todo))
+
+
+@operation("todo done", example="todo done 4 --as meadow", needs=Needs.NAME, writes=True, only_rows=True, private=True)
+async def todo_done(tx: Tx, caller: Caller, id: int, *, note: Text = "") -> Result[TodoData]:
+    """Finish a to-do. --note tells its giver how it went."""
+    todo = await end(tx, caller, id, "done", note)
+    return Result(_("To-do {id} is done.", id=todo.id), data(todo))
+
+
+@operation("todo drop", example="todo drop 4 --as meadow", needs=Needs.NAME, writes=True, only_rows=True, private=True)
+async def todo_drop(tx: Tx, caller: Caller, id: int, *, note: Text = "") -> Result[TodoData]:
+    """Give up a to-do of yours, or withdraw one that you gave. --note says why."""
+    todo = await end(tx, caller, id, "dropped", note)
+    return Result(_("To-do {id} is dropped.", id=todo.id), data(todo))
+
+
+@operation("todo show", example="todo show 4 --as meadow", needs=Needs.NAME, private=True, long=True)
+async def todo_show(tx: Tx, caller: Caller, id: int) -> Result[TodoData]:
+    """Show one to-do whole."""
+    todo = await find(tx, caller, id)
+    return Result(line(tx, todo), data(todo))
+
+
+@operation("todo list", example="todo list --all --as ridge", needs=Needs.NAME, private=True, long=True)
+async def todo_list(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Todos]:
+    """List the open to-dos that you hold, gave or could take. --all adds those that have ended.
+
+    The owner sees every shared one.
+    """
+    found = await todos.concerning(tx, caller, open_only=not all)
+    text = "\n\n".join(line(tx, todo) for todo in found) or _("No to-dos. Add one with `tavernkeep todo add TEXT`.")
+    return Result(text, Todos(todos=[data(todo) for todo in found]))
+
+
+@dataclass(kw_only=True)
+class TodoShared(Event):
+    kind = "todo"
+    ref: int
+    giver: str
+    holder: str | None  # None: it is for anyone
+    text: str
+    ping: list[int]
+
+
+@dataclass(kw_only=True)
+class TodoChanged(Event):
+    """The event of a shared to-do being taken or ended."""
+
+    kind = "todo_changed"
+    ref: int
+    by: str
+    status: TodoStatus  # "open" for one that is taken
+    text: str
+    note: str
+    ping: list[int]

@@ -1,1 +1,0 @@
-"""Moving a tavern: import, export, backup."""

@@ -1,1 +1,0 @@
-"""Importing a file-based tavern. The `old_` modules read its files, and `importer` writes what they hold."""

@@ -1,0 +1,1 @@
+"""Auto-messages: keys that inject a stored instruction."""

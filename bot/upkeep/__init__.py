@@ -1,0 +1,1 @@
+"""Looking after the home: doctor, backup, restore and export."""

@@ -1,0 +1,1 @@
+"""A persona's wake: the brief, the check-in, its windows, and sleep."""

@@ -1,0 +1,235 @@
+"""What the tavern does at each moment of a client's conversation. `bot.doors.clients.hook` calls these."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, TypedDict
+
+from bot.core import hints
+from bot.core.i18n import _
+from bot.core.operations import Caller, NoData, Result
+from bot.core.printed import command
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import width
+from bot.dings import timed
+from bot.letters import letter_folder, letters
+from bot.memory import prompts, turns, writes
+from bot.triggers import firing
+from bot.wakes import checkin, windows
+from bot.wakes.budget import FIRST_CALL, Section
+from bot.wakes.hook_answers import ANSWER_CHARACTERS, answer, news_for
+from bot.wakes.moment import Kind, Moment
+from storage import conversations, wakes
+from storage import letters as stored_letters
+from storage.conversations import Window, WindowChanges
+from storage.wakes import Wake
+
+CORE_CHARACTERS = 3000
+BRIEF_CHARACTERS = 9000
+WORK_WORTH_A_LETTER = timedelta(hours=1)
+
+
+class Started(TypedDict):
+    has_brief: bool
+
+
+async def _reminders(tx: Tx, caller: Caller, conversation: str) -> list[str]:
+    found = await turns.audited(tx, caller.me)
+    talk, _cached = await prompts.conversation(tx, found, conversation, None)
+    return await prompts.take_reminders(tx, caller, caller.me, talk, found, CORE_CHARACTERS)
+
+
+async def note(tx: Tx, caller: Caller, moment: Moment, client: str) -> bool:
+    """Record what any event tells of its window, and return whether the window is owed a brief."""
+    is_new = await conversations.window(tx, caller.me.id, moment.window) is None
+    window = await conversations.touch_window(tx, caller.me.id, moment.window, tx.stamp)
+    await conversations.change(tx, window, **_facts(moment, client))
+    if moment.transcript:  # At any event, since a resumed Gemini CLI names the right file only after its start.
+        await conversations.add_transcript(tx, caller.me.id, moment.transcript)
+    if moment.summary_mark and moment.summary_mark != window.summary_mark:  # A new summary shows a compaction.
+        await conversations.change(tx, window, summary_mark=moment.summary_mark, owes_brief=True)
+        await _keep_summary(tx, caller, window, moment.summary, await wakes.number(tx, caller.me.id))
+    return bool(window.owes_brief) or (moment.may_be_first and is_new)
+
+
+def _facts(moment: Moment, client: str) -> WindowChanges:
+    facts = WindowChanges(client=client)
+    if moment.attended is not None:
+        facts["attended"] = moment.attended
+    if moment.kind == "forgot":
+        facts["owes_brief"] = True
+    if moment.kind == "subagent" or moment.ends_subagent:
+        facts["in_subagent"] = not moment.ends_subagent
+    if moment.transcript_mark:
+        facts["transcript_mark"] = moment.transcript_mark
+    return facts
+
+
+async def start(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[Started]:
+    """Wake, and give core memory and the brief. A resumed conversation still has those, and gets only what is new.
+
+    The brief stays owed until the hook has printed it, so the next event brings one that was lost on the way.
+    """
+    others = [each for each in await windows.active(tx, caller.me.id) if each.name != window.name]
+    if others:
+        tx.warn(
+            _(
+                "{name} is also awake in another window, since {at}. You share its letters, inbox and memory.",
+                name=caller.name,
+                at=tx.local(others[0].opened_at),
+            )
+        )
+    last, compacted = await wakes.latest(tx, caller.me.id), moment.compacted or bool(moment.summary_mark)
+    await conversations.change(tx, window, idle=window.idle or not compacted, deferral="none")
+    if moment.resumed and last and await conversations.get(tx, caller.me.id, window.name):
+        await wakes.reopen(tx, last)
+        reminders, sections = await _reminders(tx, caller, window.name), await news_for(tx, caller, window)
+        return _started(answer(tx, caller, window, reminders, sections), has_brief=False)
+    await conversations.change(tx, window, compacted_wake=last.number if compacted and last else None)
+    # A headless run beside an open window is an errand. A new wake would undo that window's check-in.
+    if window.attended or not any(each.attended for each in others) or not last or last.ended_at:
+        await checkin.wake_up(tx, caller, caller.me)
+    await conversations.forget(tx, caller.me.id, window.name)
+    return await _brief(tx, caller, window, summary=not compacted)
+
+
+def _started(said: Result[NoData], *, has_brief: bool) -> Result[Started]:
+    return Result(said.text, Started(has_brief=has_brief), receipt=said.receipt)
+
+
+async def _brief(tx: Tx, caller: Caller, window: Window, *, summary: bool) -> Result[Started]:
+    from bot.wakes import brief  # Most events are prompts, and are answered sooner without it.
+
+    await conversations.change(tx, window, owes_brief=True)
+    reminders = await _reminders(tx, caller, window.name)
+    core = prompts.core_excerpt(
+        (await turns.audited(tx, caller.me)).core, CORE_CHARACTERS, writes.folder_of(tx.settings, caller.me).root
+    )
+    limit = min(BRIEF_CHARACTERS, ANSWER_CHARACTERS - width("\n\n".join([core, *reminders, *tx.warnings])) - 10)
+    compose = partial(brief.compose, tx, caller, caller.me, guests=False, summary=summary, core=False)
+    told = await compose(limit)
+    for budget in (2 * limit - width(told.text) - 50, limit // 2):  # The client counts an emoji as two.
+        if width(told.text) > limit:
+            told = await compose(max(budget, limit // 2))
+    return _started(answer(tx, caller, window, [*reminders, core], [Section(told.text)], told), has_brief=True)
+
+
+async def prompt(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Fire the keys in what the user typed, and add reminders, new dings and mentions."""
+    await conversations.change(tx, window, idle=False, in_subagent=False)
+    if moment.text:
+        await conversations.change(tx, window, prompts=window.prompts + 1, prompted_at=tx.stamp)
+    await conversations.take_back_news(tx, caller.me.id)
+    if (last := await wakes.latest(tx, caller.me.id)) and last.ended_at:
+        await wakes.reopen(tx, last)  # It went idle or said good night, and works on in the same context.
+    reminders = await _reminders(tx, caller, window.name)
+    fired = await turns.fire_on_prompt(tx, caller, moment.text)
+    sections = [Section(firing.describe_fire(fire), command("trigger list --json"), FIRST_CALL) for fire in fired.fired]
+    if fired.fired:
+        sections.append(Section(fired.describe_fee()))
+    sections += await _letter_request(tx, window) + await news_for(tx, caller, window)
+    return answer(tx, caller, window, reminders, sections)
+
+
+async def tool(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Give what should not wait for the end of the turn: dings, the owner's mentions, and the request for a letter."""
+    await conversations.change(tx, window, idle=False)
+    if moment.text.endswith(("wait", "tavern")):
+        await conversations.confirm_news(tx, window.id)
+    if window.in_subagent:
+        return Result("", NoData())
+    sections = await _letter_request(tx, window) + await news_for(tx, caller, window, only_urgent=True)
+    return answer(tx, caller, window, [], sections)
+
+
+async def stop(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Say why the agent should not stop yet, if there is a reason. Each reason holds it once."""
+    await conversations.take_back_news(tx, caller.me.id)
+    sections = await _letter_request(tx, window)
+    if not moment.held and (wake := await wakes.current(tx, caller.me.id)):
+        sections += await news_for(tx, caller, window, only_urgent=True) + await _chores(tx, caller, window, wake)
+    result = answer(tx, caller, window, [], sections)
+    await conversations.change(tx, window, idle=not result.text, in_subagent=False)
+    return result
+
+
+async def _chores(tx: Tx, caller: Caller, window: Window, wake: Wake) -> list[Section]:
+    chores = []
+    can_check_in = wake.checkin_seq is None and not (await tx.state()).paused
+    if can_check_in and await windows.is_first_nudge(tx, window, f"checkin {wake.number}"):
+        chores.append(checkin.reminder(caller.me))
+    worked_long = tx.now - datetime.fromisoformat(max(wake.started_at, window.opened_at)) >= WORK_WORTH_A_LETTER
+    wrote = await letters.wrote_this_wake(tx, caller.me) or await letters.wrote_this_wake(tx, caller.me, "baton")
+    if worked_long and not wrote and await windows.is_first_nudge(tx, window, f"letter {wake.number}"):
+        step = hints.step("letter write TEXT")
+        chores.append(_("You have worked for an hour and left nothing for your next self. Use {step}.", step=step))
+    return [Section(chore) for chore in chores]
+
+
+async def compacting(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Say why an automatic compaction should wait, if no letter has been written. It waits once.
+
+    The request for a letter can only go with the next event, and the model answers it in the step after. So the
+    one deferral spans two calls, and the second only if the context is known to have space.
+    """
+    is_first = window.deferral == "none" and moment.has_space is not False
+    is_second = window.deferral == "asked" and moment.has_space
+    waits = (is_first or is_second) and not await letters.wrote_this_wake(tx, caller.me)
+    await conversations.change(tx, window, deferral="put off" if waits and is_first else "over")
+    return Result(_("{name} is asked to write a letter first.", name=caller.name) if waits else "", NoData())
+
+
+async def _letter_request(tx: Tx, window: Window) -> list[Section]:
+    if window.deferral != "put off":
+        return []
+    await conversations.change(tx, window, deferral="asked")
+    text = _(
+        "Your context is compacted after your next step. Make that step a letter to your future self: what you got "
+        "wrong, what to watch for, what to do first. Use {step}.",
+        step=hints.step("letter write TEXT"),
+    )
+    return [Section(text)]
+
+
+async def compacted(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Keep the client's summary if no letter was written. Some clients report it only after the next wake began."""
+    wake = (moment.compacted and window.compacted_wake) or await wakes.number(tx, caller.me.id)
+    await conversations.change(tx, window, compacted_wake=None)
+    await _keep_summary(tx, caller, window, moment.summary, wake)
+    return Result("", NoData())
+
+
+async def _keep_summary(tx: Tx, caller: Caller, window: Window, summary: str, wake: int) -> None:
+    if summary.strip() and not await stored_letters.exists_in_wake(tx, caller.me.id, "letter", wake):
+        from bot.core import secrets  # Its patterns are slow to compile.
+
+        text = secrets.without_secrets(tx.settings.without_secrets(summary.strip()[: 2 * letters.BATON_LIMIT.hard]))
+        await letters.keep_summary(tx, caller.me, wake, window.client, text)
+
+
+async def end(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Commit valid memory, and sleep if this was the last window."""
+    await windows.close(tx, window)
+    return Result("", NoData())
+
+
+async def prepare(tavern: Tavern, caller: Caller, kind: Kind) -> list[str]:
+    """Do the work with files and git that comes before a moment's transaction, and return warnings."""
+    if kind in ("start", "prompt", "tool", "stop"):  # These show news, which must come with no bot running.
+        await timed.deliver_due(tavern)
+    if kind == "start":
+        return await letter_folder.reconcile(tavern, caller.me) + await turns.audit_memory(tavern, caller)
+    if kind == "end":
+        return await writes.save(tavern, caller.me, _("Save memory at the end of a session"))
+    return await turns.audit_memory(tavern, caller) if kind == "prompt" else []
+
+
+ANSWERS: dict[Kind, Callable[[Tx, Caller, Window, Moment], Awaitable[Result[Any]]]] = {
+    "start": start,
+    "prompt": prompt,
+    "tool": tool,
+    "stop": stop,
+    "compacting": compacting,
+    "compacted": compacted,
+    "end": end,
+}

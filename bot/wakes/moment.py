@@ -1,0 +1,26 @@
+"""What a client's hook event means, in one shape for every client."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["start", "forgot", "prompt", "tool", "subagent", "stop", "compacting", "compacted", "end"]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One event of a client. `forgot` is a loss of context to which no answer can be given."""
+
+    kind: Kind
+    window: str
+    transcript: str = ""
+    attended: bool | None = None  # whether a person is at it, where the client says
+    resumed: bool = False
+    compacted: bool = False  # it starts after a compaction
+    may_be_first: bool = False  # the client reports no start, so a window's first event stands for that
+    text: str = ""  # the prompt, or the name of the tool
+    ends_subagent: bool = False
+    held: bool = False  # this stop follows one that was held
+    has_space: bool | None = None  # for a step or two before a compaction, if that can be told
+    summary: str = ""
+    summary_mark: str = ""  # tells one summary in a transcript from the next
+    transcript_mark: str = ""

@@ -1,0 +1,167 @@
+"""A session from start to end: wake, check in, sleep."""
+
+from functools import partial
+from typing import NotRequired, TypedDict
+
+from bot.chat import messages
+from bot.core.i18n import N_, _, sentences
+from bot.core.operations import Caller, Group, Needs, Result, Text, operation
+from bot.core.tavern import Tavern, Tx
+from bot.dings import timed
+from bot.letters import letter_folder, letters
+from bot.memory import prompts, writes
+from bot.people import presence
+from bot.triggers.firing import FireData
+from bot.wakes import brief, checkin
+from bot.wakes.sleep import end_wake
+from storage import chat, conversations, wakes
+
+
+class BriefData(TypedDict):
+    wake: int
+    brief: str
+
+
+class Woken(BriefData):
+    awake_since: str | None
+
+
+class CheckedIn(TypedDict):
+    seq: int
+    already_checked_in: bool
+    fired: list[FireData]
+    already_fired: NotRequired[list[str]]
+    mentioned: NotRequired[list[str]]
+    recipients: NotRequired[list[presence.Receipt]]
+    fee: int
+    reward: int
+    balance: int
+
+
+class Asleep(TypedDict):
+    letter: int | None
+    baton: int | None
+
+
+async def _prepare_wake(tavern: Tavern, caller: Caller) -> list[str]:
+    await timed.deliver_due(tavern)
+    return await letter_folder.reconcile(tavern, caller.me)
+
+
+@operation(
+    "wake",
+    example="wake --as ridge",
+    group=Group.AGENT,
+    reminds=False,
+    needs=Needs.PERSONA,
+    writes=True,
+    only_rows=True,
+    private=True,
+    prepare=_prepare_wake,
+    long=True,
+)
+async def wake(tx: Tx, caller: Caller) -> Result[Woken]:
+    """Start a session, and get your brief: who you are, what waits for you, and your last letter."""
+    if earlier := await wakes.current(tx, caller.me.id):
+        tx.warn(
+            _(
+                "{name} was awake since {at}. This is a new wake, as after a compaction.",
+                name=caller.name,
+                at=tx.local(earlier.started_at),
+            )
+        )
+    await checkin.wake_up(tx, caller, caller.me)
+    await conversations.forget(tx, caller.me.id, prompts.DEFAULT)
+    told = await brief.compose(tx, caller, caller.me, tx.settings.brief_budget)
+    result = Result(
+        told.text, Woken(wake=told.wake, brief=told.text, awake_since=earlier.started_at if earlier else None)
+    )
+    result.receipt = lambda later: chat.announce(later, caller, told.shown)
+    return result
+
+
+@operation(
+    "brief",
+    example="brief --as ridge",
+    group=Group.AGENT,
+    reminds=False,
+    prepare=timed.deliver_first,
+    needs=Needs.PERSONA,
+    private=True,
+    long=True,
+)
+async def show_brief(tx: Tx, caller: Caller) -> Result[BriefData]:
+    """Show your brief again, changing nothing."""
+    told = await brief.compose(tx, caller, caller.me, tx.settings.brief_budget)
+    return Result(told.text, BriefData(wake=told.wake, brief=told.text))
+
+
+@operation(
+    "checkin",
+    example=N_('checkin --reframe "Measure before you tune" --trap "None so far" --as ridge'),
+    group=Group.AGENT,
+    reminds=False,
+    needs=Needs.PERSONA,
+    writes=True,
+    only_rows=True,
+)
+async def check_in(tx: Tx, caller: Caller, *, reframe: Text, trap: Text, standby: Text = "") -> Result[CheckedIn]:
+    """Report in the tavern after waking.
+
+    --reframe is the most important correction from your letter. --trap says whether you have walked
+    into a known trap since waking. --standby replaces the closing line. The tavern fills in the rest.
+    """
+    await messages.check_not_paused(tx, caller)
+    session = await wakes.current(tx, caller.me.id)
+    if session is None:
+        session = await checkin.wake_up(tx, caller, caller.me)
+        tx.warn(_("{name} was asleep, and is awake now. `tavernkeep brief` shows what you missed.", name=caller.name))
+    if session.checkin_seq is not None:
+        text = _(
+            "{name} has already checked in this wake, as #{seq}. Nothing was posted.",
+            name=caller.name,
+            seq=session.checkin_seq,
+        )
+        return Result(
+            text,
+            CheckedIn(
+                seq=session.checkin_seq,
+                already_checked_in=True,
+                fired=[],
+                fee=0,
+                reward=0,
+                balance=caller.actor.balance,
+            ),
+        )
+    draft = await checkin.compose(tx, caller.me, session, reframe, trap, standby)
+    posted, earned = await checkin.record(tx, caller, session, draft)
+    lines = [await checkin.greeting(tx, caller, session, earned), *posted.firing.describe()]
+    return Result("\n".join(lines), CheckedIn(**posted.data(), already_checked_in=False, reward=earned))
+
+
+@operation(
+    "sleep",
+    example=N_('sleep --baton "The pump is half done." "Measure before you tune." --as ridge'),
+    group=Group.AGENT,
+    reminds=False,
+    needs=Needs.PERSONA,
+    writes=True,
+    private=True,
+)
+async def sleep(tx: Tx, caller: Caller, text: Text = "", *, baton: Text = "") -> Result[Asleep]:
+    """End the session, with a letter to your future self and a baton of open threads."""
+    kept_baton = await letters.write_baton(tx, caller.me, baton) if baton else None
+    letter = await letters.write_letter(tx, caller.me, text) if text else None
+    if not letter and not await letters.wrote_this_wake(tx, caller.me):
+        tx.warn(_("You left no letter this wake. `tavernkeep letter write TEXT` still works."))
+    tx.after_commit(partial(_save_memory, caller=caller, warnings=tx.warnings))
+    await end_wake(tx, caller.me)
+    kept = _("Letter {id} is kept.", id=letter.id) if letter else _("No letter was given.")
+    return Result(
+        sentences(kept, _("{name} is asleep.", name=caller.name)),
+        Asleep(letter=letter.id if letter else None, baton=kept_baton.id if kept_baton else None),
+    )
+
+
+async def _save_memory(tavern: Tavern, caller: Caller, warnings: list[str]) -> None:
+    warnings += await writes.save(tavern, caller.me, _("Save memory at sleep"))

@@ -1,0 +1,355 @@
+"""Chat messages, whom they mention, and what each reader has been shown."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
+
+from storage.db.connection import Transaction
+from storage.people import Speaker
+
+MessageKind = Literal["chat", "checkin", "notice"]
+LIVE_ROOM = "tavern"
+SELECT = """SELECT m.*, a.name AS actor, p.name AS persona, a.role, a.human FROM messages m
+    LEFT JOIN actors a ON a.id = m.actor_id LEFT JOIN personas p ON p.id = m.persona_id"""
+LIVE = "NOT m.imported AND NOT m.deleted"
+NOT_OWN = "(m.actor_id IS NOT ? OR coalesce(m.persona_id, 0) != ?)"
+NOT_ANNOUNCED = """NOT EXISTS (SELECT 1 FROM announced s
+    WHERE s.actor_id = ?1 AND s.persona_id = ?2 AND s.kind = 'message' AND s.ref = m.seq)"""
+NEXT_SEQ = """SELECT 1 + max(reserved_seq,
+    coalesce((SELECT max(seq) FROM messages WHERE room = 'tavern'), 0)) FROM house"""
+FileState = Literal["waiting", "stored", "guest", "too_large", "store_full", "failed"]
+IN_OLD_INBOX = """JOIN old_inbox i ON i.room = m.room AND i.seq = m.seq
+    WHERE i.actor_id = ? AND i.persona_id = ? AND NOT i.is_read AND NOT m.deleted"""
+
+
+class Attachment(TypedDict):
+    """A message's file. The first release kept only its name and address."""
+
+    name: str
+    url: str | None
+    id: NotRequired[int]  # Discord's
+    type: NotRequired[str]
+    size: NotRequired[int]
+    state: NotRequired[FileState]
+    file: NotRequired[str]  # its name in the store
+
+
+class Excerpt(TypedDict):
+    """The start of a message that another one answers."""
+
+    author: str
+    text: str
+    guest: bool
+
+
+@dataclass(frozen=True)
+class Message:
+    id: int
+    room: str
+    seq: int
+    at: str
+    actor_id: int | None
+    persona_id: int | None
+    kind: MessageKind
+    reply_to: int | None
+    discord_id: int | None
+    channel_id: int | None
+    imported: bool
+    deleted: bool
+    sender: str | None
+    attachments: str
+    text: str
+    actor: str | None
+    persona: str | None
+    role: str | None
+    human: bool | None
+    edit_number: int = 0
+    answers: str | None = None
+    stand_in: bool = False
+    tag: str | None = None
+    old_discord_user: int | None = None
+
+    @property
+    def author(self) -> str:
+        """The name that it was written under. Several speakers may share a webhook, and so an actor."""
+        return self.persona or self.sender or self.actor or "tavernkeep"
+
+    @property
+    def files(self) -> list[Attachment]:
+        return list(json.loads(self.attachments))
+
+
+class MessageColumns(TypedDict):
+    at: str
+    kind: MessageKind
+    text: str
+    actor_id: NotRequired[int]
+    persona_id: NotRequired[int | None]
+    reply_to: NotRequired[int | None]
+    discord_id: NotRequired[int | None]
+    channel_id: NotRequired[int | None]
+    attachments: NotRequired[str]
+    sender: NotRequired[str | None]
+    answers: NotRequired[str | None]
+    stand_in: NotRequired[bool]
+    tag: NotRequired[str | None]
+
+
+class MessageChanges(TypedDict, total=False):
+    text: str
+    deleted: bool
+    kind: MessageKind
+    persona_id: int | None
+    discord_id: int
+    sender: str
+    attachments: str
+    edit_number: int
+
+
+class Tags(NamedTuple):
+    """Which messages a reader wants, by their tags. Case does not count in ASCII."""
+
+    only: tuple[str, ...] = ()  # none: any, and untagged ones too
+    without: tuple[str, ...] = ()
+
+    @property
+    def condition(self) -> str:
+        among = "coalesce(m.tag, '') COLLATE NOCASE IN ({})"
+        wanted, unwanted = (among.format(", ".join("?" * len(tags))) for tags in (self.only, self.without))
+        return f"{wanted if self.only else 'TRUE'} AND {f'NOT {unwanted}' if self.without else 'TRUE'}"
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return self.only + self.without
+
+
+ANY_TAG = Tags()
+
+
+async def add(db: Transaction, **columns: Unpack[MessageColumns]) -> int:
+    """Record a live message under the next number, and return that."""
+    sql = f"INSERT INTO messages (seq, {', '.join(columns)}) VALUES (({NEXT_SEQ}){', ?' * len(columns)}) RETURNING seq"
+    return await db.number(sql, *columns.values())
+
+
+async def change(db: Transaction, message: Message, **columns: Unpack[MessageChanges]) -> None:
+    await db.update("messages", message.id, **columns)
+
+
+async def last_seq(db: Transaction) -> int:
+    return await db.number(NEXT_SEQ) - 1
+
+
+async def get(db: Transaction, seq: int, room: str = LIVE_ROOM) -> Message | None:
+    return await db.one(Message, f"{SELECT} WHERE room = ? AND seq = ? AND NOT deleted", room, seq)
+
+
+async def by_discord_id(db: Transaction, discord_id: int) -> Message | None:
+    return await db.one(Message, f"{SELECT} WHERE discord_id = ? AND NOT deleted", discord_id)
+
+
+async def by_people_before(db: Transaction, channel_id: int, discord_id: int, since: str) -> list[Message]:
+    """Return what people themselves wrote just before a Discord message, newest first, deleted or not."""
+    sql = f"""SELECT * FROM ({SELECT} WHERE discord_id < ? ORDER BY discord_id DESC LIMIT 20)
+        WHERE channel_id = ? AND at >= ? AND human AND sender IS NULL"""
+    return await db.all(Message, sql, discord_id, channel_id, since)
+
+
+async def since(db: Transaction, seq: int, limit: int, room: str = LIVE_ROOM, tags: Tags = ANY_TAG) -> list[Message]:
+    """Return the messages after a number, imported history included."""
+    sql = f"{SELECT} WHERE room = ? AND seq > ? AND NOT deleted AND {tags.condition} ORDER BY seq LIMIT ?"
+    return await db.all(Message, sql, room, seq, *tags.values, limit)
+
+
+async def count_since(db: Transaction, seq: int, room: str = LIVE_ROOM, tags: Tags = ANY_TAG) -> int:
+    sql = f"SELECT count(*) FROM messages m WHERE room = ? AND seq > ? AND NOT deleted AND {tags.condition}"
+    return await db.number(sql, room, seq, *tags.values)
+
+
+async def unread(db: Transaction, reader: Speaker, after: int, limit: int, tags: Tags = ANY_TAG) -> list[Message]:
+    sql = f"{SELECT} WHERE {LIVE} AND seq > ? AND {NOT_OWN} AND {tags.condition} ORDER BY seq LIMIT ?"
+    return await db.all(Message, sql, after, *reader.key, *tags.values, limit)
+
+
+async def count_unread(db: Transaction, reader: Speaker, after: int, tags: Tags = ANY_TAG) -> int:
+    sql = f"SELECT count(*) FROM messages m WHERE {LIVE} AND seq > ? AND {NOT_OWN} AND {tags.condition}"
+    return await db.number(sql, after, *reader.key, *tags.values)
+
+
+async def count_unread_mentions(db: Transaction, reader: Speaker) -> int:
+    sql = """SELECT count(*) FROM mentions t JOIN messages m ON m.room = 'tavern' AND m.seq = t.seq
+        WHERE t.actor_id = ? AND t.persona_id = ? AND t.seq > ? AND direct AND NOT deleted"""
+    return await db.number(sql, *reader.key, cursor(reader))
+
+
+async def unread_orders(db: Transaction, reader: Speaker) -> list[Message]:
+    """Return the owner's unread messages, newest first, but for those to others only and those that it replied to."""
+    sql = f"""{SELECT} WHERE {LIVE} AND m.seq > ?3 AND a.role = 'owner' AND m.persona_id IS NULL AND (
+            m.seq IN (SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3)
+            OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
+        AND m.seq NOT IN (SELECT reply_to FROM messages
+            WHERE room = 'tavern' AND seq > ?3 AND persona_id = ?2 AND reply_to IS NOT NULL AND NOT stand_in)
+        ORDER BY m.seq DESC"""
+    return await db.all(Message, sql, *reader.key, cursor(reader))
+
+
+async def seq_before_last(db: Transaction, count: int, reader: Speaker | None = None) -> int:
+    """Return the cursor that leaves the last `count` live messages unread."""
+    sql = f"SELECT seq FROM messages m WHERE {LIVE} AND {NOT_OWN} ORDER BY seq DESC LIMIT 1 OFFSET ?"
+    return await db.number(sql, *(reader.key if reader else (0, 0)), count)
+
+
+async def important(db: Transaction, reader: Speaker, after: int, until: int) -> list[Message]:
+    """Return the direct mentions of the reader, and the owner's messages, in a range."""
+    sql = f"""{SELECT} WHERE {LIVE} AND seq > ? AND seq <= ? AND {NOT_OWN} AND (a.role = 'owner' OR EXISTS (
+        SELECT 1 FROM mentions t WHERE t.actor_id = ? AND t.persona_id = ? AND t.seq = m.seq AND direct))
+        ORDER BY seq"""
+    return await db.all(Message, sql, after, until, *reader.key, *reader.key)
+
+
+async def advance(db: Transaction, reader: Speaker, seq: int, edit_number: int = 0) -> None:
+    """Move the reader's cursors forward to this message and this edit."""
+    table, record = ("personas", reader.persona) if reader.persona else ("actors", reader.actor)
+    sql = f"UPDATE {table} SET read_seq = max(read_seq, ?), read_edit = max(read_edit, ?) WHERE id = ?"
+    await db.run(sql, seq, edit_number, record.id)
+
+
+async def add_mentions(db: Transaction, rows: list[tuple[int, int, int, bool, bool]], edit_number: int = 0) -> None:
+    """Record mentions. Each row is actor, persona or 0, seq, whether it is direct, and whether it ends a `wait`.
+
+    A reader whom the message has named before is not mentioned again.
+    """
+    sql = """INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET direct = 1, wakes = excluded.wakes, edit_number = excluded.edit_number WHERE excluded.direct > direct"""
+    await db.run_many(sql, [(*row, edit_number) for row in rows])
+
+
+async def names_directly(db: Transaction, seq: int, reader: tuple[int, int]) -> bool:
+    sql = "SELECT direct FROM mentions WHERE actor_id = ? AND persona_id = ? AND seq = ?"
+    return bool(await db.value(sql, *reader, seq))
+
+
+async def new_mentions(db: Transaction, reader: Speaker, limit: int, *, guests: bool) -> list[Message]:
+    """Return the messages that wake the reader: unread ones, and those that an unread edit has addressed to it."""
+    sql = f"""{SELECT} WHERE room = 'tavern' AND m.seq IN (
+            SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3 AND wakes UNION ALL
+            SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND edit_number > 0
+                AND edit_number > ?6 AND wakes)
+        AND NOT deleted AND (?4 OR a.role IS NOT 'guest') AND {NOT_ANNOUNCED} ORDER BY m.seq LIMIT ?5"""
+    return await db.all(Message, sql, *reader.key, cursor(reader), guests, limit, edit_cursor(reader))
+
+
+async def new_from(db: Transaction, reader: Speaker, author: Speaker, limit: int) -> list[Message]:
+    """Return the author's messages that are new to the reader, but for those whose mention of it is muted."""
+    sql = f"""{SELECT} WHERE room = 'tavern' AND seq IN (
+            SELECT seq FROM messages m WHERE {LIVE} AND seq > ?3 UNION ALL
+            SELECT seq FROM messages WHERE edit_number > 0 AND edit_number > ?7 AND NOT deleted)
+        AND m.actor_id = ?4 AND ?5 IN (0, m.persona_id) AND (m.actor_id != ?1 OR coalesce(m.persona_id, 0) != ?2)
+        AND NOT m.stand_in AND {NOT_ANNOUNCED} AND NOT EXISTS (
+            SELECT 1 FROM mentions t WHERE t.actor_id = ?1 AND t.persona_id = ?2 AND t.seq = m.seq AND direct > wakes)
+        ORDER BY seq LIMIT ?6"""
+    return await db.all(Message, sql, *reader.key, cursor(reader), *author.key, limit, edit_cursor(reader))
+
+
+def cursor(reader: Speaker) -> int:
+    return (reader.persona or reader.actor).read_seq
+
+
+def edit_cursor(reader: Speaker) -> int:
+    return (reader.persona or reader.actor).read_edit
+
+
+async def last_edit(db: Transaction) -> int:
+    return await db.number("SELECT max(edit_number) FROM messages WHERE edit_number > 0")
+
+
+async def edited_since_read(db: Transaction, reader: Speaker, limit: int) -> list[Message]:
+    """Return the messages that the reader has read, and that have changed since, in the order of their edits."""
+    sql = f"""{SELECT} WHERE edit_number > 0 AND edit_number > ? AND +seq <= ? AND NOT deleted AND {NOT_OWN}
+        ORDER BY edit_number LIMIT ?"""
+    return await db.all(Message, sql, edit_cursor(reader), cursor(reader), *reader.key, limit)
+
+
+class Mark(NamedTuple):
+    """What is recorded of an item of news once it has been shown: the name of its kind, and its row."""
+
+    kind: str
+    ref: int
+
+
+async def announce(db: Transaction, reader: Speaker, items: list[Mark]) -> None:
+    """Record that these items of news have been shown to the reader."""
+    rows = [(*reader.key, kind, ref) for kind, ref in items]
+    await db.run_many("INSERT OR IGNORE INTO announced VALUES (?, ?, ?, ?)", rows)
+
+
+async def announced(db: Transaction, reader: Speaker, kind: str) -> set[int]:
+    sql = "SELECT ref FROM announced WHERE actor_id = ? AND persona_id = ? AND kind = ?"
+    return set(await db.column(sql, *reader.key, kind))
+
+
+async def queue_download(db: Transaction, seq: int) -> None:
+    await db.run("INSERT OR IGNORE INTO downloads SELECT id FROM messages WHERE room = 'tavern' AND seq = ?", seq)
+
+
+async def to_download(db: Transaction) -> list[Message]:
+    return await db.all(Message, f"{SELECT} WHERE m.id IN downloads AND NOT deleted ORDER BY m.id")
+
+
+async def drop_file(db: Transaction, file: str) -> None:
+    await db.run("INSERT OR IGNORE INTO dropped_files VALUES (?)", file)
+
+
+async def has_dropped_files(db: Transaction) -> bool:
+    return bool(await db.value("SELECT 1 FROM dropped_files"))
+
+
+async def take_dropped_files(db: Transaction) -> list[str]:
+    """Return the stored files that messages have lost, and that no other message has."""
+    dropped = await db.column("DELETE FROM dropped_files RETURNING file")
+    sql = """SELECT json_extract(value, '$.file') FROM messages, json_each(attachments)
+        WHERE attachments != '[]' AND NOT deleted"""
+    return sorted(set(dropped) - set(await db.column(sql)))
+
+
+async def finish_download(db: Transaction, message: Message) -> None:
+    await db.run("DELETE FROM downloads WHERE message_id = ?", message.id)
+
+
+async def by_persona(db: Transaction, persona_id: int, since: str, limit: int) -> list[Message]:
+    """Return the persona's own last posts from a time on, oldest first."""
+    sql = f"""{SELECT} WHERE {LIVE} AND m.persona_id = ? AND m.at >= ? AND kind = 'chat' AND NOT stand_in
+        ORDER BY seq DESC LIMIT ?"""
+    return (await db.all(Message, sql, persona_id, since, limit))[::-1]
+
+
+async def old_writers(db: Transaction, discord_id: int) -> list[int]:
+    """Return the actors under which an import has put this Discord user's messages, and nobody else's."""
+    sql = """SELECT actor_id FROM messages
+        WHERE actor_id IN (SELECT actor_id FROM messages WHERE old_discord_user = ?1)
+        GROUP BY actor_id HAVING NOT max(NOT imported OR coalesce(old_discord_user, ?1) != ?1)"""
+    return await db.column(sql, discord_id)
+
+
+async def claim(db: Transaction, discord_id: int, actor_id: int) -> int:
+    """Make a Discord user's imported messages the actor's, and count them."""
+    sql = """UPDATE messages SET actor_id = ?, sender = NULL
+        WHERE old_discord_user = ? AND persona_id IS NULL RETURNING id"""
+    return len(await db.run(sql, actor_id, discord_id))
+
+
+async def count_old_inbox(db: Transaction, reader: Speaker) -> int:
+    return await db.number(f"SELECT count(*) FROM messages m {IN_OLD_INBOX}", *reader.key)
+
+
+async def old_inbox(db: Transaction, reader: Speaker, limit: int) -> list[Message]:
+    return await db.all(Message, f"{SELECT} {IN_OLD_INBOX} ORDER BY m.at DESC, m.seq DESC LIMIT ?", *reader.key, limit)
+
+
+async def mark_old_inbox_read(db: Transaction, reader: Speaker, read: list[Message]) -> None:
+    sql = "UPDATE old_inbox SET is_read = 1 WHERE actor_id = ? AND persona_id = ? AND room = ? AND seq = ?"
+    await db.run_many(sql, [(*reader.key, message.room, message.seq) for message in read])
+
+
+async def clear_old_inbox(db: Transaction, reader: Speaker) -> None:
+    await db.run("UPDATE old_inbox SET is_read = 1 WHERE actor_id = ? AND persona_id = ?", *reader.key)

@@ -1,0 +1,63 @@
+"""The project folders that `connect` has set up, and when their hooks last ran."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from storage.db.connection import Transaction
+
+
+@dataclass(frozen=True)
+class Hooked:
+    """A persona's use of one client."""
+
+    persona: str
+    client: str
+    folder: str | None  # None if the first release connected it
+    last_ran: str | None
+
+
+@dataclass(frozen=True)
+class Project:
+    """A folder in which one client is connected as one persona."""
+
+    persona: str
+    client: str
+    folder: str
+
+
+class Own(NamedTuple):
+    """What a client's settings had before `connect` that could pass for ours."""
+
+    approvals: list[str]
+    blanks: list[tuple[str, Sequence[str], Any]]  # a file, the keys to an empty value in it, and that value
+
+
+async def listed(db: Transaction) -> list[Project]:
+    sql = "SELECT p.name AS persona, client, folder FROM projects JOIN personas p ON p.id = persona_id"
+    return await db.all(Project, f"{sql} ORDER BY folder, client")
+
+
+async def save(db: Transaction, folder: str, client: str, persona_id: int, at: str, own: Own) -> None:
+    await db.run(
+        "REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?)", folder, client, persona_id, at, *map(json.dumps, own)
+    )
+
+
+async def remove(db: Transaction, folder: str, client: str) -> None:
+    await db.run("DELETE FROM projects WHERE folder = ? AND client = ?", folder, client)
+
+
+async def users_own(db: Transaction, folder: str) -> dict[str, Own]:
+    """Return the clients that are connected in a folder, each with what its settings had of the user's."""
+    rows = await db.run("SELECT client, own_approvals, own_blanks FROM projects WHERE folder = ?", folder)
+    return {client: Own(json.loads(approvals), json.loads(blanks)) for client, approvals, blanks in rows}
+
+
+async def hooked(db: Transaction) -> list[Hooked]:
+    sql = """SELECT p.name AS persona, client, max(folder) AS folder, max(ran_at) AS last_ran FROM (
+            SELECT persona_id, client, folder, NULL AS ran_at FROM projects
+            UNION ALL SELECT persona_id, client, NULL, seen_at FROM windows)
+        JOIN personas p ON p.id = persona_id GROUP BY p.id, client ORDER BY p.id, client"""
+    return await db.all(Hooked, sql)

@@ -1,0 +1,95 @@
+"""The calls that personas have made to their minds, and what waits for a stand-in."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from storage import chat
+from storage.chat import NOT_ANNOUNCED, Message
+from storage.db.connection import Transaction
+from storage.dings import SELECT as DINGS
+from storage.dings import Ding
+from storage.people import Persona, Speaker
+
+Summons = Literal["message", "ding"]
+# The persona, or its actor's own bot, has spoken since the message.
+SPOKE_SINCE = """SELECT 1 FROM messages o WHERE o.room = 'tavern' AND o.seq > m.seq
+    AND o.actor_id = ?1 AND coalesce(o.persona_id, ?2) = ?2 AND NOT o.stand_in"""
+
+
+@dataclass(frozen=True)
+class MindCall:
+    id: int
+    persona_id: int
+    mind: str
+    at: str
+    tokens: int
+    finished: bool
+    error: str | None
+
+
+async def reserve(db: Transaction, persona_id: int, mind: str, at: str, tokens: int) -> int:
+    return await db.insert("mind_calls", persona_id=persona_id, mind=mind, at=at, tokens=tokens)
+
+
+async def finish(db: Transaction, call_id: int, at: str, tokens: int, error: str | None = None) -> None:
+    await db.update("mind_calls", call_id, finished=True, at=at, tokens=tokens, error=error)
+
+
+async def use(db: Transaction, persona: Persona, since: str, until: str) -> tuple[int, int]:
+    """Return the calls and tokens between two times that count against the persona's budget.
+
+    A persona with no budget of its own draws on that of every other persona of its actor.
+    """
+    sql = """SELECT count(*), total(tokens) FROM personas p JOIN mind_calls c ON c.persona_id = p.id
+        WHERE p.actor_id = ?1 AND (p.id = ?2 OR NOT ?3 OR NOT p.own_budget) AND c.at BETWEEN ?4 AND ?5"""
+    [(calls, tokens)] = await db.run(sql, persona.actor_id, persona.id, persona.own_budget, since, until)
+    return calls, int(tokens)
+
+
+async def minds_called(db: Transaction) -> list[str]:
+    return await db.column("SELECT DISTINCT mind FROM mind_calls")
+
+
+async def last_finished(db: Transaction, mind: str, count: int) -> list[MindCall]:
+    """Return anybody's last calls to a mind, newest first."""
+    sql = "SELECT * FROM mind_calls WHERE mind = ? AND finished ORDER BY id DESC LIMIT ?"
+    return await db.all(MindCall, sql, mind, count)
+
+
+async def last_failure(db: Transaction, persona_id: int, mind: str) -> MindCall | None:
+    sql = "SELECT * FROM mind_calls WHERE persona_id = ? AND mind = ? AND error NOT NULL ORDER BY id DESC LIMIT 1"
+    return await db.one(MindCall, sql, persona_id, mind)
+
+
+async def unheard_mentions(db: Transaction, reader: Speaker, since: str, until: str) -> list[Message]:
+    """Return members' mentions of the persona between two times that it has neither seen nor spoken after."""
+    sql = f"""{chat.SELECT} WHERE room = 'tavern' AND m.seq IN (
+            SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3 AND direct AND wakes)
+        AND NOT deleted AND a.role != 'guest' AND m.at BETWEEN ?4 AND ?5 AND {NOT_ANNOUNCED}
+        AND NOT EXISTS ({SPOKE_SINCE}) ORDER BY m.seq"""
+    return await db.all(Message, sql, *reader.key, chat.cursor(reader), since, until)
+
+
+async def unheard_dings(db: Transaction, reader: Speaker, since: str, until: str) -> list[Ding]:
+    """Return members' public dings for the persona between two times that it has not seen."""
+    sql = f"""{DINGS} WHERE to_id = ?2 AND answered_at IS NULL AND NOT private AND a.role != 'guest'
+        AND d.at BETWEEN ?3 AND ?4 AND d.id NOT IN (
+            SELECT ref FROM announced WHERE actor_id = ?1 AND persona_id = ?2 AND kind = 'ding') ORDER BY d.id"""
+    return await db.all(Ding, sql, *reader.key, since, until)
+
+
+async def had_turn(db: Transaction, persona_ids: list[int], kind: Summons, ref: int) -> bool:
+    """Return whether the stand-in of any of these personas has had its turn at a mention or a ding."""
+    had = await db.column("SELECT persona_id FROM stand_in_turns WHERE kind = ? AND ref = ?", kind, ref)
+    return bool(set(had) & set(persona_ids))
+
+
+async def take_turn(db: Transaction, persona_id: int, kind: Summons, ref: int) -> None:
+    await db.insert("stand_in_turns", persona_id=persona_id, kind=kind, ref=ref)
+
+
+async def untold_answers(db: Transaction, reader: Speaker) -> list[Message]:
+    """Return what the persona's stand-in has said, and no brief has listed."""
+    sql = f"""{chat.SELECT} WHERE m.stand_in AND m.persona_id = ?2 AND NOT deleted AND m.seq NOT IN (
+        SELECT ref FROM announced WHERE actor_id = ?1 AND persona_id = ?2 AND kind = 'stand_in') ORDER BY m.seq"""
+    return await db.all(Message, sql, *reader.key)

@@ -1,0 +1,203 @@
+"""The full-text index, and the rows that it is derived from."""
+
+import json
+from dataclasses import dataclass
+
+from storage.db.connection import Transaction
+
+EVERYBODY = 0
+FOUND = "SELECT d.*, t.terms FROM search_documents d CROSS JOIN search_terms t ON t.rowid = d.id"
+# What each queued row becomes. A dialogue letter is found by its reader only once it is delivered.
+DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
+    SELECT q.origin, q.ref, 0 AS reader, 'chat' AS source, m.at,
+        coalesce(p.name, m.sender, a.name, 'tavernkeep') AS author,
+        'read --since ' || (m.seq - 1) || ' --limit 1' || iif(m.room = 'tavern', '', ' --room ' || m.room) AS place,
+        m.room, m.seq, m.text
+    FROM q JOIN messages m ON m.id = q.ref LEFT JOIN personas p ON p.id = m.persona_id
+        LEFT JOIN actors a ON a.id = m.actor_id WHERE q.origin = 'message' AND NOT m.deleted
+    UNION ALL
+    SELECT q.origin, q.ref, coalesce(w.persona_id, -(SELECT id FROM actors WHERE role = 'owner')),
+        iif(w.kind = 'forest', 'digest', w.kind), w.written_at, coalesce(p.name, ''),
+        iif(w.kind = 'forest', 'digest', w.kind) || ' read ' || w.id, NULL, NULL, w.text
+    FROM q JOIN writings w ON w.id = q.ref LEFT JOIN personas p ON p.id = w.persona_id
+    WHERE q.origin = 'writing' AND w.kind NOT IN ('dialogue', 'closing')
+    UNION ALL
+    SELECT q.origin, q.ref, r.id, 'dialogue', w.written_at, p.name, 'dialogue show ' || c.id, NULL, NULL, w.text
+    FROM q JOIN writings w ON w.id = q.ref JOIN chain_letters l ON l.writing_id = w.id
+        JOIN chains c ON c.id = l.chain_id JOIN personas p ON p.id = w.persona_id
+        JOIN personas r ON r.id IN (c.opener_id, c.reader_id)
+    WHERE q.origin = 'writing'
+        AND (l.delivered_at IS NOT NULL OR (r.id = w.persona_id AND c.opener_id != c.reader_id))
+    UNION ALL
+    SELECT q.origin, q.ref, iif(side.sent, coalesce(d.persona_id, -d.actor_id), coalesce(d.to_id, -d.to_person_id)),
+        'ding', d.at, coalesce(p.name, a.name), iif(side.sent, 'ding list --sent', 'ding list'), NULL, NULL,
+        d.text || coalesce(char(10) || d.reply, '')
+    FROM q JOIN dings d ON d.id = q.ref JOIN actors a ON a.id = d.actor_id
+        LEFT JOIN personas p ON p.id = d.persona_id, (SELECT 0 AS sent UNION SELECT 1) side
+    WHERE q.origin = 'ding'
+    UNION ALL
+    SELECT DISTINCT q.origin, q.ref, iif(t.owner_actor_id IS NULL, 0, iif(side.gave AND t.shared,
+            coalesce(t.from_persona_id, -t.from_actor_id), coalesce(t.owner_persona_id, -t.owner_actor_id))),
+        'todo', t.at, coalesce(p.name, a.name), 'todo show ' || t.id, NULL, NULL,
+        rtrim(t.text || char(10) || t.note, char(10))
+    FROM q JOIN todos t ON t.id = q.ref JOIN actors a ON a.id = t.from_actor_id
+        LEFT JOIN personas p ON p.id = t.from_persona_id, (SELECT 0 AS gave UNION SELECT 1) side
+    WHERE q.origin = 'todo'
+    UNION ALL
+    SELECT q.origin, q.ref, 0, 'lesson', l.at, coalesce(p.name, a.name), 'lesson list', NULL, NULL, l.text
+    FROM q JOIN lessons l ON l.id = q.ref JOIN actors a ON a.id = l.actor_id
+        LEFT JOIN personas p ON p.id = l.persona_id WHERE q.origin = 'lesson'"""
+
+
+@dataclass
+class Document:
+    """One searchable text, with who may read it and where it came from."""
+
+    origin: str
+    ref: str
+    reader: int
+    source: str
+    at: str
+    author: str
+    place: str  # the command that shows the whole
+    room: str | None
+    seq: int | None
+    text: str
+    signature: str | None = None
+    terms: str = ""
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class Within:
+    """Which documents a search may find."""
+
+    sources: tuple[str, ...] = ()  # none: all
+    authors: tuple[str, ...] = ()
+    since: str = ""
+    until: str = "9"
+    files: bool = True
+
+    def holds(self, document: Document) -> bool:
+        return (
+            document.source in (self.sources or [document.source])
+            and document.author in (self.authors or [document.author])
+            and self.since <= document.at <= self.until
+            and (self.files or document.signature is None)
+        )
+
+
+ANYWHERE = Within()
+
+
+async def is_behind(db: Transaction) -> bool:
+    """Return whether anything waits to be indexed."""
+    sql = """SELECT EXISTS (SELECT 1 FROM search_queue)
+        OR EXISTS (SELECT 1 FROM messages WHERE id > (SELECT message_id FROM search_progress))"""
+    return bool(await db.value(sql))
+
+
+async def queue_new_messages(db: Transaction, limit: int) -> None:
+    sql = "SELECT id FROM messages WHERE id > (SELECT message_id FROM search_progress) ORDER BY id LIMIT ?"
+    if ids := await db.column(sql, limit):
+        await db.run_many("REPLACE INTO search_queue (origin, ref) VALUES ('message', ?)", [(each,) for each in ids])
+        await db.run("UPDATE search_progress SET message_id = ?", ids[-1])
+
+
+async def queued(db: Transaction, limit: int) -> tuple[list[int], list[Document]]:
+    ids = await db.column("SELECT id FROM search_queue ORDER BY id LIMIT ?", limit)
+    return ids, await db.all(Document, DOCUMENTS, ids[-1]) if ids else []
+
+
+async def dequeue(db: Transaction, ids: list[int], documents: list[Document]) -> None:
+    """Index these, but not what has been changed or indexed by another process in the meantime."""
+    rows = await db.run("DELETE FROM search_queue WHERE id <= ? RETURNING origin, ref", ids[-1])
+    still_due = {(row[0], str(row[1])) for row in rows}
+    await replace(db, list(still_due), [each for each in documents if (each.origin, str(each.ref)) in still_due])
+
+
+async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[Document]) -> None:
+    await db.run_many("DELETE FROM search_documents WHERE origin = ? AND ref = ?", keys)
+    first = await db.number("SELECT max(id) FROM search_documents") + 1
+    numbered = list(enumerate(documents, first))
+    await db.run_many(
+        "INSERT INTO search_documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (number, d.origin, d.ref, d.reader, d.source, d.at, d.author, d.place, d.room, d.seq, d.signature, d.text)
+            for number, d in numbered
+        ],
+    )
+    await db.run_many("INSERT INTO search_terms (rowid, terms) VALUES (?, ?)", [(n, d.terms) for n, d in numbered])
+
+
+async def signatures(db: Transaction, origin: str) -> dict[str, str]:
+    rows = await db.run("SELECT ref, signature FROM search_documents WHERE origin = ?", origin)
+    return {row[0]: row[1] for row in rows}
+
+
+def _any_of(terms: list[str]) -> str:
+    """Return a query for any of the terms. Each is quoted, so none is read as syntax."""
+    return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
+
+
+async def best(
+    db: Transaction, terms: list[str], readers: list[int], limit: int, within: Within = ANYWHERE
+) -> list[Document]:
+    """Return the readers' documents that best match the terms, by FTS5's own rank."""
+    sql = f"""{FOUND} WHERE d.id IN (
+        SELECT v.id FROM search_terms s CROSS JOIN search_documents v ON v.id = s.rowid
+        WHERE search_terms MATCH ?1 AND v.reader IN (SELECT value FROM json_each(?2))
+            AND (?4 = '[]' OR v.source IN (SELECT value FROM json_each(?4)))
+            AND (?5 = '[]' OR v.author IN (SELECT value FROM json_each(?5)))
+            AND v.at BETWEEN ?6 AND ?7 AND (?8 OR v.signature IS NULL)
+        ORDER BY bm25(search_terms), v.id DESC LIMIT ?3)"""
+    bounds = json.dumps(within.sources), json.dumps(within.authors), within.since, within.until, within.files
+    return await db.all(Document, sql, _any_of(terms), json.dumps(readers), limit, *bounds)
+
+
+async def best_public(db: Transaction, terms: list[str], needed: list[str], most: int, limit: int) -> list[Document]:
+    """Return what best matches the terms, among the newest `most` public documents that hold one of `needed`.
+
+    Ranking a match costs far more than finding it, so this bounds the time however common the terms are.
+    """
+    sql = f"""{FOUND} WHERE d.id IN (
+        SELECT rowid FROM search_terms WHERE search_terms MATCH ?1 AND +rowid IN (
+            SELECT rowid FROM search_terms WHERE search_terms MATCH ?2
+                AND +rowid NOT IN (SELECT id FROM search_documents WHERE reader != 0) ORDER BY rowid DESC LIMIT ?3)
+        ORDER BY bm25(search_terms), rowid DESC LIMIT ?4)"""
+    return await db.all(Document, sql, _any_of(terms), _any_of(needed), most, limit)
+
+
+async def best_private(db: Transaction, terms: list[str], reader: int, limit: int) -> list[Document]:
+    """Return what best matches the terms among the documents that only this reader has, or all if they are few."""
+    own = "SELECT id FROM search_documents WHERE reader != 0 AND reader = ?1"
+    if not await db.value(f"{own} LIMIT 1 OFFSET ?2", reader, limit):
+        return await db.all(Document, f"{FOUND} WHERE d.id IN ({own})", reader)
+    sql = f"""{FOUND} WHERE d.id IN (SELECT rowid FROM search_terms WHERE search_terms MATCH ?2 AND +rowid IN ({own})
+        ORDER BY bm25(search_terms), rowid DESC LIMIT ?3)"""
+    return await db.all(Document, sql, reader, _any_of(terms), limit)
+
+
+async def in_chat(db: Transaction, places: list[tuple[str, int]]) -> list[Document]:
+    """Return the messages at these rooms and numbers."""
+    sql = """SELECT d.*, t.terms FROM json_each(?) j
+        CROSS JOIN search_documents d ON d.room = json_extract(j.value, '$[0]')
+            AND d.seq = json_extract(j.value, '$[1]')
+        CROSS JOIN search_terms t ON t.rowid = d.id"""
+    return await db.all(Document, sql, json.dumps(places))
+
+
+async def between(db: Transaction, start: str, end: str, readers: list[int], limit: int) -> list[Document]:
+    sql = f"{FOUND} WHERE d.at >= ? AND d.at < ? AND d.reader IN (SELECT value FROM json_each(?)) LIMIT ?"
+    return await db.all(Document, sql, start, end, json.dumps(readers), limit)
+
+
+async def frequencies(db: Transaction, terms: list[str]) -> tuple[int, dict[str, int]]:
+    """Return about how many documents there are, and how many hold each term."""
+    sql = "SELECT term, doc FROM search_vocabulary WHERE term IN (SELECT value FROM json_each(?))"
+    found = {row[0]: row[1] for row in await db.run(sql, json.dumps(terms))}
+    return await db.number("SELECT max(id) FROM search_documents"), found
+
+
+async def has_author(db: Transaction, name: str) -> bool:
+    return bool(await db.value("SELECT 1 FROM search_documents WHERE author = ? LIMIT 1", name))

@@ -1,0 +1,31 @@
+"""What was said in each chat with a persona's mind."""
+
+from dataclasses import dataclass
+
+from storage.db.connection import Transaction
+
+OF_CHAT = "persona_id = ?1 AND conversation = ?2"
+
+
+@dataclass(frozen=True)
+class StoredUtterance:
+    id: int
+    at: str
+    body: str  # JSON
+
+
+async def add(db: Transaction, persona_id: int, conversation: str, at: str, body: str, *, starts_afresh: bool) -> int:
+    return await db.insert(
+        "utterances", persona_id=persona_id, conversation=conversation, at=at, starts_afresh=starts_afresh, body=body
+    )
+
+
+async def listed(db: Transaction, persona_id: int, conversation: str, *, whole: bool) -> list[StoredUtterance]:
+    """Return a chat from where it last started afresh, or whole."""
+    sql = f"""SELECT id, at, body FROM utterances WHERE {OF_CHAT}
+        AND (?3 OR id >= (SELECT coalesce(max(id), 0) FROM utterances WHERE {OF_CHAT} AND starts_afresh)) ORDER BY id"""
+    return await db.all(StoredUtterance, sql, persona_id, conversation, whole)
+
+
+async def newest_time(db: Transaction, persona_id: int) -> str:
+    return str(await db.value("SELECT max(at) FROM utterances WHERE persona_id = ?", persona_id) or "")
