@@ -91,7 +91,7 @@ async def _dreamt_before(tavern: Tavern, persona: Persona, steps: Steps) -> Drea
     async with tavern.read() as tx:
         if not await steps.taken(tx, f"dream of {persona.id}"):
             return None
-    await writes.flush(tavern, persona)  # If that gives the dream up, the step goes with it.
+    await writes.flush(tavern, persona)  # If the dream's write is given up, its step is removed too.
     async with tavern.read() as tx:
         found = await dreams.get(tx, await steps.taken(tx, f"dream of {persona.id}") or 0)
     return Dreamt.of(persona, found) if found else None
@@ -152,7 +152,10 @@ async def conclude(tavern: Tavern, worked: Outcome, night: str, *, preview: bool
 
 
 def show_proposal(folder: MemoryFolder, text: str | None) -> None:
-    """Write or remove MEMORY.md.proposed. The dream is recorded by now, so this copy's failure must not fail it."""
+    """Write or remove MEMORY.md.proposed.
+
+    The file is only a copy and the dream is already recorded, so a failure here must not fail the dream.
+    """
     with suppress(OSError):
         folder.write("MEMORY.md.proposed", text)
 
@@ -166,7 +169,10 @@ def steps_of(draft: Draft) -> str:
 
 
 async def prepare_files(folder: MemoryFolder, draft: Draft, record: str) -> writes.Changes:
-    """Commit the persona's own edits, so that the dream's commit is the dream's alone; then list what to write."""
+    """Commit the persona's own edits, and return the changes that the dream has to write.
+
+    Committing first keeps the persona's edits out of the dream's commit.
+    """
     return await asyncio.to_thread(_prepare_files, folder, draft, record)
 
 
@@ -189,7 +195,7 @@ def _prepare_files(folder: MemoryFolder, draft: Draft, record: str) -> writes.Ch
 async def _gather_for_agent(tavern: Tavern, persona: Persona) -> Material:
     """Gather the material for an agent's own dream.
 
-    It includes that of the last day's built-in dream, which the agent may read better.
+    If the built-in dreamer ran in the last 24 hours, its sources are included again. The agent may read them better.
     """
     async with tavern.read() as tx:
         since = clock.stamp(tx.now - timedelta(hours=24))
@@ -252,7 +258,7 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool,
                 "changed",
                 _("Memory changed while {name} was dreaming, so nothing was applied. Dream again.", name=persona.name),
             )
-        found.progress = offer["progress"]  # What came in since is left for the next dream.
+        found.progress = offer["progress"]  # Sources that arrived after `begin` are left for the next dream.
         worked = await asyncio.to_thread(outcome.work_out, found, "agent", plan, set(offer["shown"]))
         if plan.edits and not worked.accepted:
             raise Refusal(
@@ -266,7 +272,7 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool,
 async def too_soon(tx: Tx, persona: Persona, night: str, *, by_hand: bool) -> str | None:
     """Return why it is too soon for the persona to dream, or None.
 
-    The schedule counts nights, not hours: by the clock, a late start would skip the next night.
+    The schedule counts nights, not hours. With a 24-hour rule, one late start would make it skip the next night.
     """
     last = await dreams.latest(tx, persona.id, dreams.HAPPENED)
     if last and night <= last.night <= tx.today:
@@ -285,7 +291,7 @@ async def too_quiet(tx: Tx, material: Material) -> str | None:
     last = await dreams.latest(tx, material.persona.id, dreams.SETTLED)
     if counted := (await dreams.progress(tx, material.persona.id)).get("wake"):
         starts = await wakes.starts_after(tx, material.persona.id, int(counted))
-    else:  # The first release kept only the dream's time.
+    else:  # No wake number is stored before a first dream, or by format 1. Count from the last dream's time.
         starts = await wakes.starts_since(tx, material.persona.id, last.at if last and last.at <= tx.stamp else "")
     logs = [source for source in material.sources if source.kind == "log"]
     days = {source.day.isoformat() for source in material.sources if source.kind in ("note", "post", "letter")}

@@ -38,7 +38,10 @@ async def run(
     steps: Steps = NO_STEPS,
     remarks: Sequence[str] = (),
 ) -> tuple[list[Dreamt], Report]:
-    """Let every persona dream, and publish the report, which ends with `remarks`. Return the owner's fuller one."""
+    """Let every persona dream, and publish the report, which ends with `remarks`.
+
+    Return the results, and the fuller report that is for the owner.
+    """
     dream = partial(
         cycle.dream, tavern, night=night, by_hand=by_hand, force=force, dry_run=dry_run, history=history, steps=steps
     )
@@ -80,13 +83,16 @@ async def _try(tavern: Tavern, persona: Persona, dream: Callable[[Persona], Awai
         return Dreamt(persona, "failed", facts={"reason": explain(error).message, "code": explain(error).code})
     log.info("The night of %s: %s", persona.name, dreamt.status)
     if dreamt.status == "dreamed":
-        with suppress(*EXPECTED):  # The dream stands without it, and `doctor` finds a damaged history.
+        with suppress(*EXPECTED):  # The dream stands even if packing fails, and `doctor` finds a damaged history.
             await asyncio.to_thread(writes.folder_of(tavern.settings, persona).history.pack)
     return dreamt
 
 
 async def _with_one_more_try(persona: Persona, dream: Callable[[Persona], Awaitable[Dreamt]]) -> Dreamt:
-    """Dream again if memory changed meanwhile. A missed night runs just when its personas have gone to work."""
+    """Dream, and try once more if memory changed meanwhile.
+
+    That is likely when a missed night is made up, because the personas have just started work.
+    """
     try:
         return await dream(persona)
     except Refusal as refusal:
@@ -102,7 +108,7 @@ async def _is_idle(tx: Tx, dreamt: Dreamt) -> bool:
 
 
 async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) -> Report:
-    """Compose the night's report. A dream that a crash kept from its report is told now."""
+    """Compose the night's report. It includes any earlier dream that went unreported because of a crash."""
     whole, idle = Report(night), 0
     results = sorted(results, key=lambda each: each.status != "held")
     for dreamt in results:
@@ -111,7 +117,8 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) ->
         if await _is_idle(tx, dreamt):
             idle += 1
             continue
-        if dreamt.status == "preview" or (dreamt.dream_id and not untold):  # The latter: a retry, told before.
+        # A recorded dream that has been reported already means that this run is a retry.
+        if dreamt.status == "preview" or (dreamt.dream_id and not untold):
             whole.cards.append(report.card(dreamt, viewer))
         elif dreamt.status != "failed" and not untold:
             whole.lines.append(await report.skip_line(tx, dreamt, night, viewer))
@@ -123,7 +130,10 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) ->
 
 
 def _failure_lines(results: list[Dreamt], viewer: Viewer) -> list[str]:
-    """Return a line for each cause. A mind that fails for several, and then rests, is told of once."""
+    """Return one line for each cause of failure.
+
+    A mind may fail for several personas and then rest. Personas that found it resting join the same line.
+    """
     names: dict[str, list[str]] = {}
     for dreamt in (each for each in results if each.status == "failed"):
         why = report.why_failed(dreamt, viewer)

@@ -1,4 +1,4 @@
-"""Candidates: what the built-in dreamer was not sure of, offered to the persona to keep or to drop."""
+"""Candidates: statements that the built-in dreamer was not sure of, offered to the persona to keep or to drop."""
 
 import asyncio
 import json
@@ -102,7 +102,7 @@ class Settled(TypedDict):
 
 
 async def own_personas(tx: Tx, caller: Caller) -> list[Persona]:
-    """Return the caller's persona, or else its actor's, or for the owner everybody's."""
+    """Return the caller's persona. Without one, return all its actor's personas, or for the owner every persona."""
     return (
         [caller.persona]
         if caller.persona

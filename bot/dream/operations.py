@@ -345,7 +345,7 @@ def _left_as_they_are(changed: list[str]) -> list[str]:
 
 
 async def _as_persona(tavern: Tavern, caller: Caller) -> Caller:
-    """Return the caller as the persona that it would be, had the operation asked for one."""
+    """Identify the caller again, as if the operation had been declared with `Needs.PERSONA`."""
     ticket = Ticket(
         caller.door, caller.name if caller.named else None, account_id=caller.account.id if caller.account else None
     )

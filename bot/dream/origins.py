@@ -34,7 +34,7 @@ class Origin:
 
 def _origin(change: Change, persona: Persona, owner: str, dream: int, candidate: int | None = None) -> Origin:
     says, dated = document.bare(change.line), document.DATED.search(document.COMMENT.sub("", change.line))
-    # The first release kept neither quote nor author, but put the owner's name before the owner's words.
+    # Plans of format 1 have no quote and no author. In those, the owner's words start with the owner's name.
     author = change.author or (owner if not change.quote and says.startswith(f"{owner}: ") else persona.name)
     return Origin(change.quote or says, change.source, author, dated[1] if dated else None, dream, candidate)
 
@@ -52,9 +52,9 @@ async def by_entry(tx: Tx, persona: Persona) -> dict[str, Origin]:
 
 
 def commits_by_line(history: History) -> dict[tuple[str, str], Commit]:
-    """Return the commit that put each line where it is now, by its file and what it says.
+    """Return the commit that wrote each current line, keyed by the line's file and words.
 
-    A line that was removed and written again is of the later commit. One that was moved keeps its commit.
+    A line that was removed and written again belongs to the later commit. A moved line keeps its original commit.
     """
     found: dict[tuple[str, str], Commit] = {}
     copies = Counter[tuple[str, str]]()
@@ -71,5 +71,8 @@ def commits_by_line(history: History) -> dict[tuple[str, str], Commit]:
 
 
 def of_entry(dreamt: Mapping[str, Origin], entry: Entry) -> Origin | None:
-    """Return the dream's origin of an entry. Without a dream's mark, the same words were written by somebody else."""
+    """Return the entry's origin if a dream wrote it.
+
+    An entry without a dream's `type` mark was written by somebody else, even if it has the same words.
+    """
     return dreamt.get(entry.says) if "<!-- type:" in entry.first else None

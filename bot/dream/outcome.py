@@ -32,7 +32,7 @@ class Outcome:
 
     @property
     def is_held(self) -> bool:
-        """Whether it waits for the owner: for its size, or since it has read imported history."""
+        """Whether the dream waits for the owner, because it is large or has read imported history."""
         is_large = self.draft.change > HOLD_ABOVE or self.draft.adds_too_much
         return is_large or (self.material.has_history and bool(self.draft.changes or self.offers))
 
@@ -86,7 +86,7 @@ def _planned(guards: Guards, dreamer: str, plan: Plan, shown: Container[str]) ->
     for edit in (each for each in plan.edits if each.op == "supersede"):
         guards.attempt(
             edit.model_copy(update={"op": "add"})
-        )  # If it was left out, its news may still stand beside the old.
+        )  # If the `supersede` was left out, its new entry may still be added beside the old one.
     builtin.confirm_marks(guards, only_todays=True)
     read = replace(material, sources=[each for each in material.sources if not shown or each.id in shown])
     grounded, unfounded = reflection.grounded(plan.reflection, read)
@@ -111,5 +111,5 @@ def _built_in(guards: Guards, dreamer: str) -> Outcome:
 
 
 def _label(number: int, edit: Edit) -> str:
-    # Not its text: that may be the very secret for which it was left out.
+    # The label omits the edit's text, because the edit may have been left out for holding a secret.
     return f"#{number} {edit.op} {one_line(edit.file, 60)}"

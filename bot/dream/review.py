@@ -57,7 +57,7 @@ def _replay(files: dict[str, str], dream: Dream, plan: str, last: Dream | None, 
 
 
 async def _decided_before(tx: Tx, steps: Steps) -> tuple[Dream, list[str]] | None:
-    """Return the dream that an earlier try of this request decided on, with the entries that it had to leave."""
+    """Return the dream that an earlier try of this request decided on, and the entries that it could not undo."""
     dream_id, changed = await steps.taken(tx, "decide") or (0, [])
     dream = await dreams.get(tx, dream_id)
     return (dream, changed) if dream else None
@@ -109,7 +109,7 @@ async def reject(tavern: Tavern, persona: Persona, number: int | None, steps: St
 async def roll_back(
     tavern: Tavern, persona: Persona, number: int | None, steps: Steps = NO_STEPS
 ) -> tuple[Dream, list[str]]:
-    """Undo a dream as a new commit. Return it with the entries that had changed since, and were left."""
+    """Undo a dream as a new commit. Return the dream, and the entries left alone because they had changed since."""
     async with cycle.alone(tavern, persona), writes.locked(tavern, persona) as folder:
         async with tavern.read() as tx:
             if earlier := await _decided_before(tx, steps):
@@ -144,13 +144,13 @@ async def roll_back(
 @dataclass
 class UndoneNight:
     night: str
-    undone: list[str] = field(default_factory=list)  # whose dreams
+    undone: list[str] = field(default_factory=list)  # the personas whose dreams were undone
     changed: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
 
 async def roll_back_night(tavern: Tavern, night: str | None, steps: Steps = NO_STEPS) -> UndoneNight:
-    """Undo everybody's dreams of one night, the last by default. One that fails holds up no other."""
+    """Undo everybody's dreams of one night, the last by default. One failed rollback does not stop the others."""
     async with tavern.read() as tx:
         night = await steps.taken(tx, "night") or night or await dreams.last_night(tx) or tx.today
         found = [(await people.persona(tx, each.persona_id), each) for each in await dreams.in_force(tx, night)]

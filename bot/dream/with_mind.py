@@ -28,7 +28,7 @@ def _with_material_kept(failure: Refusal) -> Refusal:
 
 
 async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float) -> Outcome:
-    """Work out a dream from the pages that the mind reads in so many seconds. The others are left for the next."""
+    """Work out a dream from the pages that the mind can read within `seconds`. The rest wait for the next dream."""
     pages = await asyncio.to_thread(briefing.pages, material, tavern.settings.mind_context)
     plans: list[Plan] = []
     notes, last_start = [], time.monotonic() + seconds - 2 * mind.timeout

@@ -23,7 +23,7 @@ def examine_blobs(history: History, blobs: dict[str, Blob], *, adopted: bool) ->
 
 
 async def refresh(tavern: Tavern, persona: Persona) -> Audit:
-    """Audit the newest revision, unless that was done."""
+    """Return the audit of the newest revision, making it first if none is stored."""
     if standing := await _standing_audit(tavern, persona):
         return standing
     async with writes.locked(tavern, persona) as folder:
@@ -37,7 +37,7 @@ async def refresh(tavern: Tavern, persona: Persona) -> Audit:
 
 
 async def _standing_audit(tavern: Tavern, persona: Persona) -> Audit | None:
-    """Return the stored audit if memory has not changed since. Every prompt asks, so this takes no lock."""
+    """Return the stored audit if memory has not changed since. This runs for every prompt, so it takes no lock."""
     async with tavern.read() as tx:
         stored, pending = await memory.audit(tx, persona.id), await memory.unfinished(tx, persona.id)
     folder = writes.folder_of(tavern.settings, persona)

@@ -18,8 +18,9 @@ from storage.people import Persona
 
 NAME, GAP = r"[@＠][^\s@＠。！？]{1,64}", r"[\s,，、:：]{0,9}"
 REMEMBER = re.compile(
-    # Only the last name can run into the cue, as in Chinese. Each of the others can end in just one place, or
-    # backtracking would take for ever. Possessive groups are no way out: early releases of 3.11 get them wrong.
+    # Only the last name may touch the cue with no space between, as in Chinese. Each earlier name can end in just
+    # one place, or backtracking would take for ever. Possessive groups would prevent that too, but early releases
+    # of Python 3.11 get them wrong.
     rf"(?:{NAME}(?<![.!?,，、:：]){GAP}(?=[@＠])){{0,12}}{NAME}?(?<![.!?]){GAP}(?:please\s+|[請请])?"
     r"(?:remember this\s*[:：，,\n–—-]"
     r"|[記记]住(?![了嗎吗沒没的])(?:[這这](?:[個个]|件事|一?[點点])(?=\s*[:：，,]))?[:：，,]?)[\s:：]*(?=\S)",
@@ -30,7 +31,7 @@ REMEMBER = re.compile(
 def asked_to_remember(text: str) -> tuple[str, str] | None:
     """Return the addressees and the rest of `@name remember this: ...`, unless that is only quoted or in code."""
     found = REMEMBER.search(mask_quotes(text, mask_code_and_urls(text)))
-    # With the character before, by which a mention differs from an e-mail address.
+    # Include the character before the match, which tells a mention from an e-mail address.
     return (text[max(found.start() - 1, 0) : found.end()], text[found.end() :]) if found else None
 
 
@@ -59,7 +60,7 @@ def _first_human(name: str, in_language: str) -> str:
 
 
 async def rename_human(tx: Tx, old: str, new: str) -> None:
-    """Rename the owner in each human.md that is still as the tavern wrote it. What a persona has written is its own."""
+    """Rename the owner in each human.md that is still as the tavern wrote it. An edited human.md is left alone."""
     untouched = [_first_human(old, each).encode() for each in LANGUAGES]
     for persona in await people.personas(tx):
         with suppress(OSError, Unreadable, OutsideFolder):
@@ -100,7 +101,10 @@ async def note(tx: Tx, persona: Persona, text: str) -> str:
 
 
 async def remember(tx: Tx, persona: Persona, text: str, *, private: bool = False, speaker: str = "") -> None:
-    """Add an entry to MEMORY.md. Somebody else's words get their `speaker`, or "my" would read as the persona's."""
+    """Add an entry to MEMORY.md.
+
+    Somebody else's words are prefixed with `speaker`. Otherwise their "my" would read as the persona's.
+    """
     limits.check(tx, limits.REMARK, text)
     text = f"{speaker}: {text.strip()}" if speaker else text
     folder = await writes.present_folder(tx, persona)
@@ -162,7 +166,11 @@ def _is_not_memory(folder: MemoryFolder, path: str, text: str) -> bool:
 
 
 def check_change(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
-    """Refuse a change that makes memory invalid. What was already invalid in a workspace is only reported."""
+    """Refuse a change that makes memory invalid.
+
+    A file that was already invalid only gets a warning. The exception is `path` itself, which must come out valid
+    unless the folder is an adopted workspace.
+    """
     before = writes.examine_disk(folder).problems
     after = writes.examine_disk(folder, {path: storable(text).encode()}).problems
     for name, problem in after.items():

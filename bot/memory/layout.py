@@ -104,7 +104,7 @@ def _examine_file(path: str, data: bytes | None) -> tuple[CoreFile | None, str |
 
 
 def index_advice(text: str) -> list[str]:
-    """Return what is amiss with MEMORY.md, short of making it invalid."""
+    """Return warnings about MEMORY.md, for flaws that do not make it invalid."""
     advice = [_("MEMORY.md is the index, and takes no front matter.")] if front_matter.split(text) else []
     if len(text.splitlines()) > INDEX_LINES:
         advice.append(
@@ -141,6 +141,6 @@ def _block(file: CoreFile) -> str:
 
 
 def render_public(files: list[CoreFile]) -> str:
-    """Render what everybody may see of core files."""
+    """Render the public parts of the core files."""
     public = [CoreFile(file.path, "", audience.public_part(file.body)) for file in files]
     return "\n".join(["<core-memory>", *(_block(file) for file in public if file.body), "</core-memory>"])

@@ -32,9 +32,9 @@ def compile_prompt(raw: str, core: str) -> str:
 async def conversation(
     tx: Tx, audit: Audit, name: str, raw: str | None, *, recompile: bool = False
 ) -> tuple[Conversation, bool]:
-    """Return the conversation with its prompt, and whether that came from the cache.
+    """Return the conversation with its prompt, and whether the prompt came from the cache.
 
-    No `raw` means the remembered one.
+    If `raw` is None, the conversation's stored raw prompt is used.
     """
     known = await conversations.get(tx, audit.persona_id, name)
     if known and known.compiled and raw in (None, known.raw_prompt) and not recompile:

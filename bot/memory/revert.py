@@ -15,7 +15,10 @@ from storage.people import Persona
 async def apply(
     tavern: Tavern, persona: Persona, folder: MemoryFolder, commit: str, changes: writes.Changes, steps: Steps
 ) -> tuple[str, list[str]]:
-    """Make the changes that take a commit back, in a locked folder. Return its id and their paths."""
+    """Apply the changes that undo a commit, and return the commit's id and the changed paths.
+
+    The caller holds the folder's lock.
+    """
     async with tavern.write() as tx:
         for path, (_now, text) in changes.items():
             if text is not None:
@@ -27,7 +30,7 @@ async def apply(
 
 
 def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writes.Changes]:
-    """Return the commit's id, and the changes to the files as they are now that take it back."""
+    """Return the commit's id, and the changes to the current files that would undo the commit."""
     history = folder.history
     commit = history.resolve(revision) if revision.isprintable() else None
     parent = commit and history.resolve(f"{commit}^")
@@ -60,9 +63,10 @@ def inverse(folder: MemoryFolder, revision: str) -> tuple[str, writes.Changes]:
 
 
 def _without_added(now: bytes, before: bytes, after: bytes) -> bytes | None:
-    """Return a file without the lines that a commit added, if that is all it did and they are all still there.
+    """Return the file without the lines that a commit added.
 
-    To git, lines that were added next to them since are a conflict. Headings stay, for those later lines.
+    Return None unless the commit only added lines, and they are all still there. This covers a case that git calls a
+    conflict: later lines added next to the commit's. Headings stay, because those later lines may need them.
     """
     old, new, lines = Counter(before.splitlines()), Counter(after.splitlines()), now.splitlines(keepends=True)
     added = Counter({line: count for line, count in (new - old).items() if line.strip() and line[:1] != b"#"})

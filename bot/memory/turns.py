@@ -56,7 +56,7 @@ async def audit_memory(tavern: Tavern, caller: Caller) -> list[str]:
 
 
 async def _drop_stale_nag(tavern: Tavern, persona: Persona) -> None:
-    """Drop a nag about changes that have been committed since."""
+    """Drop the reminder about uncommitted changes, if they have been committed since."""
     async with tavern.read() as tx:
         nagging = await conversations.any_uncommitted(tx, persona.id)
     if nagging and not (await asyncio.to_thread(writes.uncommitted, writes.folder_of(tavern.settings, persona)))[0]:

@@ -64,7 +64,7 @@ async def adopt(
 def session_logs(folder: MemoryFolder, registered: list[str]) -> list[Path]:
     """Return the transcripts in the registered files and folders, and those of an OpenClaw workspace's own agent.
 
-    Another agent's are never taken.
+    The transcripts of OpenClaw's other agents are never taken.
     """
     places = [Path(path) for path in registered]
     if folder.adopted:

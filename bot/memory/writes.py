@@ -32,7 +32,7 @@ def folder_of(settings: Settings, persona: Persona) -> MemoryFolder:
 async def present_folder(tx: Tx, persona: Persona) -> MemoryFolder:
     """Return the persona's memory folder, or refuse if it is gone.
 
-    A folder that has vanished is never replaced in passing: an empty memory would look like a working one.
+    A vanished folder is never silently recreated, because an empty memory would look like a working one.
     """
     folder = folder_of(tx.settings, persona)
     if folder.is_gone and not any(write.kind == "seed" for write in await memory.writes(tx, persona.id)):
@@ -77,9 +77,9 @@ def outside(path: object) -> Refusal:
 
 
 async def queue(tx: Tx, persona: Persona, kind: WriteKind, subject: str, **intent: Any) -> None:
-    """Queue a write to memory, to be carried out after the commit.
+    """Queue a write to memory, to be carried out after the transaction commits.
 
-    `kind` is "append", "put", or "seed", which writes only the files that are missing.
+    `kind` is "append", "put", or "seed". A seed writes only the files that are missing.
     """
     write_id = await memory.add_write(tx, persona.id, tx.stamp, kind, one_line(subject, 72), intent)
     tx.after_commit(partial(finish, persona=persona, write_id=write_id))
@@ -88,7 +88,7 @@ async def queue(tx: Tx, persona: Persona, kind: WriteKind, subject: str, **inten
 async def queue_swap(tx: Tx, persona: Persona, subject: str, files: Changes) -> int:
     """Queue changes that apply only if the files are still as they were, and return the write's id.
 
-    The caller holds the lock, and finishes it.
+    The caller holds the lock, and calls `finish_writes` afterwards.
     """
     return await memory.add_write(tx, persona.id, tx.stamp, "swap", subject, {"files": files})
 
@@ -100,7 +100,7 @@ async def flush(tavern: Tavern, persona: Persona) -> None:
 
 
 async def finish(tavern: Tavern, persona: Persona, write_id: int) -> None:
-    """Try the persona's pending writes, and raise why this one is not done."""
+    """Try the persona's pending writes. If the write `write_id` fails, raise its refusal."""
     async with _locked(tavern, persona) as folder:
         if refusal := (await _try_writes(tavern, persona, folder)).get(write_id):
             raise refusal
@@ -108,9 +108,9 @@ async def finish(tavern: Tavern, persona: Persona, write_id: int) -> None:
 
 @asynccontextmanager
 async def locked(tavern: Tavern, persona: Persona) -> AsyncIterator[MemoryFolder]:
-    """Lock the persona's memory folder, and yield it with every earlier write tried.
+    """Lock the persona's memory folder, try every pending write, and yield the folder.
 
-    One that fails stays for the next try, and locks nobody out.
+    A write that fails stays queued for the next try, and does not stop the caller from using the folder.
     """
     async with _locked(tavern, persona) as folder:
         await _try_writes(tavern, persona, folder)
@@ -127,7 +127,7 @@ async def _locked(tavern: Tavern, persona: Persona) -> AsyncIterator[MemoryFolde
 
 
 async def finish_writes(tavern: Tavern, persona: Persona, folder: MemoryFolder) -> None:
-    """Carry out what the holder of the lock has just queued, and raise why that failed."""
+    """Carry out the writes that the lock's holder has just queued. If one fails, raise its refusal."""
     async with tavern.read() as tx:
         queued = await memory.writes(tx, persona.id)
     failures = await _try_writes(tavern, persona, folder)
@@ -137,7 +137,7 @@ async def finish_writes(tavern: Tavern, persona: Persona, folder: MemoryFolder) 
 
 
 async def _try_writes(tavern: Tavern, persona: Persona, folder: MemoryFolder) -> dict[int, Refusal]:
-    """Try every unfinished write in order, and return why each one failed that did, by its id."""
+    """Try every unfinished write in order. Return the refusal of each failed write, by the write's id."""
     async with tavern.read() as tx:
         pending = await memory.unfinished(tx, persona.id)
     failed: list[tuple[Write, Refusal]] = []
@@ -156,17 +156,18 @@ async def _try_writes(tavern: Tavern, persona: Persona, folder: MemoryFolder) ->
 
 
 def _must_wait(write: Write, failed: Write) -> bool:
-    """Return whether a write has to wait for an earlier one to the same file, whose retry would undo or pass it.
+    """Return whether a write has to wait for an earlier, failed write to the same file.
 
-    A `put` goes ahead of an `append`, since it may be what makes the file readable again.
+    Otherwise the failed write's retry would undo the later write, or land out of order. A `put` does not wait for an
+    `append`, since the `put` may be what makes the file readable again.
     """
     return failed.kind != "swap" and (write.kind, failed.kind) != ("put", "append") and bool(write.paths & failed.paths)
 
 
 async def _note_failure(tavern: Tavern, write: Write, refusal: Refusal) -> None:
-    """Record why a write failed. That gives up a swap, which holds only for the files as they were."""
+    """Record why a write failed. This gives up a swap, which is valid only for the files as they were."""
     if write.problem != refusal.message:
-        with suppress(*EXPECTED):  # As on a full disk. The write then stays as it is.
+        with suppress(*EXPECTED):  # Recording can fail too, as on a full disk. The row then stays as it is.
             async with tavern.write() as tx:
                 await memory.change_write(tx, write, problem=refusal.message)
 
@@ -194,7 +195,7 @@ async def _carry_out(tavern: Tavern, folder: MemoryFolder, write: Write) -> None
 
 
 def _resolve(folder: MemoryFolder, write: Write) -> Changes:
-    """Return what the write does to the files as they are now, some of which a crashed try may have written."""
+    """Return the write's changes to the current files. A crashed try may have written some of the files already."""
     intent = json.loads(write.intent)
     if write.kind == "swap":
         if stale := [path for path, texts in intent["files"].items() if folder.read(path) not in texts]:
@@ -225,7 +226,8 @@ def _with_ends(text: str, like: str | None) -> str:
 def appended(existing: str | None, text: str, heading: str, *, once: bool) -> str:
     """Return the file's text with `text` at the end, below `heading`.
 
-    With `once` it is an entry of memory: it is left out if the file has it, and joins its section wherever that is.
+    With `once`, `text` is an entry of memory. It is left out if the file already has it. Otherwise it goes at the end
+    of the section `heading`, wherever in the file that section is.
     """
     old = existing or ""
     if once and _with_ends(text, old) in old:
@@ -236,7 +238,7 @@ def appended(existing: str | None, text: str, heading: str, *, once: bool) -> st
     lead += "".join(f"{fence}\n" for fence in markdown.missing_fences(old.splitlines()))  # Or the text would be code.
     headings = [line for line in markdown.prose_lines(old) if line.startswith("#")]
     last_heading = headings[-1] if headings else None
-    # A note with a heading of its own needs none, and the next note must not fall under that one.
+    # A note that starts with its own heading needs no `heading`. The next note does, or it would fall under that note.
     is_placed = last_heading == heading or (not heading.startswith("##") and (text[0] == "#" or not last_heading))
     if not old.strip() or not is_placed:
         lead += ("\n" if old.strip() else "") + heading + "\n\n"
@@ -279,7 +281,7 @@ def examine_disk(folder: MemoryFolder, replaced: dict[str, bytes] | None = None)
 
 
 def uncommitted(folder: MemoryFolder) -> tuple[list[str], frozenset[str], dict[str, str]]:
-    """Return the paths that differ from the last commit, those of them that are gone, and the problems by path."""
+    """Return the paths that differ from the last commit, the deleted paths among them, and the problems by path."""
     core = examine_disk(folder)
     committed = {
         path: blob.id for path, blob in folder.history.tree(folder.history.resolve()).items() if path.endswith(".md")
@@ -295,9 +297,9 @@ def uncommitted(folder: MemoryFolder) -> tuple[list[str], frozenset[str], dict[s
 
 
 def commit_valid(folder: MemoryFolder, subject: str) -> tuple[list[str], list[str]]:
-    """Commit what has changed and is valid. Returns those paths, and the problems.
+    """Commit the changed files that are valid. Return their paths, and the problems.
 
-    An adopted workspace is committed as it stands, since the tavern does not rule there.
+    In an adopted workspace invalid files are committed too, since the tavern does not set the rules there.
     """
     changed, gone, problems = uncommitted(folder)
     valid = [path for path in changed if folder.adopted or path not in problems]
@@ -319,6 +321,6 @@ def passed_over(folder: MemoryFolder) -> list[str]:
         "name": _('Its name is too long, too deep, or not allowed on Windows (as with < > : " | ? *). Rename it.'),
         "folder": _("The folder cannot be opened."),
     }
-    # The root's links are among the core's own problems, or are not memory.
+    # Links in the root are left out here. `layout.examine` reports them as problems, or ignores them as not memory.
     found = {path: flaw for path, flaw in folder.passed_over().items() if "/" in path or flaw == "name"}
     return [not_read(one_line(printable(path), 200), causes[flaw]) for path, flaw in found.items()]

@@ -13,7 +13,7 @@ from bot.minds import headless
 from bot.minds.choice import PROGRAMS
 from bot.minds.exchange import MindError, MindReply, MindRequest, ToolCall, json_in
 
-IN_A_MIND = "TAVERNKEEP_IN_A_MIND"  # tells a hook that someone installed for all folders to keep out
+IN_A_MIND = "TAVERNKEEP_IN_A_MIND"  # tells a globally installed hook to do nothing inside a mind's run
 HISTORY = "The conversation so far, one JSON message a line. Write only the assistant's next message, as plain text."
 TOOLS = (
     'To use one of the tools below, reply with nothing but {"tool": NAME, "arguments": {...}}. '
@@ -23,7 +23,7 @@ SCHEMA = "Reply with nothing but one JSON object that fits this schema:"
 
 
 def _line(value: object) -> str:
-    """Return one line of JSON without an @, after which these clients would attach the file of that name."""
+    """Return one line of JSON with each @ escaped. The coding agents would read @name as a file to attach."""
     return json.dumps(value, ensure_ascii=False).replace("@", "\\u0040")
 
 
@@ -82,7 +82,7 @@ async def _run(program: str, launch: headless.Launch, folder: Path, prompt: str)
 
 
 def _kill_with_children(pid: int) -> None:
-    """End a client that has run out of time. What we started is often only a launcher."""
+    """Kill a client that has run out of time, with its children. The process we started is often only a launcher."""
     import psutil
 
     with suppress(psutil.Error):

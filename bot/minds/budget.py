@@ -30,7 +30,7 @@ async def used_today(tx: Tx, persona: Persona) -> tuple[int, int]:
 
 
 async def failing(tx: Tx, mind: Mind) -> MindCall | None:
-    """Return the mind's last call, if that and those before it have failed."""
+    """Return the mind's last call, if its last FAILURES_TO_REST calls have all failed."""
     last = await minds.last_finished(tx, mind.spec, FAILURES_TO_REST)
     return last[0] if len(last) == FAILURES_TO_REST and all(call.error for call in last) else None
 

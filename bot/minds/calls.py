@@ -1,4 +1,4 @@
-"""Calling a mind: within its budget and its time, outside any transaction, with no key in what comes back."""
+"""Calling a mind, within its budget and time limit and outside any transaction. API keys are removed from the reply."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from storage.people import Persona
 Shape = TypeVar("Shape", bound=BaseModel)
 Read = TypeVar("Read")
 REPLY_TOKENS = 1000  # reserved for a reply, until its real size is known
-_without_tools: set[Mind] = set()  # those that have answered only when asked for a JSON schema response
+_without_tools: set[Mind] = set()  # minds that failed with a tool call, but gave a JSON schema response
 
 
 def _with_full_stop(why: str) -> str:
@@ -95,7 +95,7 @@ def shaped(reply: MindReply, shape: type[Shape]) -> Shape:
 
 
 async def ask_for(tavern: Tavern, persona: Persona, mind: Mind, system: str, text: str, shape: type[Shape]) -> Shape:
-    """Return the mind's reply as `shape`. It is asked for as a tool call, and failing that as a schema response."""
+    """Return the mind's reply as `shape`. Ask for a tool call first, and failing that for a JSON schema response."""
     request = MindRequest(system, exchange.said(text), schema=shape.model_json_schema())
     if mind not in _without_tools:
         try:

@@ -34,7 +34,7 @@ class Mind:
 
     @property
     def lack(self) -> str | None:
-        """What has to be installed before it can think, if anything."""
+        """A message that says what must be installed before the mind can think, or None."""
         if self.spec in PROGRAMS and not shutil.which(PROGRAMS[self.spec]):
             return _("`{program}` is not on the PATH. Install it, and sign in.", program=PROGRAMS[self.spec])
         if ":" in self.spec and not importlib.util.find_spec("pydantic_ai"):
@@ -48,7 +48,7 @@ def check(spec: str) -> None:
 
 
 def _provider(spec: str) -> str:
-    """Return the provider of a mind, or nothing for a coding agent. OpenAI's several names are one."""
+    """Return a mind's provider, or "" for a coding agent. Every `openai-*` provider counts as `openai`."""
     provider, is_provided, _model = spec.partition(":")
     return re.sub("^openai-.*", "openai", provider) if is_provided else ""
 
@@ -68,7 +68,10 @@ async def named(tx: Tx, spec: str) -> Mind | None:
 
 
 async def _only_provider(tx: Tx, wanted: str) -> str | None:
-    """Return whom a key is for when no setting says so: the one provider in use that has no key of its own."""
+    """Guess which provider TAVERN_MIND_API_KEY is for, when no setting says.
+
+    If exactly one provider is in use, and it has no API key variable of its own, return it. Otherwise return None.
+    """
     called = set(await minds.minds_called(tx)) - {tx.settings.dream_model or ""}
     providers = {
         _provider(spec) for spec in (wanted, *called, *(each.mind or "" for each in await people.personas(tx)))
@@ -84,7 +87,7 @@ def for_all_dreams(settings: Settings) -> Mind | None:
 
 
 async def of(tx: Tx, persona: Persona, *, for_dream: bool = False) -> Mind | None:
-    """Return the persona's mind. A guest's has only one that the owner gave it by name."""
+    """Return the persona's mind. A guest's persona gets no default, only a mind that the owner set for it."""
     is_guest = (await people.actor(tx, persona.actor_id)).is_guest
     if for_dream and not is_guest and (mind := for_all_dreams(tx.settings)):
         return mind

@@ -35,7 +35,7 @@ class MindRequest:
     system: str
     history: Sequence[Utterance]
     tools: Sequence[Tool] = ()
-    schema: dict[str, Any] | None = None  # that the reply's text has to fit
+    schema: dict[str, Any] | None = None  # a JSON schema that the reply's text has to fit
     schema_as_tool: bool = True  # False asks for a JSON schema response, for a server that has no tools
 
     @property
@@ -56,7 +56,7 @@ class MindError(Exception):
 
 
 class UnfitReply(MindError):
-    """The error for a server that is up, but turns down the request's form or does not keep to it."""
+    """The error for a server that is up, but rejects the request's format or replies in another format."""
 
 
 def said(text: str) -> list[Utterance]:

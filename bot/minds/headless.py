@@ -59,7 +59,7 @@ def claude_code(folder: Path, system: Path) -> Launch:
 def _codex_servers() -> list[str]:
     """Return the MCP servers in the user's own settings. Codex can only turn them off one by one."""
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
-    with suppress(OSError, Unreadable, tomllib.TOMLDecodeError):  # Codex says what is wrong with it.
+    with suppress(OSError, Unreadable, tomllib.TOMLDecodeError):  # Codex itself reports a broken config.
         servers = tomllib.loads(textfiles.read_text(path)).get("mcp_servers", {})
         return [name for name in servers if re.fullmatch(r"[\w-]+", name)]
     return []
@@ -76,7 +76,7 @@ def codex(folder: Path, system: Path) -> Launch:
         return MindReply("".join(texts[-1:]), tokens=tokens)
 
     def strip_tools(output: str) -> MindReply:
-        """Copy Codex's catalogue of models without their tools, which no setting turns off."""
+        """Copy Codex's catalogue of models with each model's tools removed. No setting turns those tools off."""
         models = [model | CODEX_BARE_MODEL for model in (json_in(output) or {}).get("models", [])]
         if not models:
             raise MindError("")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model, ModelRequestParameters
 
 RESULT_TOOL = "final_result"
-TURNS_DOWN_THE_FORM = (400, 422, 500, 501)  # as servers without tools answer
+TURNS_DOWN_THE_FORM = (400, 422, 500, 501)  # the HTTP statuses with which servers that lack tools answer
 SMALLEST_CONTEXT = 256  # tokens. A count below this is a placeholder.
 MOST_BYTES_A_TOKEN = 7  # for a long text in any script. Prose has about four.
 
@@ -33,7 +33,7 @@ def _model(mind: Mind) -> "Model":
     name, options = mind.spec, {"base_url": mind.base_url, "api_key": mind.api_key and mind.api_key.get_secret_value()}
     if name.startswith(("openai:", "openai-chat:")) and mind.base_url:
         name = f"openai-chat:{name.partition(':')[2]}"  # Compatible servers speak Chat Completions.
-    if mind.base_url:  # Given no key, the library would send the provider's own to this other server.
+    if mind.base_url:  # Given no key, the library would send the provider's own key to this other server.
         options["api_key"] = options["api_key"] or "none"
     given = {option: value for option, value in options.items() if value}
     model = infer_model(name, provider_factory=lambda provider: infer_provider_class(provider)(**given))
@@ -61,7 +61,10 @@ def _messages(request: MindRequest) -> "list[ModelMessage]":
 
 
 def _request_parts(run: Sequence[Utterance]) -> list[Any]:
-    """Return the tools' results, and the user's words as one message: some chat templates take no two in a row."""
+    """Return the tools' results, and the user's messages joined into one.
+
+    Some chat templates reject two user messages in a row.
+    """
     from pydantic_ai.messages import ToolReturnPart, UserPromptPart
 
     results = [ToolReturnPart(e["name"], e["content"], e["tool_call_id"]) for e in run if e["role"] == "tool"]

@@ -29,14 +29,18 @@ class Frequencies:
         return [term for term in terms if 0 < self.holding.get(term, 0) <= self.total / 2]
 
     def rarest(self, terms: list[str], most: int) -> list[str]:
-        """Return the rarest terms, as many as match at most so many documents, and always one."""
+        """Return the rarest terms that together match at most `most` documents. At least one term is returned."""
         ordered = sorted(terms, key=self.holding.__getitem__)
         sums = accumulate(self.holding[term] for term in ordered)
         return ordered[: max(1, sum(total <= most for total in sums))]
 
 
 async def public(tx: Tx, terms: list[str], frequencies: Frequencies, limit: int) -> list[Document]:
-    """Return the best public matches. Of very many, those with the rarer terms are ranked, and then the newest."""
+    """Return the best public matches.
+
+    If too many documents match to rank them all, those with the rarer terms are ranked first. If that gives too few,
+    the newest matches are ranked too.
+    """
     most = max(MOST_RANKED, limit)
     present = [term for term in terms if term in frequencies.holding]
     if not present:

@@ -82,9 +82,9 @@ async def recall(
 
 
 async def _names_of(tx: Tx, name: str) -> tuple[str, ...]:
-    """Return the names that a writer's texts are under. An actor's include its personas'."""
+    """Return the names that a writer's texts are stored under. For an actor, that includes its personas' names."""
     if not await names.lookup(tx, name) and await stored_recall.has_author(tx, name):
-        return (name,)  # An imported or a webhook's name, which is no actor's.
+        return (name,)  # The name is from an import or a webhook, and belongs to no actor.
     writer = await names.find(tx, name)
     own = [] if writer.persona else await people.personas(tx, writer.actor.id)
     return writer.name, *(persona.name for persona in own)

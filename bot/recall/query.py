@@ -30,9 +30,9 @@ class Query:
 
     @property
     def is_question(self) -> bool:
-        """Whether the query is long enough that its answer may not hold its words.
+        """Whether the query is long enough to be a question, whose answer may not contain the query's words.
 
-        A keyword finds only what holds it.
+        A shorter query is a keyword search, which finds only the texts that contain a keyword.
         """
         return len(self.terms) + len(self.speakers) >= 3
 

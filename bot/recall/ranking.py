@@ -1,4 +1,4 @@
-"""Recall: FTS5 finds the candidates, and they are ranked with what surrounds them."""
+"""Recall: FTS5 finds the candidates, and each is ranked together with the messages around it."""
 
 import asyncio
 import math
@@ -72,24 +72,24 @@ class HitData(TypedDict):
 
 @dataclass(frozen=True)
 class Weights:
-    """The weight of each kind of evidence. tests/bench/recall.py measures a change."""
+    """The weight of each kind of evidence. Measure any change with tests/bench/recall.py."""
 
     saturation: float = 0.9  # BM25's k1
     length_penalty: float = 0.15  # BM25's b
     before: tuple[float, ...] = (0.4, 0.25)  # a word in the messages before, nearest first
     after: tuple[float, ...] = (0.25, 0.15)
-    answer: float = 1.5  # times more, when the message before asks a question
+    answer: float = 1.5  # multiplies the weight of the previous message's words, if that message asks a question
     sitting: float = 0.2  # a word anywhere in the same day's chat
     speaker: float = 2.0  # written by someone whom the query names
-    subject: float = 1.2  # and who is named first
+    subject: float = 1.2  # on top of `speaker`, if the query names that writer first
     day: float = 4.0  # written on a day that the query names
-    event: float = 1.2  # it says when something happened
-    when: float = 1.3  # and the query asks when
+    event: float = 1.2  # the message says when something happened
+    when: float = 1.3  # on top of `event`, if the query asks when
     opening: float = 1.2  # news comes at the start of a sitting
-    asks: float = 0.85  # it only asks
-    substance: float = 0.15  # the power of its length
-    own_share: float = 0.4  # of the query, beside the text that holds most, for one's own text to be given a place
-    newest: float = 0.5  # more for the newest of those, and less and less for each before it
+    asks: float = 0.85  # the message ends in a question mark
+    substance: float = 0.15  # the exponent on the message's relative length
+    own_share: float = 0.4  # an own text gets a reserved place if it matches this share of what the best match does
+    newest: float = 0.5  # the bonus for the newest own text. The nth newest gets 1/n of it.
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Hit:
 
     @property
     def place(self) -> Command:
-        """The command that shows the whole."""
+        """The command that shows the whole document."""
         found = self.document
         if found.signature:
             return command("memory show {path}", path=found.ref)
@@ -129,7 +129,7 @@ class Hit:
 async def recall(
     tx: Tx, reader: Speaker, text: str, limit: int, within: Within = ANYWHERE, more: Sequence[Document] = ()
 ) -> list[Hit]:
-    """Return the best of what the reader may see. `more` are documents from outside the index."""
+    """Return the best matches that the reader may see. `more` are documents from outside the index."""
     query = await asyncio.to_thread(queries.parse, text, [name.name for name in await people.names(tx)])
     if not query.terms:
         return []
@@ -151,7 +151,7 @@ async def recall(
 
 
 def _may_be_found(document: Document, reader: int) -> bool:
-    """Return whether the reader may see a document. The index is asked only for these, and this has the last word."""
+    """Return whether the reader may see a document. The index queries filter too, but this check is the final one."""
     viewer = Viewer.OWN if document.reader == reader else Viewer.PUBLIC
     if document.signature:
         return viewer.may_see(audience.of_path(document.ref))
@@ -182,16 +182,18 @@ def _ranked(documents: list[Document], score_of: Callable[[Document], float]) ->
 
 
 def _with_own_texts(ranked: list[Document], documents: list[Document], held: dict[int, float]) -> list[Document]:
-    """Give every second place, from the first chat on, to those of the reader's texts that hold much of the query.
+    """Interleave the reader's own texts with the chat in the results.
 
-    Chat outnumbers them a hundred to one, so they are ranked among themselves. They are about people and not by them,
-    so a name counts as a word. And a later letter supersedes an earlier one, so the newer are favoured. `held` is
-    the weight of the query's terms in each document.
+    Chat outnumbers the reader's texts a hundred to one, and would bury them. So the texts that match the query well are
+    ranked among themselves, and take every second place from the first chat message on.
+
+    These texts are about people and not by them, so a name in the query counts as an ordinary word. A later letter
+    supersedes an earlier one, so newer texts are favoured. `held` is the weight of the query's terms in each document.
     """
     weights = Weights()
     least = weights.own_share * max(held.values())
     own = [each for each in documents if each.reader and each.source != "dream" and held[each.id] >= least]
-    # A memory file is kept up, and its date is only that of its last change.
+    # Memory files are not ranked by date. They are kept up to date, and their date is only that of the last change.
     dated = sorted((each for each in own if each.source != "memory"), key=lambda each: each.at, reverse=True)
     favour = {each.id: weights.newest / place for place, each in enumerate(dated, 1)}
     own = _ranked(own, lambda each: held[each.id] * (1 + favour.get(each.id, weights.newest / 2)))
@@ -203,7 +205,7 @@ def _with_own_texts(ranked: list[Document], documents: list[Document], held: dic
 
 
 class _Scorer:
-    """BM25 in which a message also holds, more faintly, the words of its neighbours."""
+    """BM25 in which the words of neighbouring messages also count for a message, with less weight."""
 
     def __init__(self, query: Query, documents: list[Document], wanted: dict[str, float]) -> None:
         self.query, self.wanted, self.weights = query, wanted, Weights()
@@ -259,7 +261,7 @@ class _Scorer:
     def _favour(self, document: Document, total: float) -> float:
         query, weights = self.query, self.weights
         day = date.fromisoformat(document.at[:10])
-        # People tell of a thing in the days after it.
+        # People talk about an event in the days after it, so the following week counts too.
         if query.days and query.days[0] - timedelta(days=1) <= day < query.days[1] + timedelta(days=7):
             total = (total + 1) * (weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day))
         elif query.month == day.month:

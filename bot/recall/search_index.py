@@ -1,4 +1,4 @@
-"""Bringing the search index up to date. Posting never waits for it: `recall` and the bot catch up."""
+"""Bringing the search index up to date. Posting never waits for indexing: `recall` and the bot catch up later."""
 
 import asyncio
 from datetime import UTC, datetime

@@ -1,7 +1,8 @@
 """The terms that a text is found by.
 
 Words in spaced scripts lose their accents, and are stemmed. Chinese and Japanese give each character and each
-overlapping pair, which finds a word of any length without a dictionary. So does Korean, which joins its particles on.
+overlapping pair, which finds a word of any length without a dictionary. Korean is treated the same way, because it
+attaches particles to its words.
 """
 
 import re
@@ -30,7 +31,7 @@ STOP_WORDS = frozenset(
     so some such t than that the their them then there these they this those through to too under until up us ve
     very was we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
-# Stemming cannot join these, and a question asks in the present what was told in the past.
+# Stemming misses these irregular forms. They matter because a question says "buy" where its answer says "bought".
 IRREGULAR = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
@@ -48,7 +49,7 @@ IRREGULAR = dict(
 def stem(word: str) -> str:
     if len(word) < 3 or len(word) > 30 or not (word.isascii() and word.isalpha()):
         return word[:60]
-    # A stemmer keeps state, and dreams run in threads.
+    # Each call makes its own stemmer, because a stemmer keeps state and dreams run in threads.
     return str(Stemmer("english").stemWord(IRREGULAR.get(word, word)))
 
 

@@ -1,4 +1,4 @@
-"""What a model or an agent is given to dream from: the task, memory, and all the material, a bounded page at a time."""
+"""The briefing that a model or an agent dreams from: the task, memory and the sources, in pages of bounded size."""
 
 import json
 import re
@@ -78,7 +78,7 @@ def _lines(source: Source) -> Iterator[str]:
 
 
 def _repeat_key(line: str) -> str | None:
-    """Return what a line has in common with its repeats, or None for one that gives the text its shape."""
+    """Return a key that is equal for a line and its repeats. Headings and lead-ins get None, and are never folded."""
     bullet = statements.BULLET.match(line)
     body = line[bullet.end() if bullet else 0 :].strip()
     clock = statements.CLOCK.match(body)
@@ -89,7 +89,7 @@ def _repeat_key(line: str) -> str | None:
 
 
 def _folded(source: Source) -> list[str]:
-    """Return the source's lines, with a line that it repeats given once, and counted."""
+    """Return the source's lines. A repeated line appears once, with its count."""
     keyed = [(_repeat_key(line), line) for line in _lines(source)]
     counts, kept = Counter(key for key, _line in keyed), []
     for key, line in keyed:
@@ -132,7 +132,7 @@ def task(material: Material) -> str:
 
 
 def pages(material: Material, size: int = MEMORY_CHARACTERS + SOURCE_CHARACTERS) -> list[Briefing]:
-    """Return all that no model has read yet, oldest first, on pages of about `size` characters. There is always one."""
+    """Return the unread sources, oldest first, on pages of about `size` characters. There is at least one page."""
     watch = "\n".join(material.last.watch) if material.last else ""
     opening = [
         f"## {_('Who I am')}\n{quote(material.identity[: min(size // 10, 3000)])}",
@@ -166,7 +166,10 @@ def with_task(material: Material, page: Briefing) -> Briefing:
 
 
 def progress(material: Material, read: Sequence[Briefing], unread: Sequence[Briefing]) -> dict[str, str]:
-    """Return how far these pages take each source. One with a piece still unread is recorded only piece by piece."""
+    """Return the progress to record once the pages in `read` have been read.
+
+    A source that still has an unread piece is not marked as read. Its finished pieces are recorded instead.
+    """
     unfinished = {piece.source.marker for page in unread for piece in page.pieces}
     done = {name: marker for name, marker in material.progress.items() if name not in unfinished}
     return done | {piece.name: "" for page in read for piece in page.pieces if piece.source.marker in unfinished}

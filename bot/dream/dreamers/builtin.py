@@ -25,8 +25,8 @@ from bot.recall import terms
 OCCASIONS_TO_PROMOTE = 3
 STATE_GOES_STALE = timedelta(days=30)
 MOST_NOTED = 5
-MOST_KEPT, MOST_KEPT_BYTES = 30, 10_000  # in a night, which stays well below what is held
-MOST_WEIGHED = 300  # against memory and each other. Of more, few could be kept anyway.
+MOST_KEPT, MOST_KEPT_BYTES = 30, 10_000  # per night, well below the size at which a dream is held
+MOST_WEIGHED = 300  # statements compared with memory and each other. A night keeps far fewer anyway.
 MOST_OFFERED = 12
 PREFERS = re.compile(r"\bprefers?\b|偏好")
 TYPES: dict[str, Type] = {
@@ -64,7 +64,10 @@ class Belief:
 
     @property
     def subject(self) -> set[str]:
-        """The terms of a heading such as a project's name, which an earlier dream put in front of the words."""
+        """The terms of the belief's subject, such as a project's name.
+
+        The subject is a heading, or the "Heading: " that an earlier dream put in front of the entry.
+        """
         if self.statement:
             title = "" if self.statement.source.author else self.statement.heading
         elif self.entry and self.entry.heading not in ("", _("Remembered"), _("From dreams")):
@@ -135,7 +138,7 @@ class Reading:
 
     @staticmethod
     def _is_another_matter(statement: Statement, belief: Belief) -> bool:
-        """Return whether the two stand under different headings, such as two projects, though the words match."""
+        """Return whether the statement and the belief stand under different headings, such as two projects."""
         earlier = belief.statement
         return bool(
             earlier
@@ -150,7 +153,7 @@ class Reading:
     def _overrule(new: Belief, gist: Gist, near: list[tuple[Likeness, Gist, Belief]]) -> bool:
         """Let a correction overrule the belief that it is about, and return whether it did.
 
-        It does so only when it is clear which entry is meant. Otherwise both stay, and the report asks.
+        It must be clear which belief is meant. Otherwise both stay, and the report asks which is right.
         """
         near = [each for each in near if not _about_something_else(new, each[2])]
         if any(how is Likeness.SAME for how, _old, _belief in near):
@@ -202,12 +205,12 @@ def _within_the_limit(reading: Reading) -> set[Belief]:
 
 
 def offers(guards: Guards, reading: Reading) -> list[Change]:
-    """Return the best of what was not kept, each as the change that keeping it would make."""
+    """Return the best statements that were not kept, each as the change that would add it."""
     placer, found = _Placer(guards), list[Change]()
     offered: Index[str] = Index()
     for text in guards.material.on_offer:
         offered.add(guards.gist(text), text)
-    # Of equals, the newer and then the fuller comes first, since that is likelier to make sense alone.
+    # Ties go to the newer statement, and then to the longer one, which is likelier to make sense alone.
     ranked = sorted(reading.unsure, key=lambda e: (e.is_plain, e.score, e.day, len(e.quote.encode())), reverse=True)
     for statement in list({each.quote: each for each in ranked}.values())[:MOST_WEIGHED]:
         if len(found) == MOST_OFFERED:
@@ -221,7 +224,10 @@ def offers(guards: Guards, reading: Reading) -> list[Change]:
 
 
 def confirm_marks(guards: Guards, *, only_todays: bool = False) -> None:
-    """Mark again what the last dream marked, if the entry that replaced it, or that it repeats, still stands."""
+    """Repeat the last dream's stale marks.
+
+    A mark is repeated only if memory still holds the marked entry's replacement, or an unmarked copy of the entry.
+    """
     held = {copies[0].says for copies in guards.draft.old_entries() if not document.STALE.search(copies[0].first)}
     for mark in guards.material.last_marks:
         if (mark.replacement or mark.entry) not in held or (only_todays and mark.day != guards.draft.today):
@@ -285,7 +291,7 @@ class _Placer:
         )
 
     def _places(self, statement: Statement, *, to_index: bool) -> list[str]:
-        """Return where the statement belongs, and then the topic file that takes it if that place is full."""
+        """Return the files to try for the statement, best first. The last is a topic file, in case core is full."""
         added = 1 if self._index_has_section() else 3
         if statement.pinned or (to_index and self.guards.draft.share_changed(layout.INDEX, added=added) <= FLAG_ABOVE):
             return [layout.INDEX, self._topic(statement)]
@@ -308,7 +314,7 @@ class _Placer:
         return any(line.body == heading for line in self.guards.draft.documents.pages.get(layout.INDEX, []))
 
     def _topic(self, statement: Statement) -> str:
-        """Return the existing file whose name the statement uses, or else the one for its type."""
+        """Return the existing topic file whose name occurs in the statement, or else the default file for its kind."""
         words = set(terms.for_index(f"{statement.heading} {statement.quote}").split()) if self.topics else set()
         named = [path for path, name in self.topics.items() if name and name <= words]
         return max(named, key=lambda path: len(self.topics[path]), default=DEFAULT_FILES[statement.kind])

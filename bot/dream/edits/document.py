@@ -9,7 +9,7 @@ from functools import cached_property
 from bot.core import dates, markdown
 from bot.dream.language.statements import BULLET
 
-# So that these take linear time, a comment ends at the next one's start, and white space is matched from its start.
+# To keep matching linear, no match runs past the next `<!--`, and a run of white space is matched only from its start.
 STALE = re.compile(r" ?<!-- dream:stale (\d{4}-\d\d-\d\d)((?:(?!<!--).)*?)-->")
 COMMENT = re.compile(r"(?<!\s)\s*<!--(?:(?!<!--).)*?-->")
 DATED = re.compile(r"(?<!\s)\s*\((\d{4}-\d\d-\d\d)\)$")
@@ -17,7 +17,7 @@ POINTER = re.compile(r"- \[[^\]]*\]\([^)]*(?:\.md|/)\)")
 
 
 def bare(line: str) -> str:
-    """Return a line without its marks, its bullet or its date: what it says."""
+    """Return what a line says: its text without marks, bullet or date."""
     line = COMMENT.sub("", line).strip("\ufeff \t\r\n")
     bullet = BULLET.match(line)
     return DATED.sub("", line[bullet.end() if bullet else 0 :])
@@ -62,9 +62,9 @@ class Entry:
 
     @cached_property
     def section(self) -> str:
-        """The heading that tells this entry from the same words under another.
+        """The entry's heading, which tells it apart from an entry with the same words under another heading.
 
-        It is empty for a dated heading, which says only when they were written.
+        A dated heading gives an empty section, because it says only when the entry was written.
         """
         return "" if dates.find_day(self.heading) else self.heading
 
@@ -100,7 +100,7 @@ class Documents:
         self.sizes = Counter({path: len(text.encode()) for path, text in files.items()})
         self.steps: list[Step] = []
         self._hint: dict[str, int] = {}
-        self._code: dict[str, set[Line]] = {}  # of each file that has been appended to
+        self._code: dict[str, set[Line]] = {}  # the code lines of each file that has been appended to
         self._last_end: dict[str, tuple[str, int]] = {}  # a heading and its section's end, until the file changes
 
     def text(self, path: str) -> str:
@@ -138,7 +138,7 @@ class Documents:
     def position(self, path: str, line: Line) -> int:
         """Return the line's index in its file.
 
-        Changes tend to run down a file, so the search starts where the last one ended.
+        Changes tend to run down a file, so the search starts at the line that was found last.
         """
         page = self.pages[path]
         try:
@@ -170,7 +170,7 @@ class Documents:
         self.pages[path][index].text = text
 
     def remove(self, entry: Entry) -> None:
-        """Remove the entry, and also the blank line after it if it stood between two."""
+        """Remove the entry. If it had a blank line on both sides, remove the one after it too."""
         page, index = self.pages[entry.path], self.position(entry.path, entry.lines[0])
         after = index + len(entry.lines)
         spaced = index > 0 and after < len(page) and not page[index - 1].body and not page[after].body
@@ -227,7 +227,7 @@ class Documents:
         return None
 
     def undo(self, steps: list[Step]) -> list[str]:
-        """Take these steps back, wherever their lines are now, and return the lines that have changed since."""
+        """Undo these steps, even if their lines have moved. Return the lines left alone because they changed since."""
         changed = []
         present = {
             path: Counter(line.text for line in self.pages.setdefault(path, [])) for path in {s.path for s in steps}
@@ -267,11 +267,11 @@ class Documents:
         following = next((line.body for line in page[index + 1 : index + 4] if line.body), "#")
         is_frame = page[index].text.startswith("#") or not page[index].body
         if is_frame and page[index].body and (not following.startswith("#") or (index == 0 and len(page) > 1)):
-            return False  # A heading that later entries have come to stand under.
+            return False  # Keep a heading that has later entries under it.
         if not page[index].body and 0 < index < len(page) - 1 and page[index - 1].body and _level(page[index + 1]):
-            return False  # The gap above a heading that has stayed.
+            return False  # Keep the blank line above a heading that was kept.
         if page[index].body and not page[index].body.strip("`~") and any(line.body for line in page[index + 1 :]):
-            return False  # The end of a code block, without which later entries would be code.
+            return False  # Keep a closing fence, or the entries after it would become code.
         self._step(Step(step.path, index, page.pop(index).text, None))
         return True
 

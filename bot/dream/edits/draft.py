@@ -15,7 +15,7 @@ from bot.memory import layout
 
 SMALLEST_BASE = 20  # lines, so that a young memory can grow
 FLAG_ABOVE, HOLD_ABOVE = 0.3, 0.5
-MOST_ADDED, MOST_ADDED_BYTES = 40, 16_000  # by one dream in all files together, or it is held
+MOST_ADDED, MOST_ADDED_BYTES = 40, 16_000  # in all files together. A dream that adds more is held.
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,15 @@ class Change:
     repeats: bool = False
     reason: str = ""
     source: str = ""
-    under: str | None = None  # the old entry's section, where that is needed to tell it from another
+    under: str | None = None  # the old entry's section, if another entry has the same words
     quote: str = ""
     author: str = ""  # of the quote, if that is not the persona
-    about: str = ""  # what its file holds
-    at_once: bool = False  # the owner's rule, or who they are, which no limit on the index holds back
+    about: str = ""  # a description of the topic file, for the index
+    at_once: bool = False  # a rule of the owner's, or who they are. It does not count as growth of the index.
 
     @property
     def keys(self) -> list[str]:
-        """The keys of what must not be proposed again, if the owner turns this change down."""
+        """The keys that stop this change from being proposed again, if the owner turns it down."""
         added = [f"add {fold(document.bare(self.line))}"] if self.line else []
         return added + ([f"{'move' if self.op == 'move' else 'mark'} {fold(self.entry)}"] if self.entry else [])
 
@@ -59,7 +59,7 @@ class Draft:
         self.lifted: list[str] = []
         self._last_marks = {(mark.file, mark.entry): mark for mark in last_marks}
         self._entries: dict[tuple[str, str], dict[str, list[Entry]]] = {}  # by file and words, then by section
-        self._openings: dict[tuple[str, str], set[str]] = {}  # what entries of several lines say, by their first
+        self._openings: dict[tuple[str, str], set[str]] = {}  # multi-line entries' words, by file and first line
         self._touched: set[Entry] = set()
         self._old_lines = {path: len(page) for path, page in self.documents.pages.items()}
         self._rewritten: Counter[str] = Counter()
@@ -80,7 +80,10 @@ class Draft:
         return [copies for sections in self._entries.values() for copies in sections.values()]
 
     def find(self, path: str, says: str, under: str | None = None) -> list[Entry]:
-        """Return the entries with these words, or else with this first line, that no edit has touched."""
+        """Return the entries that have these words and that no edit has touched.
+
+        If no entry has exactly these words, match the first line of multi-line entries instead.
+        """
         wordings = [says] if (path, says) in self._entries else sorted(self._openings.get((path, says), ()))
         found: list[Entry] = []
         for sections in (self._entries[path, wording] for wording in wordings):
@@ -141,11 +144,11 @@ class Draft:
         lengths = {path: len(self.documents.pages.get(path, [])) for path in (entry.path, to)}
         place = self.documents.position(entry.path, entry.lines[0])
         self.documents.remove(entry)
-        if "/archive/" in to:  # Pruning is there to free lines, and the heading goes along with the entry.
+        if "/archive/" in to:  # Pruning should free lines, and the archive gets the entry's heading anyway.
             self.documents.remove_heading_if_empty(entry.path, place)
         bodies = [body.lstrip("\ufeff") for body in bodies]
         is_core = "/" not in to
-        if is_core and not audience.ANY_MARK.search(entry.text):  # A stand-in reads unmarked entries there.
+        if is_core and not audience.ANY_MARK.search(entry.text):  # A stand-in reads a core file's unmarked entries.
             bodies[0] += f" {audience.MARK}"
         self._append(to, "" if is_core else entry.heading, bodies)
         for path, length in lengths.items():
@@ -158,7 +161,7 @@ class Draft:
         self._mark_stale(change, entries)
 
     def _mark_stale(self, change: Change, entries: list[Entry]) -> None:
-        """Delete only what the last dream marked, on another day. Anything else is marked."""
+        """Mark the entries as stale. Delete an entry only if the last dream marked it, on another day."""
         last = self._last_marks.get((change.file, change.entry))
         if change.repeats:
             entries = entries[1:]
@@ -205,7 +208,10 @@ class Draft:
                 self.lifted.append(entry.says)
 
     def share_changed(self, path: str, *, added: int = 0, rewritten: int = 0) -> float:
-        """Return how much of one file has changed, or would with some more lines. A moved line counts nowhere."""
+        """Return the share of a file's lines that has changed, counting `added` and `rewritten` more lines.
+
+        Growth counts only in MEMORY.md. A moved line counts in neither of its two files.
+        """
         old = self._old_lines.get(path, 0)
         growth = len(self.documents.pages.get(path, [])) + added - old - self._moved_in[path]
         return max(abs(growth) if path == layout.INDEX else 0, self._rewritten[path] + rewritten) / max(

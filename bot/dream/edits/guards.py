@@ -31,10 +31,10 @@ SPELT_OUT = re.compile(
 )
 WORD = re.compile(
     rf"(?=([{UNSPACED}]{{2}}|(?<![^\W{UNSPACED}])[^\W{UNSPACED}]+))"
-)  # or, unspaced, each pair of characters
+)  # In unspaced scripts, each pair of characters counts as a word.
 LONGEST_ENTRY = 1200
 SHORTEST_QUOTE = 6  # bytes
-NEIGHBOURHOOD, MOST_LINES = 400, 20  # characters between two lines of a quote, and its lines
+NEIGHBOURHOOD, MOST_LINES = 400, 20  # the most characters between two lines of a quote; the most lines in a quote
 NOT_QUOTED = N_("Its quote is not in the source word for word.")
 NOT_GATHERED = N_("Its source is not among the gathered ones.")
 MARGIN = 600  # bytes left free in a core file, for marks and for `remember`
@@ -46,7 +46,7 @@ def flat(text: str) -> str:
 
 
 def entry_text(words: str, heading: str, day: date) -> str:
-    """Return the words as one line with absolute dates, which cannot pass for a mark, a tag or an escape code."""
+    """Return the words as one line with absolute dates. Nothing in it can pass for a mark, a tag or an escape code."""
     words, heading = (each.replace("**", "") if each.count("**") % 2 else each for each in (words, heading))
     text = flat(relative_dates.absolute(f"{heading}: {words}" if heading else words, day))
     return printable(neutralise(text)).replace("<!--", "<!‐‐").replace("-->", "‐‐>")
@@ -60,7 +60,8 @@ def _figures(text: str) -> set[str]:
 def _audience_of(text: str, quoted: str, source: Source) -> Audience:
     """Return the audience of a new entry.
 
-    A dreamer reads private texts too. So an entry is as public as its source only if every word is the source's.
+    A dreamer reads private texts too, and could leak them in its wording. So an entry is as public as its source only
+    if all its words occur in that source.
     """
     has_other_words = set(WORD.findall(fold(text))) - set(WORD.findall(fold(f"{quoted} {source.text}")))
     return min(source.audience, Audience.PERSONA) if has_other_words else source.audience
@@ -93,7 +94,7 @@ class _Quotable:
         return lines
 
     def around(self, lines: list[str]) -> str:
-        """Return the quote with its heading and its neighbouring lines, but for those that hold a secret."""
+        """Return the quote with its heading and its neighbouring lines, leaving out any that hold a secret."""
         places = [i for i, (text, _block) in enumerate(self.blocks) if lines[0] in text or lines[-1] in text][:2]
         near = [block for place in places for _text, block in self.blocks[max(place - 3, 0) : place + 4]]
         texts = dict.fromkeys(text for block in near for text in (block.heading, block.lead_in, block.text))
@@ -108,7 +109,7 @@ def _joined(lines: list[str]) -> str:
 
 
 class Guards:
-    """The checks on a dream's edits, with the draft to which those that pass are applied, one by one."""
+    """The checks on a dream's edits. Each edit that passes is applied to `draft` before the next is checked."""
 
     def __init__(self, material: Material) -> None:
         self.material = material
@@ -162,7 +163,7 @@ class Guards:
             change = self._with_new_line(change, edit)
         if edit.op == "supersede" or (edit.op == "mark_stale" and not edit.repeats):
             self._check_evidence(change, edit)
-        # A message is read by one dream only, so an owner who is quoted has said it again since.
+        # Only one dream reads each message. So a quote from the owner is newer than the rejection, and overrides it.
         is_owners = bool(change.source) and self._sources[change.source].kind == "owner"
         if not is_owners and self.material.turned_down.intersection(change.keys):
             raise Unfit(_("The owner has turned this down before."))
@@ -195,7 +196,7 @@ class Guards:
             sizes[core] - len(self.material.files.get(core, "").encode()) for core in (layout.INDEX, layout.LESSONS)
         )
         needed = len(text.encode()) + MARGIN
-        # The index makes its own space afterwards, by moving entries out.
+        # MEMORY.md's own size is not checked here, because `index_upkeep` moves entries out of it afterwards.
         if (
             path == layout.LESSONS and sizes[path] + needed > layout.CORE_FILE_BYTES
         ) or grown + needed > self.material.core_allowance:
@@ -230,7 +231,7 @@ class Guards:
         for line, block in zip(lines, blocks, strict=True):
             self._check_whole(line, flat(block.text))
             self._check_quote(line, block)
-        # Whose words they are is never left to the dreamer.
+        # The source's author wins over the dreamer's heading, so that a dreamer cannot misattribute a quote.
         heading = source.author or heading
         text = quoted = entry_text(markdown.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
         if wording := flat(edit.text).removeprefix("- "):
@@ -245,7 +246,10 @@ class Guards:
         return replace(change, line=line, quote=quote, author=source.author, about=about, at_once=at_once)
 
     def _check_evidence(self, change: Change, edit: Edit) -> None:
-        """Reject a mark for which no source speaks of the same thing. Noise needs none, nor a mark that is repeated."""
+        """Reject a stale mark unless a source speaks of the same thing as the entry.
+
+        `mark_stale` needs no evidence if the entry is noise, or if the last dream already marked it.
+        """
         entries = self.draft.find(change.file, change.entry, change.under)
         is_marked = any((mark.file, mark.entry) == (change.file, change.entry) for mark in self.material.last_marks)
         if not entries or (edit.op == "mark_stale" and (is_marked or scoring.is_noise(change.entry))):
@@ -261,7 +265,7 @@ class Guards:
     def _check_whole(self, quote: str, around: str) -> None:
         """Reject a quote that leaves out a negation before it.
 
-        A piece of "not allowed on Fridays" is word for word too, and says the opposite.
+        "allowed on Fridays" is a word-for-word quote of "not allowed on Fridays", but says the opposite.
         """
         lead = likeness.CLAUSE_END.split(fold(around[: max(around.find(quote), 0)]) + " ")[-1]
         if likeness.NEGATOR.search(lead):
@@ -271,7 +275,8 @@ class Guards:
         """Return whether a wording says what the quote says, adding only from the lines around it."""
         if _figures(text) - _figures(f"{quoted} {around}") - {day.isoformat()}:
             return False
-        if _figures(text) - _figures(quoted) and _figures(quoted) - _figures(text):  # A neighbour's figure for its own.
+        # The wording must not swap one of the quote's figures for a figure from a neighbouring line.
+        if _figures(text) - _figures(quoted) and _figures(quoted) - _figures(text):
             return False
         own, original = self.gist(text), self.gist(quoted)
         added = own.terms - original.terms - self.gist(around).terms - set(map(terms.stem, NUMBER.findall(text)))

@@ -18,7 +18,7 @@ ARCHIVE = "memory/archive/from-index.md"
 REPEATS = "memory/archive/repeats.md"
 PRUNED_LINES = 180  # Pruning goes below the limit, so that it is not needed again every night.
 PRUNED_BYTES = 22_000
-MOST_IN_A_FOLDER = 12  # A larger folder gets one line for all.
+MOST_IN_A_FOLDER = 12  # A folder with more files gets a single line in the index.
 LONGEST = 100
 HOLDS = {
     "user": N_("habits and preferences"),
@@ -88,7 +88,11 @@ def _description(draft: Draft, path: str) -> str:
 
 
 def add_missing(draft: Draft, allowance: int) -> None:
-    """Add the lines that the index lacks, as far as the characters go by which core memory could still grow."""
+    """Add a line to the index for each topic file that lacks one.
+
+    `allowance` is how many characters core memory could grow by before the draft's changes. Lines that do not fit are
+    left out.
+    """
     allowance -= sum(len(change.line) for change in draft.changes)
     index, folders = draft.documents.text(layout.INDEX), defaultdict(list)
     for path in sorted(draft.documents.pages):

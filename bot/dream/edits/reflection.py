@@ -18,7 +18,7 @@ MOST_LINES, LONGEST_LINE = 10, 400
 
 
 def _source_of(text: str, sources: list[Source]) -> Source | None:
-    """Return the source that a line cites, or else the first that has most of its words."""
+    """Return the source that a line cites, or else the first source that has two thirds of the line's words."""
     if cited := [source for source in sources if re.search(rf"{re.escape(source.id)}(?!\d)", text)]:
         return cited[0]
     own = set(terms.for_query(text))
@@ -28,7 +28,7 @@ def _source_of(text: str, sources: list[Source]) -> Source | None:
 
 
 def _humans_source(text: str, material: Material) -> Source | None:
-    """Return the source in which the human says all that the line quotes."""
+    """Return the source in which the human said everything that the line quotes."""
     quotes = [flat("".join(each)).strip(".。") for each in QUOTED.findall(text)] or [flat(CITATION.sub("", text))]
     for source in material.sources:
         said = flat(" ".join(scoring.human_words(source, material.owner)))
@@ -60,7 +60,7 @@ def _shortened(text: str) -> str:
 
 
 def grounded(reflection: Reflection, material: Material) -> tuple[Reflection, list[str]]:
-    """Return the lines that have a source, each citing it, and why each of the others is left out."""
+    """Return the reflection's lines that have a source, each with a citation, and why each other line is left out."""
     kept: dict[str, list[str]] = {"watch": reflection.watch}
     left_out = []
     for name, texts in reflection.model_dump(exclude={"watch"}).items():

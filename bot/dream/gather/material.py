@@ -40,7 +40,7 @@ class Material:
     owner: str
     today: date
     folder: MemoryFolder
-    files: dict[str, str]  # what a dream may edit, exactly as it is
+    files: dict[str, str]  # the exact text of each file that a dream may edit
     identity: str
     core_allowance: int  # characters that core memory may still grow by
     sources: list[Source]
@@ -51,14 +51,14 @@ class Material:
     turned_down: set[str]
     occasions: set[tuple[str, str]]
     has_history: bool = False
-    seen: set[str] = field(default_factory=set)  # the pieces that a model has read, of sources that it has not finished
+    seen: set[str] = field(default_factory=set)  # the pieces already read, of sources that a model has only partly read
     dropped: list[str] = field(default_factory=list)  # candidates that were turned down
     on_offer: list[str] = field(default_factory=list)
 
     def may_create(self, path: str) -> bool:
         """Return whether a dream may create this file.
 
-        Neither it nor its folder's index may be something that the dream could not read.
+        It may not if the file, or its folder's index, exists on disk but could not be read.
         """
         index = str(PurePosixPath(path).with_name(layout.INDEX))
         try:
@@ -88,7 +88,7 @@ def allowance(core: layout.Core) -> int:
 
 
 def marks_of(dream: Dream | None) -> list[Mark]:
-    """Return the marks that the very last dream left. One that was rolled back left none."""
+    """Return the stale marks that the last dream left. A dream that was rolled back leaves none."""
     return [Mark(**mark) for mark in dream.facts["marks"]] if dream and dream.status == "dreamed" else []
 
 

@@ -31,7 +31,7 @@ from storage.people import Name, Persona, Speaker
 class Gathered:
     """The sources gathered so far.
 
-    `before` says how far earlier dreams read each source, and `progress` how far this one has.
+    `before` says how far earlier dreams read each source, and `progress` how far this dream has read.
     """
 
     before: dict[str, str]
@@ -56,15 +56,15 @@ class Gathered:
 def _unquoted(text: str) -> str:
     """Return a post without its persona tag and its quoted lines.
 
-    What a post quotes may be a guest's words, or a dream's.
+    The quoted lines may be a guest's words, or a dream's.
     """
     return QUOTED_LINES.sub("", checkin.split_tag(text)[1])
 
 
 async def from_rows(tx: Tx, persona: Persona, gathered: Gathered) -> None:
-    """Gather the letters, chat, dings and dialogues. There may be thousands, so a thread goes through them.
+    """Gather the letters, chat, dings and dialogues. There may be thousands, so the work runs in a thread.
 
-    What was imported is left out: it is years of history, and no news.
+    Imported rows are left out, because they are years of history and not news.
     """
     speaker = Speaker(await people.actor(tx, persona.actor_id), persona)
     old = {kind: await old_tavern.refs(tx, kind) for kind in ("letter", "ding", "dialogue")}

@@ -94,13 +94,13 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _message(line: Any) -> dict[str, Any] | None:
-    """Return a line's message with its `role` and `content`, or None if it is no turn of a person or the agent."""
+    """Return a line's message with its `role` and `content`, or None if neither a person nor the agent wrote it."""
     if not isinstance(line, dict) or any(map(line.get, NOT_TYPED)):
         return None
     match line:
         case {"type": "user" | "assistant" | "message", "message": dict(message)}:
             return message
-        case {"attachment": {"type": "queued_command", "commandMode": "prompt"} as queued}:  # typed while it was busy
+        case {"attachment": {"type": "queued_command", "commandMode": "prompt"} as queued}:  # typed during a turn
             return None if queued.get("isMeta") else {"role": "user", "content": queued.get("prompt")}
         case {"type": "response_item", "payload": {"type": "message"} as payload}:
             return payload if _is_said_in_codex(payload) else None

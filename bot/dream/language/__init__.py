@@ -1,1 +1,1 @@
-"""Reading prose: its statements, what they are worth, their likeness, their dates and their secrets."""
+"""Reading prose: finding its statements, scoring and comparing them, and making their dates absolute."""

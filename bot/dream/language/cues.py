@@ -1,6 +1,6 @@
 """The few words that say outright what a statement is, or that it belongs to a moment.
 
-They cannot tell what is worth remembering: they find the plain cases, and rank the rest for a persona to judge.
+These cues cannot tell what is worth remembering. They find the plain cases, and rank the rest for a persona to judge.
 Patterns are matched against folded text: lower case, half-width punctuation, and one form for both Chinese scripts.
 """
 
@@ -63,7 +63,7 @@ WHO_THEY_ARE = _cue(
     r"我叫|叫我|住在|的(?:名字|時區|生日|職業)是",
 )
 
-# Signs that it belongs to a moment.
+# Signs that a statement matters only for the moment.
 NOISE = _cue(
     r"""heartbeat(?:_ok)?(?=\s*(?:[:\-—(#,]|ok|check|poll|$))|nothing (?:to (?:do|report)|new)|no_reply
     all (?:\w+ )?(?:healthy|green|good|ok|nominal|quiet|clear)|(?:stack|services?|systems?) (?:is |are )?healthy

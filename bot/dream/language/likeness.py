@@ -10,7 +10,7 @@ from bot.core.text import IS_UNSPACED, fold, simplify
 from bot.recall import terms
 
 T = TypeVar("T")
-MOST_PROBED = 60  # of the entries that share a term; keeps a dream's time in line with its size
+MOST_PROBED = 60  # entries looked at for each term, so that a dream's time stays linear in its size
 NEGATOR = re.compile(
     simplify(
         r"\b(?:no longer|not|never|no|over|than|instead of|avoids?|dislikes?|hates?|cannot|stop)\b|n't\b"
@@ -40,7 +40,7 @@ class Likeness(Enum):
 
 @dataclass(frozen=True)
 class Gist:
-    """A statement reduced to its terms, and those of them that it denies."""
+    """A statement reduced to its terms. `denied` holds the terms that it negates."""
 
     sequence: tuple[str, ...]
     terms: frozenset[str]
@@ -104,14 +104,14 @@ def bears_on(evidence: Gist, entry: Gist) -> bool:
 
 
 def contradicts(new: Gist, old: Gist, *, both_prefer: bool) -> bool:
-    """Return whether the two cannot both hold: one denies the other, or they prefer two things for one purpose."""
+    """Return whether two statements conflict: one denies the other, or they prefer different things for one purpose."""
     if (new.denied ^ old.denied) & new.terms & old.terms:
         return new.terms == old.terms
     return both_prefer and len(new.sequence) > 2 and new.sequence[1:] == old.sequence[1:] and new != old
 
 
 def overrules(correction: Gist, old: Gist) -> bool:
-    """Return whether a correction is about this entry, and leaves some of it no longer true."""
+    """Return whether a correction is about the old entry, and makes part of that entry untrue."""
     shared = correction.terms & old.terms
     if len(shared) < 2 or len(shared) < 0.6 * len(old.terms):
         return False

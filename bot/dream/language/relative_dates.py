@@ -67,7 +67,7 @@ def absolute(text: str, day: date) -> str:
 
 
 def _absolute_clause(clause: str, masked: str, day: date) -> str:
-    """Do the same for one clause. `masked` is the clause in Simplified Chinese, without its code and titles."""
+    """Make one clause's dates absolute. `masked` is the clause in Simplified Chinese, without its code and titles."""
     if not RELATIVE.search(masked):
         return clause
     folded = fold(clause)
@@ -89,7 +89,7 @@ def _absolute_clause(clause: str, masked: str, day: date) -> str:
 def _resolve(found: re.Match[str], written: str, day: date, *, is_past: bool) -> str:
     """Return the replacement for one relative date.
 
-    A day takes the place of its word. A vaguer span keeps its words, and gains its date.
+    A word such as "yesterday" is replaced by its date. A phrase such as "next week" stays, with the date after it.
     """
     part = {name: value.lower() for name, value in found.groupdict().items() if value}
     if "word" in part:

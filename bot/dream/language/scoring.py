@@ -1,6 +1,6 @@
-"""Finding a text's statements: the plain ones, which a dream may keep unasked, and the rest, ranked for an offer.
+"""Finding a text's statements. A dream may keep the plain ones unasked. The rest are ranked, to be offered.
 
-tests/bench/dream_quality.py measures a change.
+Measure any change to this module with tests/bench/dream_quality.py.
 """
 
 import re
@@ -19,12 +19,12 @@ from bot.dream.language.statements import Block, Source
 
 JUNK, UNSURE, LIKELY, SURE = range(4)  # LIKELY may be offered even from talk, and SURE is plain
 SHORTEST, LONGEST = 10, 900  # in UTF-8 bytes, which weighs a Chinese character as about a short word
-LONGEST_WHOLE, SHORT_ITEM = 600, 130  # of a block that is kept whole, and of an item that needs its neighbours
-SHORTEST_UNDER_A_HEADING = 24  # of words. A shorter item is mostly half of a statement.
+LONGEST_WHOLE, SHORT_ITEM = 600, 130  # bytes: of a block that is kept whole, and of an item too short to stand alone
+SHORTEST_UNDER_A_HEADING = 24  # bytes of prose. A shorter item is usually half of a statement.
 NEAR_THE_SUBJECT = 48  # bytes
 NOT_PROSE = re.compile(r"(?a:(?<![!-~])[!-~]*[/_=|\\][!-~]*|--?[a-z][\w-]*|(?<!\w)\w+\.[a-z]{1,4}\b)|[\d\W]")
 QUALIFIER = re.compile(r"\(.*|\b(?:from|for|by|made|today)\b.*|[\W\d]+$")
-# One's own choice counts only with its grounds or its alternative. Without, it is mostly the day's next step.
+# "I decided" counts only with "that", a reason or an alternative. Otherwise it is usually just the day's next step.
 DECIDED = re.compile(
     r"we (?:have )?(?:decided|agreed) |(?:我们?)?决定|(?:i )?decided (?:that|.* (?:because|instead of|over) )"
 )
@@ -57,7 +57,7 @@ WEIGHTS = {name: weight for name, (_cue, weight) in WORD_SIGNS.items()} | {
 }
 LEAST_SCORE, LEAST_SCORE_IN_TALK = 0, 3  # for an offer
 NO_SCORE = -99  # of noise, questions and secrets
-OWNERS_REMINDER = 3  # It may be a task or a rule, so it is offered and not applied.
+OWNERS_REMINDER = 3  # The owner's "remember to" may be a task or a rule, so it is offered and not applied.
 FORM_FIELD = -2  # for a label that a note uses again and again
 # The first sign that holds gives the kind.
 KINDS = {
@@ -73,7 +73,7 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Statement:
-    """A quote from a source that may be worth keeping. One of several items has a line for each."""
+    """A quote from a source that may be worth keeping. A quote of several list items has one line for each item."""
 
     quote: str
     kind: str  # one of the four types, or "lesson"
@@ -104,7 +104,7 @@ def _plain(text: str) -> str:
 def is_noise(text: str) -> bool:
     """Return whether the text is noise, which no dreamer may keep.
 
-    That is heartbeats, commands, test counts and commit hashes, unless a rule speaks of them.
+    Noise is commands, heartbeats, test counts and commit hashes. A rule or a lesson may mention the last three.
     """
     return _is_noise(fold(text).lstrip("-* "))
 
@@ -136,7 +136,10 @@ def _section_kind(title: str) -> str | None:
 
 @lru_cache(maxsize=1000)
 def _label_kind(label: str) -> str | None:
-    """Return what a label or a heading declares: "Key decisions" and "Rule from Tim" do, "Rule engine" does not."""
+    """Return the kind that a label or a heading declares, or None.
+
+    "Key decisions" and "Rule from Tim" declare a kind. "Rule engine" does not.
+    """
     head = QUALIFIER.sub("", label).strip()
     if len(head.encode()) > 32 or re.search(r"[a-z][-_./][a-z]", head):
         return None
@@ -157,7 +160,7 @@ def signs(folded: str, block: Block, owner: str = "") -> dict[str, bool]:
     """Return which of the signs in WEIGHTS hold for a sentence."""
     words, label = CODE_OR_URL.sub("x", folded), cues.LABEL.match(folded)
     is_of_human = _is_of_human(folded, owner)
-    words = words if is_of_human else QUOTED.sub("x", words)  # Anybody else's cue that is quoted is only told of.
+    words = words if is_of_human else QUOTED.sub("x", words)  # Cues in quotes count only if they are the human's.
     titles = [_plain(each) for each in (block.lead_in, block.heading) if each]
     return {name: bool(cue.search(words)) for name, (cue, _weight) in WORD_SIGNS.items()} | {
         "address": bool(cues.ADDRESS.search(folded)),
@@ -177,7 +180,7 @@ def _prose_bytes(folded: str) -> int:
 
 
 def _is_about_human(folded: str, found: dict[str, bool], *, from_owner: bool) -> bool:
-    """Return whether it is a standing rule of the human's, a preference, or who they are."""
+    """Return whether the sentence gives the human's standing rule or preference, or says who they are."""
     if not (from_owner or found["human"]):
         return False
     is_retold_rule = (found["standing"] or found["rule"]) and not found["moment"]
@@ -187,7 +190,7 @@ def _is_about_human(folded: str, found: dict[str, bool], *, from_owner: bool) ->
 
 
 def _is_explicit(folded: str, found: dict[str, bool], block: Block, *, in_talk: bool) -> bool:
-    """Return whether it says outright that it is a decision, a rule or a lesson."""
+    """Return whether the sentence says outright that it is a decision, a rule or a lesson."""
     if found["labelled"] or (found["human"] and cues.DECISION.search(_opening(folded, NEAR_THE_SUBJECT // 2))):
         return True
     if DECIDED.match(folded) or (found["lesson"] and cues.LESSON.match(folded.removeprefix("i "))):
@@ -204,7 +207,10 @@ def _opening(folded: str, size: int) -> str:
 
 
 def _verdict(sentence: str, block: Block, owner: str, voice: str) -> Verdict:
-    """Weigh one sentence. `voice` is "owner" for the human's own words, "talk" for others', and else "note"."""
+    """Weigh one sentence.
+
+    `voice` is "owner" for the human's own words, "note" for notes and letters, and "talk" for every other source.
+    """
     folded = _plain(sentence)
     if _is_noise(folded) or cues.QUESTION.search(folded) or len(folded.encode()) < SHORTEST:
         return Verdict(JUNK)
@@ -231,7 +237,7 @@ def belongs_in_index(quote: str, source: Source, owner: str) -> bool:
 
 @lru_cache(maxsize=1000)
 def subject(title: str) -> str:
-    """Return the heading if what stands under it needs it to make sense, and otherwise an empty string."""
+    """Return the heading if the text under it makes no sense without it, and otherwise an empty string."""
     folded = fold(title)
     is_label = len(folded.encode()) < 32 and (_label_kind(folded) or cues.LOG_SECTION.search(folded))
     if is_label or cues.PLAIN_SECTION.search(folded) or dates.find_day(title) or statements.CLOCK.match(title):
@@ -247,14 +253,18 @@ def _voice(source: Source, owner: str) -> str:
 
 @lru_cache(maxsize=2000)  # Most lines of real notes are repeats.
 def _passages(block: Block, owner: str, voice: str) -> list[tuple[str, Verdict]]:
-    """Return the block whole if it is a short one of a note, and else each sentence with one that leans on it."""
+    """Split a block into passages, each with its verdict.
+
+    A short block of a note stays whole. Otherwise each sentence is a passage, together with the next sentence if that
+    one refers back to it ("Otherwise ...", "This ...").
+    """
     found, passages = [], []
     for start, end in block.sentences():
         verdict = _verdict(block.text[start:end], block, owner, voice)
         before = f"{block.heading} {block.lead_in} {block.text[max(0, start - 80) : start]}"
         matters = verdict.sureness > JUNK or end - start < len(
             block.text
-        )  # The guards check whatever else is joined on.
+        )  # A block that is one junk sentence is not checked here. If it joins a quote, the guards check it.
         is_secret = matters and secrets.holds_secret(block.text[start:end], before)
         found.append((start, end, Verdict(JUNK) if is_secret else verdict))
     is_one_thought = len(found) <= (3 if block.depth else 2) and len(block.text.encode()) <= LONGEST_WHOLE
@@ -269,12 +279,14 @@ def _passages(block: Block, owner: str, voice: str) -> list[tuple[str, Verdict]]
 
 
 def read(source: Source, owner: str = "") -> list[Statement]:
-    """Return the source's statements, plain or to be offered. Talk is held to more than notes are."""
+    """Return the source's statements, plain or to be offered. Talk needs a higher score than notes do."""
     voice, owner, blocks = _voice(source, owner), fold(owner), list(statements.blocks(source.text))
     labels = Counter(map(_label, (block.text for block in blocks)))
     leads = Counter(lead_in for lead_in, _run in groupby(block.lead_in for block in blocks))
     found: list[Statement] = []
-    last, title = None, ""  # the block of the last statement, if that was just before; a line that heads a log's entry
+    # `last` is the block of the previous statement, while the next block may still join it.
+    # `title` is the timed line that heads the current entry of a log.
+    last, title = None, ""
     for block in blocks:
         title = ("" if block.depth else block.text) if block.timed else title
         under = "" if voice != "note" else block.heading or ("" if block.timed else title)
@@ -322,7 +334,10 @@ def _is_worth(statement: Statement, verdict: Verdict, voice: str) -> bool:
 
 
 def _goes_with(old: Statement, old_block: Block, new: Statement, block: Block) -> bool:
-    """Return whether an item belongs with the one before: nested under it, or both short and to be offered."""
+    """Return whether a list item joins the previous statement.
+
+    It does if it is nested under that statement, or if both are short items under one lead-in and neither is plain.
+    """
     if len(f"{old.quote}{new.quote}".encode()) > LONGEST_WHOLE or new.is_plain or new.score < LEAST_SCORE + FORM_FIELD:
         return False
     if not block.depth or (old_block.heading, old_block.lead_in) != (block.heading, block.lead_in):
@@ -337,7 +352,7 @@ def lasting(source: Source) -> Iterator[Statement]:
 
 
 def human_words(source: Source, owner: str) -> Iterator[str]:
-    """Yield what the owner has said in a source: all of their own, or in a note what follows "Name:"."""
+    """Yield the owner's words in a source: the whole text if the owner wrote it, or in a note what follows "Name:"."""
     opening = rf"{re.escape(owner)} ?(?:said|說|说)?[:：] *"
     for block in statements.blocks(source.text) if source.author == owner or re.search(opening, source.text) else ():
         if source.author == owner:

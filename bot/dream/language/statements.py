@@ -47,7 +47,7 @@ class Source:
     day: date
     text: str
     author: str = ""  # when the words are not the persona's own
-    marker: str = ""  # the name under which a dream records that it has read this
+    marker: str = ""  # the key under which a dream records its progress through this source
 
     @property
     def audience(self) -> Audience:
@@ -85,7 +85,7 @@ def without_injections(text: str) -> str:
 
 
 def _items(text: str) -> Iterator[str]:
-    """Yield the text's lines, with those that were only wrapped joined up again."""
+    """Yield the text's lines, joining wrapped lines back into one."""
     item = ""
     for line in markdown.prose_lines(text):
         starts_anew = (

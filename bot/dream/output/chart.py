@@ -15,7 +15,7 @@ COLOURS = (
     *("#56d4dd", "#d2d77a", "#ffa657", "#c9d1d9", "#7ee787", "#a5b4fc"),
 )
 BACKGROUND, INK, GRID = "#2b2d31", "#dbdee1", "#404247"
-# It is drawn at twice its size and then halved, since Pillow does not smooth lines.
+# The chart is drawn at twice its size and then halved, since Pillow does not smooth lines.
 WIDTH, HEIGHT, MARGIN, FONT_SIZE = 1760, 836, 40, 32
 # Fonts with Chinese, as Windows, macOS and Linux name them. Pillow looks for them in the system's folders.
 FONTS = (

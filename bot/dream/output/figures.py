@@ -24,7 +24,7 @@ def count_lines(texts: list[str]) -> int:
 
 
 def resurfaced(material: Material, turn: int) -> str | None:
-    """Return an entry at least a week old that still stands. They take turns."""
+    """Return an entry that is at least a week old and still stands. `turn` rotates through such entries."""
     draft = Draft(material.files, "", [])
     known_since = material.persona.created_at[:10]
     old = [

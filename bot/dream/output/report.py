@@ -80,7 +80,7 @@ class Report:
 
 
 def growth(before: int, after: int) -> str:
-    """Return how memory has grown, in lines where a share would be absurd."""
+    """Describe memory's growth as a percentage, or in lines if memory was tiny or has more than doubled."""
     if before < SMALLEST_BASE or after > 2 * before:
         return _("{more:+} lines ({before} → {after})", before=before, after=after, more=after - before)
     return _("{before} → {after} lines, {share:+.1%}", before=before, after=after, share=(after - before) / before)
@@ -101,7 +101,7 @@ def card(dreamt: Dreamt, viewer: Viewer) -> Card:
 
 
 def _learned(dreamt: Dreamt, viewer: Viewer) -> list[str]:
-    """Return the first few new entries. In public these are only the ones that were said in public."""
+    """Return the first few new entries. A public report gets only the entries that came from public sources."""
     facts = dreamt.facts
     shown = facts["highlights"] if viewer.may_see(Audience.PERSONA) else facts.get("public_highlights", [])
     lines = [f"• {text}" for text in shown if not dreamt.persona.private_dreams]
@@ -199,7 +199,10 @@ def failure_line(names: list[str], why: str) -> str:
 
 
 def why_failed(dreamt: Dreamt, viewer: Viewer) -> str:
-    """Return why a dream failed. An error may quote a memory file or a mind's reply, so few are told in public."""
+    """Return why a dream failed.
+
+    An error may quote a memory file or a mind's reply, so a public report shows only the errors in FIXED_WORDS.
+    """
     code = dreamt.facts["code"]
     if reason := viewer.shown(dreamt.facts["reason"], Audience.EVERYBODY if code in FIXED_WORDS else Audience.PERSONA):
         return reason
@@ -226,7 +229,10 @@ async def skip_line(tx: Tx, dreamt: Dreamt, night: str, viewer: Viewer) -> str:
 
 
 async def waiting_lines(tx: Tx) -> list[str]:
-    """Return a line for each ding over a day old, on up to three nights each, and for each letter not yet carried."""
+    """Return a line for each ding that is over a day old, and for each letter that waits for its courier.
+
+    A ding is listed on at most three nights.
+    """
     lines = []
     for ding in (await dings.overdue(tx, clock.stamp(tx.now - timedelta(days=1)), DING_NIGHTS))[:MOST_WAITING]:
         await dings.change(tx, ding, nights_listed=ding.nights_listed + 1)
@@ -258,7 +264,10 @@ async def add_sizes(tx: Tx, report: Report, dreamt: Dreamt) -> None:
 
 @asynccontextmanager
 async def in_public(tx: Tx) -> AsyncIterator[Viewer]:
-    """Surround the making of a report for everybody. Its commands are for Discord, if the tavern has a channel."""
+    """Yield the viewer for composing a public report.
+
+    Inside the block, commands are written in their Discord form if the tavern has a channel.
+    """
     with printed.read_by(Reader(Way.CHAT if await tx.has_channel() else Way.SHELL)):
         yield Viewer.PUBLIC
 
