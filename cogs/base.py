@@ -26,7 +26,10 @@ class TavernCog(commands.Cog):
         self.tavern = client.tavern
 
     async def card_for(self, ping: list[int], title: str, text: str, colour: int, footer: str) -> list[Part]:
-        """Return a card that pings these actors. Many bots are given no embed, so for one it is also said in text."""
+        """Return a card that pings these actors.
+
+        Many bots never see embeds, so if a bot is pinged, the card's content is also sent as plain text.
+        """
         found = parts.card(title, text, colour, footer)
         found[0].ping = ping
         if not await self.pings_a_bot(ping):

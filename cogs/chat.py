@@ -58,7 +58,7 @@ class Chat(TavernCog):
         tag = f"-# 🏷️ {discord.utils.escape_markdown(event.tag, ignore_links=False)}\n" if event.tag else ""
         found = parts.from_text(tag + answers + event.text, event.ping, name=event.name, avatar=event.avatar)
         for number, (name, file) in enumerate(event.files):
-            # One upload each, so that a file that is too large takes no other with it.
+            # One message for each file, so that a file that is too large does not make the others fail.
             has_space = not number and width(found[-1].text) < parts.TEXT_LIMIT // 2
             part = found.pop() if has_space else replace(found[-1], text="", files={}, continues=True)
             part.text_without_files = f"{part.text}\n📎 {name}: {attachments.showing(event.ref, number + 1)}".lstrip()

@@ -83,7 +83,7 @@ class Dreams(TavernCog):
             pieces += parts.card("", neutralise("\n".join(event.lines)), GREY)
         found = _packed(pieces)
         found[0].text = f"**{event.title}**"
-        # One night makes no line. The chart is a plain attachment, so its failure changes no part's number.
+        # A chart needs at least two nights. It is a plain attachment, so the parts keep their numbers if it fails.
         if event.cards and len({night for sizes in event.sizes.values() for night in sizes}) > 1:
             from bot.dream.output import chart  # Pillow stays out of an idle bot's memory.
 

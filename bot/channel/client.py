@@ -65,7 +65,10 @@ class TavernClient(ChannelContext):
         self.delivery.webhook.forget()
 
     async def on_message(self, message: discord.Message, /) -> None:
-        """Do nothing, which turns off discord.py's own text commands. They skip bots; the chat cog listens instead."""
+        """Do nothing, to turn off discord.py's own text commands.
+
+        Those commands ignore bots' messages, so the chat cog listens instead.
+        """
 
     async def publish_commands(self) -> None:
         """Publish the slash commands to the tavern's one server, where they appear at once."""

@@ -1,4 +1,4 @@
-"""The loop that stays connected to Discord, and says in a sentence why when it cannot."""
+"""The loop that stays connected to Discord, and explains in one sentence why a connection fails."""
 
 import asyncio
 import json
@@ -31,7 +31,8 @@ LONGEST_PAUSE = 300  # Discord resets the token after 1,000 logins in a day.
 async def serve(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands.Cog]]) -> None:
     """Stay connected to Discord until it refuses for good.
 
-    discord.py reconnects by itself once it is in. This covers the rest, such as a boot with no network.
+    Once logged in, discord.py reconnects by itself. This loop covers the other failures, such as a boot with no
+    network.
     """
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     printed.READER.set(Reader(Way.CHAT))  # for this task, and all that it starts
@@ -41,7 +42,10 @@ async def serve(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands
 
 
 async def _connect_until_lost(tavern: Tavern, cogs: Sequence[Callable[[TavernClient], commands.Cog]]) -> None:
-    """Run one connection to its end. Raise a ConnectionError if it was lost soon, and a Refusal if it is hopeless."""
+    """Run one connection to its end.
+
+    Raise a ConnectionError if the connection was short-lived, and a Refusal if trying again cannot help.
+    """
     started = time.monotonic()
     try:
         await _connect(TavernClient(tavern, cogs))
@@ -98,7 +102,7 @@ async def _work(client: TavernClient) -> None:
         tasks.create_task(_heartbeat(client, problems))
         tasks.create_task(_publish_commands(client, problems))
         tasks.create_task(Downloads(client).keep_going())
-        # Posts go out after what was said meanwhile has been read, unless that drags on.
+        # Read the missed messages before sending any posts, but wait at most CATCH_UP_SECONDS.
         await asyncio.wait([tasks.create_task(client.inbound.sweep())], timeout=CATCH_UP_SECONDS)
         tasks.create_task(client.delivery.keep_going())
         swept = time.monotonic()
@@ -146,7 +150,7 @@ async def _heartbeat(client: TavernClient, lasting: list[str]) -> None:
 def _beat(tavern: Tavern, problems: list[str], *, connected: bool) -> None:
     """Write the heartbeat file.
 
-    Its age tells other processes whether the bot is up, and its text tells `doctor` what the bot sees.
+    The file's age tells other processes whether the bot is up. Its text lists the bot's problems, for `doctor`.
     """
     with suppress(OSError):
         textfiles.write_atomic(tavern.heartbeat, json.dumps(problems), durable=False)

@@ -18,7 +18,7 @@ ButtonHandler = Callable[..., Awaitable[None]]
 
 
 class ChannelContext(commands.Bot):
-    """The connection to Discord as the parts see it. It knows none of them: `TavernClient` wires them together."""
+    """The Discord connection that the channel's components share. `TavernClient` creates and wires them."""
 
     def __init__(self, tavern: Tavern, tree_class: type[app_commands.CommandTree[Any]]) -> None:
         super().__init__(
@@ -56,7 +56,10 @@ class ChannelContext(commands.Bot):
 
     @property
     def is_silenced(self) -> bool:
-        """Whether the bot may post nothing at all. Then every item waits; any other refusal is one item's own."""
+        """Whether the bot lacks the permission to post at all.
+
+        If so, the whole outbox waits. Otherwise a refusal from Discord concerns only the item that was being sent.
+        """
         return not (self.permissions.view_channel and self.permissions.send_messages)
 
     def missing_permissions(self) -> list[str]:

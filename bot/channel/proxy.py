@@ -14,7 +14,7 @@ from bot.core.i18n import _
 
 
 class SocksConnector(aiohttp_socks.ProxyConnector):
-    """Reports the proxy's faults as a connection's, so that discord.py and we try again."""
+    """A SOCKS connector that raises the proxy's faults as ConnectionError, so that discord.py and our loops retry."""
 
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         try:
@@ -24,11 +24,11 @@ class SocksConnector(aiohttp_socks.ProxyConnector):
 
 
 def client_options() -> dict[str, Any]:
-    """Return what makes a Discord client use the proxy. It never goes round one that it cannot use."""
+    """Return the options that make a Discord client use the proxy. An unusable proxy is refused, never bypassed."""
     address = from_environment()
     if address is None or _is_http(address):
         return {"proxy": address}
-    # Under any of its names, the proxy looks up Discord's address itself.
+    # socks5h and socks4a become socks5 and socks4. With `rdns`, the proxy always resolves Discord's host name itself.
     address = re.sub(r"^socks(?:5h?|(4)a?)?:", lambda found: f"socks{found[1] or 5}:", address, flags=re.IGNORECASE)
     try:
         return {"connector": SocksConnector.from_url(address, rdns=True, limit=0)}

@@ -49,7 +49,7 @@ def attempts(what: str) -> AsyncRetrying:
 
 
 def few_attempts(what: str) -> AsyncRetrying:
-    """Try again as `attempts` does, but only for a few seconds, and then raise the failure. Others are waiting."""
+    """Retry as `attempts` does, but raise the failure after a few seconds, since other events are waiting."""
     return attempts(what).copy(stop=stop_after_attempt(FEW_ATTEMPTS) | stop_before_delay(FEW_SECONDS), reraise=True)
 
 

@@ -27,7 +27,7 @@ async def _lines(name: str) -> AsyncIterator[str]:
 
 
 async def run(tavern: Tavern, request: Request) -> list[Answer]:
-    """Take turns until the input ends, and return the answers that were refusals. One does not end the chat."""
+    """Take turns until the input ends, and return the answers that were refusals. A refusal does not end the chat."""
     await calls.ensure_owner(tavern)
     async with tavern.read() as tx:
         caller = await identity.identify(tx, request.ticket, Needs.PERSONA)

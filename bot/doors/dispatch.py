@@ -32,12 +32,15 @@ class Request:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether the answer has to be short. Only the command line gets all, with --json or a --limit of its own."""
+        """Whether a long answer is cut. Only the command line gets it whole, and only with --json or --limit."""
         return self.ticket.door is not Door.CLI or not (self.json or "limit" in self.call.arguments)
 
     @classmethod
     def from_line(cls, line: CommandLine, ticket: Ticket, warnings: Sequence[str] = ()) -> Self:
-        """Add a line's --as, --request-id and --json to what the door knows. A typed id wins over the door's own."""
+        """Build a request from the door's ticket and the line's --as, --request-id and --json.
+
+        A typed request id wins over the ticket's.
+        """
         request_id = ticket.request_id if line.request_id is None else line.request_id
         call = Call(commands.get(line.command.name), line.arguments)
         return cls(replace(ticket, name=line.name, request_id=request_id), call, line.json, warnings)
@@ -91,7 +94,7 @@ async def result_of(tavern: Tavern, request: Request) -> Result[Any]:
 async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
     """Run the request's operation, and return its result or its error as an answer.
 
-    This is the first half of `dispatch`. MCP takes the halves apart, since its library does the sending.
+    This is the first half of `dispatch`. MCP calls the two halves separately, since its library does the sending.
     """
     name, ticket = request.call.operation.name, replace(request.ticket, bounded=request.is_bounded)
     try:
@@ -126,10 +129,10 @@ async def mark_as_read(tavern: Tavern, result: Result[Any]) -> None:
 
 
 def cut_short(result: Result[Any], operation: Operation, *, json: bool) -> None:
-    """Cut the form of the result that will be shown."""
+    """Cut the result to its limit: the JSON fields if `json` is set, and otherwise the text."""
     limit = LONGEST_DOCUMENT if operation.long else LONGEST_LIST
     if json:
-        _cut_fields(result, 3 * limit if operation.long else limit)  # A document's JSON holds it twice, and more.
+        _cut_fields(result, 3 * limit if operation.long else limit)  # JSON holds a document twice, plus fields.
     elif len(result.text) > limit:
         kept = result.text[:limit].rpartition("\n")[0] or result.text[:limit]
         result.text = f"{kept}\n… {_more_remains(len(result.text) - len(kept))}"

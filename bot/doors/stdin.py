@@ -41,7 +41,7 @@ async def typed_lines(prompt: str, completions: Sequence[str] = ()) -> AsyncIter
 
 
 async def piped_lines(limit: int = textfiles.MEGABYTE) -> AsyncIterator[bytes]:
-    """Yield the lines of a piped standard input. One that is over the limit is cut just past it.
+    """Yield the lines of a piped standard input. A line over the limit is cut to `limit` + 1 bytes.
 
     A daemon thread reads them, since a read that is blocked must not hold up a shutdown.
     """
@@ -53,7 +53,7 @@ async def piped_lines(limit: int = textfiles.MEGABYTE) -> AsyncIterator[bytes]:
         with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
             line = b"\n"
             while line and wanted.acquire():
-                while line and not line.endswith(b"\n"):  # The rest of the line before.
+                while line and not line.endswith(b"\n"):  # Skip the rest of a line that was cut.
                     line = stream.readline(limit)
                 line = stream.readline(limit + 1)
                 loop.call_soon_threadsafe(lines.put_nowait, line)

@@ -1,4 +1,4 @@
-"""The night without the bot: a hook, an MCP server or `today` that finds it missed starts it in the background.
+"""Running a missed night without the bot. A hook, an MCP server or `today` starts the night in the background.
 
 The night belongs to the home, and not to the window that happened to start it. So it runs in the home, with the
 settings of the home's .env, and with only those variables that describe the machine.
@@ -42,7 +42,10 @@ def lock_of(home: Path) -> Path:
 
 
 async def start_if_due(tavern: Tavern) -> bool:
-    """Start the latest night if it was missed and nobody is at it, and return whether it did. This never fails."""
+    """Start the latest night if it was missed and no other process will run it. Return whether it was started.
+
+    An expected error is only logged, so that the caller's own command does not fail.
+    """
     home = tavern.settings.home
     try:
         async with tavern.read() as tx:
@@ -102,14 +105,14 @@ def _is_in_the_project(folder: Path) -> bool:
 
 
 async def run(found: Settings) -> None:
-    """Make the latest night's backup and dreams, unless another process is at it."""
+    """Make the latest night's backup and dreams, unless another process is already making them."""
     from bot.chat import attachments
     from bot.core import logs
     from bot.jobs import night, supervisor
 
     i18n.use(found.language)
     with suppress(Busy):
-        # It waits a moment, since those who only look at the lock hold it briefly.
+        # Wait up to a second for the lock, since a process that only checks the lock also holds it briefly.
         async with locks.holding(lock_of(found.home), 1), Tavern(found) as tavern:
             logs.start(found, to_terminal=False)
             jobs = {"deleted-files": attachments.remove_dropped, "backup": night.back_up, "night": night.run_if_due}

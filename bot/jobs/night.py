@@ -1,4 +1,4 @@
-"""The nightly jobs: the backup, and then the dreams. Each finds for itself a night that was slept through."""
+"""The nightly jobs: the backup, and then the dreams. Each job catches up by itself on a missed night."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ async def back_up(tavern: Tavern) -> None:
 
 
 async def run_if_due(tavern: Tavern) -> bool:
-    """Run the latest night, unless that was done or the tavern is younger than it."""
+    """Run the latest night, unless it has run already or every persona was created after it was due."""
     async with tavern.read() as tx:
         fired = schedule.last_night(tx.settings, tx.now)
         if fired is None or not await schedule.dreams_are_due(tx, fired):

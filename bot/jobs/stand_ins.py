@@ -1,6 +1,7 @@
-"""Stand-ins: a persona's mind answers in the channel what nobody has come to hear.
+"""Stand-ins: a persona's mind answers, in the channel, the mentions and dings that the persona has not picked up.
 
-Whatever it is told may end up in public. So it is told only what is fit for that, and has no tools.
+Anything in a stand-in's prompt may end up in public. So the prompt holds only public material, and the stand-in has no
+tools.
 """
 
 import asyncio
@@ -73,7 +74,10 @@ async def _unheard(tx: Tx, persona: Persona) -> list[Unheard]:
 
 
 async def _is_open(tx: Tx, persona: Persona, unheard: Unheard) -> bool:
-    """Return whether no stand-in has had its turn. A mention of an actor gets one, not one for each persona."""
+    """Return whether no stand-in has taken its turn on this mention or ding yet.
+
+    A mention of an actor gets one turn in all, not one for each of the actor's personas.
+    """
     names_actor = unheard.message and await chat.names_directly(tx, unheard.ref, (persona.actor_id, 0))
     rivals = await people.personas(tx, persona.actor_id) if names_actor else [persona]
     return not await minds.had_turn(tx, [each.id for each in rivals], unheard.kind, unheard.ref)
@@ -96,7 +100,7 @@ async def answer_all(tavern: Tavern) -> None:
 
 
 async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
-    """Take the turn, and then think: a kill or a fault in between leaves silence, never a second answer."""
+    """Record the turn as taken, and only then ask the mind. A crash in between leaves no answer, rather than two."""
     async with tavern.write() as tx:
         if unheard not in await _unheard(tx, persona) or not await _is_open(tx, persona, unheard):
             return
@@ -112,7 +116,7 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
 
 
 async def _public_memory(tavern: Tavern, persona: Persona) -> str:
-    """Return what everybody may see of the core memory that is in force."""
+    """Return the public part of the core memory that is in force."""
     revision = (await audit.refresh(tavern, persona)).revision
     core, _rendered = await asyncio.to_thread(audit.read_core, writes.folder_of(tavern.settings, persona), revision)
     async with tavern.read() as tx:

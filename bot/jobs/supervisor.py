@@ -21,10 +21,10 @@ FIRST_RETRY = timedelta(seconds=2)
 
 @dataclass(frozen=True)
 class Job:
-    """Work that finds out from the rows what is left to do, so that running it once too often does no harm.
+    """Work that reads from the database what is left to do, so that an extra run does no harm.
 
-    It runs at the start and then `every` so often. `cron` also rings it on the dot. That alone would not
-    do, since a cron timer stands still while a desktop sleeps.
+    A job runs at the start, and then at intervals of `every`. With `cron` it also runs at those exact times. `cron`
+    alone is not enough, since a cron timer stands still while a desktop sleeps.
     """
 
     name: str
@@ -59,7 +59,7 @@ async def _keep_running(tavern: Tavern, job: Job) -> None:
 
 
 async def run_once(tavern: Tavern, job: Job) -> None:
-    """Run a job, and then set its timer: sooner than usual after a fault, and later with each further one."""
+    """Run a job, and set its timer. After a fault the pause is short, and it doubles with each further fault."""
     problem = None
     try:
         await job.run(tavern)
@@ -69,7 +69,7 @@ async def run_once(tavern: Tavern, job: Job) -> None:
     async with tavern.write() as tx:
         before = await jobs.timer(tx, job.name)
         failures = 0 if problem is None else 1 + (before.failures if before else 0)
-        # The count is a row, so the back-off outlasts a restart, as a retrying library's would not.
+        # The failure count is in the database, so the back-off survives a restart. A retry library's count would not.
         pause = min(FIRST_RETRY * 2 ** min(failures - 1, 20), job.every) if failures else job.every
         await jobs.save_timer(tx, Timer(job.name, clock.stamp(tx.now + pause), failures, problem))
 

@@ -23,8 +23,9 @@ from storage import channel
 from storage.people import Speaker
 
 log = logging.getLogger(__name__)
-# By message id. They outlive a connection. Until one has answered, its message is not marked as handled and no
-# cursor passes it, so that a bot that is killed meanwhile finds it in the history and runs it again.
+# The slow commands that are running, by message id. They outlive a connection. Until a command has answered, its
+# message is not marked as handled and no cursor passes the message. So if the bot is killed meanwhile, it finds the
+# command in the history and runs it again.
 running: dict[int, asyncio.Task[Answer]] = {}
 
 
@@ -57,7 +58,7 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
         await _replay(tavern, heard, request)
         return
     try:
-        if not operation.writes:  # Its answer is a post in the channel, so it counts all the same.
+        if not operation.writes:  # A read posts its answer too, so it counts against the rate limit.
             async with tavern.write(heard.at) as tx:
                 await firing.note_activity(tx, Speaker(await from_discord.account(tx, heard.author)), counted=True)
         if operation.private:
@@ -73,7 +74,10 @@ async def start(tavern: Tavern, back_rooms: BackRooms, heard: Heard, command: Te
 
 
 async def _replay(tavern: Tavern, heard: Heard, request: Request) -> None:
-    """Make again the rows of a command that was answered before a restore. What it did to files has survived."""
+    """Recreate the database rows of a command that was answered before a restore.
+
+    Its changes to files survived the restore. A command runs again only if it changes no file and nobody's rights.
+    """
     if request.call.operation.only_rows:
         await prepare_answer(tavern, request)
     async with tavern.write(heard.at) as tx:
@@ -115,7 +119,7 @@ class _Reply:
                 await tx.publish(Notice(text=answer.render(), **self.place))
 
     async def queue_or_retry(self, answer: Answer) -> None:
-        """Queue the answer, but raise a busy database or a full disk, so that the router tries again."""
+        """Queue the answer. If the database was busy or the disk full, raise instead, so that the router retries."""
         if answer.error and retries.is_temporary(answer.error) and explain(answer.error).code in ("busy", "disk_full"):
             raise answer.error
         await self.queue(answer)

@@ -53,13 +53,16 @@ async def hear(message: discord.Message) -> Heard:
 
 
 def attachments_of(message: discord.Message) -> list[Attachment]:
-    """Return a message's files. Discord does not list among its attachments one that an embed or a component shows."""
+    """Return a message's files, including any that an embed or a component shows.
+
+    Discord leaves such files out of the message's attachments.
+    """
     found: dict[int, Attachment] = {}
     for file in _files_of(message):
         kind = (file.content_type or file_store.type_of(file.filename)).partition(";")[0]
         found[file.id] = Attachment(name=_name_of(file), url=file.url, id=file.id, type=kind, size=file.size)
     for shown in readable.files_shown(message):
-        # Only what was uploaded to Discord is fetched. Any other address is the sender's to choose.
+        # Fetch only files uploaded to Discord. Any other address could point wherever the sender likes.
         if upload := re.fullmatch(f"(?:{re.escape(discord.Asset.BASE)}|{MEDIA_HOST}){UPLOAD_PATH}", shown.url):
             name, number = shown.name or unquote(upload["name"]), int(upload["id"])
             entry = Attachment(name=name, url=shown.url, id=number, type=file_store.type_of(name))
@@ -68,7 +71,10 @@ def attachments_of(message: discord.Message) -> list[Attachment]:
 
 
 def _name_of(file: discord.Attachment) -> str:
-    """Return a file's own name. Discord replaces one that is not ASCII, and keeps it as the title, less its suffix."""
+    """Return a file's original name.
+
+    Discord replaces a name that is not ASCII, and keeps the original, without its suffix, as the file's title.
+    """
     suffix = PurePosixPath(file.filename).suffix
     return file.title.removesuffix(suffix) + suffix if file.title else file.filename
 
@@ -78,7 +84,10 @@ def _files_of(message: discord.Message) -> list[discord.Attachment]:
 
 
 async def _add_answered(message: discord.Message, reference: discord.MessageReference, heard: Heard) -> None:
-    """Add an excerpt of what a reply answers. Discord mostly sends that along, but does not promise to."""
+    """Add an excerpt of the message that a reply answers.
+
+    Discord usually sends that message along with the reply, but does not promise to.
+    """
     heard.replies_to, answered = reference.message_id, reference.resolved
     if answered is None and reference.message_id:
         with suppress(discord.HTTPException, aiohttp.ClientError, OSError):

@@ -48,7 +48,7 @@ class Downloads:
         trying = retries.attempts(f"Downloading a file of #{message.seq}")
         try:
             data: bytes = await trying.copy(stop=stop_after_attempt(ATTEMPTS), reraise=True)(self._fetch, message, file)
-            async with self._storing:  # Two at once could pass the store's limit together.
+            async with self._storing:  # Two files stored at once could together exceed the store's limit.
                 outcome = await asyncio.to_thread(attachments.keep, self._tavern.settings, file, data)
         except (discord.DiscordException, aiohttp.ClientError, OSError, ValueError) as error:
             log.warning("A file of #%d was not downloaded: %s", message.seq, retries.cause_of(error))

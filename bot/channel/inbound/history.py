@@ -1,6 +1,6 @@
 """Reading the channel's history, for what was said while the bot was away and for events that Discord dropped.
 
-Only reading the history moves a cursor. A live message never does, so none can hide a gap.
+Only reading the history moves a cursor. If a live message moved it, the cursor could jump over missed messages.
 """
 
 import heapq
@@ -29,7 +29,11 @@ class ChannelHistory:
         take: Callable[[list[discord.Message]], Awaitable[None]],
         unsettled: Collection[int],
     ) -> None:
-        """`take` handles a message with its further parts. No cursor passes the `unsettled`, which it has put off."""
+        """Set up the reader.
+
+        `take` handles one message, or all the parts of a split text. `unsettled` holds the ids of the messages that may
+        still be edited, and no cursor moves past them.
+        """
         self.client = client
         self._take, self._unsettled = take, unsettled
         self.recheck = Recheck(client, router, unsettled)
@@ -45,10 +49,14 @@ class ChannelHistory:
         return list(threads.values())
 
     async def read(self, *, archived: bool) -> None:
-        """Handle all that is past the cursors. After a gap, `archived` adds closed threads, edits and deletions."""
+        """Handle every message that is newer than its channel's or thread's cursor.
+
+        Pass `archived` after a gap, to also read archived threads and look for edits and deletions.
+        """
         tavern = self.client.tavern
         main, threads = self.client.channel, await self._threads(archived=archived)
-        # Each history is read at another moment. What is newer than this comes live, in its turn.
+        # The histories are read at different moments, so all of them stop at one id, the horizon.
+        # Newer messages arrive as live events, which keeps them in order.
         known = [main.last_message_id or 0, *(thread.last_message_id or 0 for thread in threads)]
         horizon = max(known + [message.id async for message in history(main, limit=1)])
         async with tavern.write() as tx:
@@ -84,7 +92,7 @@ class ChannelHistory:
 
 
 async def _in_parts(messages: AsyncIterator[discord.Message], horizon: int) -> AsyncIterator[list[discord.Message]]:
-    """Yield the messages up to the horizon, each with the further parts of its text."""
+    """Yield the messages up to the id `horizon` in lists: a single message, or the parts of one split text."""
     parts: list[discord.Message] = []
     async for message in messages:
         if message.id > horizon:

@@ -13,7 +13,11 @@ PAGE = 100
 
 
 async def history(place: ChannelOrThread, **which: Any) -> AsyncIterator[discord.Message]:
-    """Yield a history. If it cannot be read, its cursor stays for a later try. A thread's fault holds up no other."""
+    """Yield the messages of a channel or thread.
+
+    If the place is forbidden or gone, stop quietly: its cursor stays for a later try. In a thread a server error is
+    passed over too, so that one thread does not hold up the others.
+    """
     faults = (discord.DiscordServerError,) if isinstance(place, discord.Thread) else ()
     with passing_over(place, discord.Forbidden, discord.NotFound, *faults):
         async for message in place.history(**which):

@@ -1,7 +1,8 @@
-"""Taking in the channel's events one at a time, in their order, and after any gap before them.
+"""Handling the channel's events one at a time and in order, after catching up on any that were missed.
 
-A bot's message keeps its turn until it has settled. Once it is edited it gives the turn up, so that a long
-stream holds nobody up, and is recorded as it stands if another message passes it.
+A bot's message holds up the queue until it has settled, that is, stayed unchanged for a moment. Its first edit frees
+the queue, so that a long streamed answer delays nobody. If a later message overtakes the edited message, the text so
+far is recorded first.
 """
 
 import asyncio
@@ -32,8 +33,8 @@ class Inbound:
         self.router = router
         self.has_gap = True
         self._unsettled: dict[int, Unsettled] = {}  # by id, in the order of arrival
-        self._waiting: dict[int, discord.Message] = {}  # for their turn, by id, in the order of arrival
-        self._deleted: set[int] = set()  # and still waiting for their turn
+        self._waiting: dict[int, discord.Message] = {}  # live messages in the queue, by id, in the order of arrival
+        self._deleted: set[int] = set()  # ids of the messages whose deletion is still in the queue
         self._history = ChannelHistory(client, router, self._take_from_history, self._unsettled.keys())
         self._turn = asyncio.Lock()  # discord.py runs listeners at once; they queue here in the order of arrival
         self._turn_began = 0.0
@@ -90,7 +91,10 @@ class Inbound:
 
     @property
     def can_close_gap(self) -> bool:
-        """Whether there is a gap that can be read. Without the permission the history is empty, not an error."""
+        """Whether there is a gap, and the bot may read the history to close it.
+
+        Without Read Message History, Discord returns an empty history instead of an error.
+        """
         with suppress(Refusal):  # The channel is not in the cache.
             return self.has_gap and self.client.permissions.read_message_history
         return False
@@ -123,7 +127,7 @@ class Inbound:
         return following if following and settling.continues(parts, following.message) else None
 
     async def _take_from_history(self, parts: list[discord.Message]) -> None:
-        """Handle messages from the history. One that changed a moment ago first waits to see if it changes again."""
+        """Handle messages from the history. If a bot's message changed a moment ago, first wait for it to settle."""
         settled = []
         for part in parts:
             age = discord.utils.utcnow() - (part.edited_at or part.created_at)
@@ -132,7 +136,7 @@ class Inbound:
             entry = self._unsettled.get(part.id)
             if entry is None or await entry.stays_as_sent():
                 settled.append(part)
-        # Messages that stand side by side only since one between them was deleted are not parts of one text.
+        # Two messages are not parts of one text if a deleted message stood between them.
         deleted = sorted(self._deleted & self._waiting.keys())
         for _gap, neighbours in groupby(parts, key=lambda part: bisect(deleted, part.id)):
             together = list(neighbours)
@@ -140,7 +144,11 @@ class Inbound:
             await self._handle([part for part in together if part in settled])
 
     async def _take_deleted_before(self, message: discord.Message) -> None:
-        """Handle the live messages that the history would pass, since it lacks them, such as a proxy's original."""
+        """Handle the queued live messages that came before `message` in its channel, and have since been deleted.
+
+        The history lacks deleted messages, so catching up would otherwise handle `message` ahead of them. An example is
+        a person's message that a proxy such as PluralKit has deleted and reposted.
+        """
         for earlier_id in sorted(self._deleted & self._waiting.keys()):
             earlier = self._waiting[earlier_id]
             if earlier_id < message.id and earlier.channel.id == message.channel.id:
@@ -151,7 +159,8 @@ class Inbound:
         if not parts:
             return
         await self._pass_those_before(parts[0])
-        if parts[0].webhook_id and self._deleted:  # A proxy's copy is known by its original being deleted.
+        # A proxy's copy is recognised by its deleted original, so record the queued deletions first.
+        if parts[0].webhook_id and self._deleted:
             await from_discord.delete(self.client.tavern, set(self._deleted))
         await self.router.handle_parts(parts)
         for part in parts:
@@ -168,7 +177,7 @@ class Inbound:
                 self._unsettled.pop(message.id, None)
 
     async def _pass_those_before(self, message: discord.Message) -> None:
-        """Record the messages that are still being written, and that this one passes, so that the order is kept."""
+        """Record the earlier messages that are still being edited, so that they stay ahead of `message`."""
         if self.client.is_own(message):
             return
         for entry in [entry for each, entry in self._unsettled.items() if each < message.id]:

@@ -1,6 +1,6 @@
 """All that a Discord message shows, as one readable text.
 
-Labels of ours stand in backticks, where no key fires.
+The labels that we add, such as `[poll]`, stand in backticks, so that they fire no trigger key.
 """
 
 import re
@@ -51,7 +51,7 @@ def _components_of(message: Shown) -> list[discord.Component]:
 
 
 def _flat(components: Iterable[discord.Component]) -> Iterator[discord.Component]:
-    """Yield the components, with those that hold others replaced by what they hold."""
+    """Yield the components, with each container replaced by its children."""
     for each in components:
         if isinstance(each, discord.SectionComponent):
             yield from _flat([*each.children, each.accessory])
@@ -74,7 +74,10 @@ def _label(text: str) -> str:
 
 
 def _role(guild: discord.Guild | None, mention: re.Match[str]) -> str:
-    """Return a bot's own role as a mention of the bot, which is what whoever picked it from Discord's list meant."""
+    """Return a role mention as text.
+
+    A bot's own role becomes a mention of the bot: whoever picked that role from Discord's list meant the bot.
+    """
     role = guild and guild.get_role(int(mention[1]))
     if role and role.tags and role.tags.bot_id:
         return f"<@{role.tags.bot_id}>"
@@ -94,7 +97,7 @@ def _pieces(message: Shown, *, with_embeds: bool) -> Iterator[str | None]:
 
 
 def _is_preview(embed: discord.Embed, content: str) -> bool:
-    """Return whether Discord made the embed from a link. For some sites it gives those the type of a bot's own."""
+    """Return whether the embed is a link preview. For some sites a preview has the type "rich", like a bot's embed."""
     return embed.type not in ("rich", None) or bool(embed.provider.name or (embed.url and embed.url in content))
 
 

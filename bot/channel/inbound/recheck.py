@@ -20,7 +20,7 @@ class Recheck:
     def __init__(self, client: ChannelContext, router: Router, unsettled: Collection[int]) -> None:
         self._client, self._router, self._unsettled = client, router, unsettled
         self._left: dict[ChannelOrThread, int] = {}  # the newest message of each place's next page
-        self._since: int | None = None  # the id from whose time on edits count; None once all is read
+        self._since: int | None = None  # edits count from this id's timestamp on; None once all pages are read
 
     @property
     def is_unfinished(self) -> bool:
@@ -54,9 +54,12 @@ class Recheck:
                 await self._router.handle_edit(message, may_be_new=False)
 
     async def _next_page(self, place: ChannelOrThread) -> list[discord.Message]:
-        """Delete from the record what a page lacks, and return its settled messages, the oldest first."""
-        # One request, so that the page is whole or empty. An empty one proves nothing: a permission may be lost.
-        # So each page begins with the oldest message of the one before.
+        """Read a place's next page, and delete from the record the messages that are missing from it.
+
+        Return the page's settled messages, the oldest first.
+        """
+        # One request, so that the page is whole or empty. An empty page proves no deletion, since the bot may have
+        # lost a permission. So each page overlaps the previous page by one message, and should never be empty.
         newest = self._left[place]
         page = [each async for each in history(place, limit=PAGE, before=discord.Object(newest + 1))]
         present = {message.id for message in page}

@@ -21,7 +21,7 @@ from storage import channel
 
 log = logging.getLogger(__name__)
 WRITTEN = ("default", "reply", "chat_input_command", "context_menu_command")
-PLURALKIT = 466378653216014359  # its application
+PLURALKIT = 466378653216014359  # PluralKit's application id
 
 
 class Router:
@@ -34,10 +34,10 @@ class Router:
         self._last_command: Heard | None = None  # by a person
 
     async def handle(self, message: discord.Message) -> None:
-        """Handle a message, unless that was done before.
+        """Handle a message, unless it was handled before.
 
-        One that keeps failing is set aside, so that it holds up no other. If even that cannot be written, the
-        fault is the database's: it is raised, and the queue waits.
+        A message that keeps failing is set aside, so that it does not hold up the others. If setting it aside fails
+        too, the database is at fault: the error is raised, and the queue waits.
         """
         if self._client.is_own(message):
             await self._sender.recognise(message)
@@ -91,7 +91,7 @@ class Router:
             await from_discord.chat_message(self._tavern, heard)
 
     async def _is_copy(self, message: discord.Message, heard: Heard) -> bool:
-        """Return whether the message is a proxy's copy of what a person has just written, and so is dealt with."""
+        """Deal with the message if it is a proxy's copy of what a person has just written, and return whether it is."""
         is_known, before = message.application_id == PLURALKIT, self._last_command
         if is_known and before and before.text == message.content and heard.at - before.at <= from_discord.PROXY_WINDOW:
             async with self._tavern.write() as tx:
@@ -125,7 +125,7 @@ class Router:
             await from_discord.give_up(self._tavern, heard, why, record=False)
 
     async def handle_edit(self, message: discord.Message, *, is_live: bool = False, may_be_new: bool = True) -> None:
-        """Handle a message's new text. One that has not been handled yet, such as a deferred reply, is a new one."""
+        """Handle an edit. A message that has not been handled yet, such as a deferred reply, counts as new."""
         if not settling.is_change(message) or self._client.is_own(message) or message.id in commands.running:
             return
         async with self._tavern.read() as tx:
@@ -159,7 +159,7 @@ class Router:
 
 
 def _is_chat(message: discord.Message) -> bool:
-    """Return whether what is said in the message's place is chat. In a private thread it is not."""
+    """Return whether the message counts as chat. Messages in private threads do not."""
     return not (isinstance(message.channel, discord.Thread) and message.channel.is_private())
 
 
@@ -176,5 +176,5 @@ def _is_plain_chat(heard: Heard) -> bool:
 
 
 def _may_be_command(start: str) -> bool:
-    """Return whether a text that begins so may turn out to be a command, which may hold a letter."""
+    """Return whether an unfinished text may turn out to be a command. A command may hold a private letter."""
     return checkin.split_tag(start)[1].lstrip().startswith(("!", "！"))

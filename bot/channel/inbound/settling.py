@@ -9,13 +9,13 @@ from datetime import timedelta
 import discord
 
 SETTLE_SECONDS = 2.0
-LONGEST_SECONDS = 300  # A message that never rests, such as a clock, is taken as it is then.
+LONGEST_SECONDS = 300  # After this long, a message that keeps changing, such as a clock, is taken as it stands.
 PART_GAP, MOST_PARTS = timedelta(seconds=2), 10
 
 
 @dataclass
 class Unsettled:
-    """A bot's message as it is now, and since when."""
+    """The latest version of a bot's message that may still change, and when it last changed."""
 
     message: discord.Message
     changed_at: float = field(default_factory=time.monotonic)
@@ -47,14 +47,18 @@ class Unsettled:
 def is_change(message: discord.Message) -> bool:
     """Return whether an update may have changed the text.
 
-    A link preview and a pin come as updates too, with no time of editing. But so does a deferred reply.
+    Link previews and pins also come as updates, and are told apart by having no edit time. A deferred reply to a
+    slash command has no edit time either, but does bring new text.
     """
     is_reply_to_command = message.interaction_metadata or message.type is discord.MessageType.chat_input_command
     return bool(message.edited_at or is_reply_to_command)
 
 
 def continues(parts: list[discord.Message], message: discord.Message) -> bool:
-    """Return whether a message is a further part of a text that a bot has split, and that may address someone."""
+    """Return whether `message` is the next part of a text that a bot has split.
+
+    Parts are joined only if the first part may address someone: it has an @, or refers to another message.
+    """
     first, last = parts[0], parts[-1]
     return (
         first.author.bot

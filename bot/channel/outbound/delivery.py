@@ -152,7 +152,7 @@ class Sender:
         return parts.marker_of(message.content, footer) if is_outbox else None
 
     async def recognise(self, message: discord.Message) -> None:
-        """Record a message of ours that has come back, live or from the history, or delete it as a second copy."""
+        """Record that a message of ours has arrived, when it is seen live or in the history. Delete a second copy."""
         if marker := self._marker_of(message):
             await self._keep_one(marker, message)
 

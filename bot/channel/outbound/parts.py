@@ -10,7 +10,7 @@ import discord
 from bot.channel.outbound import splitting
 from storage.db.outbox import Item
 
-# Of Discord's 2,000, the rest is for a persona's prefix and the small print.
+# Discord allows 2,000 characters. This leaves room for a persona's prefix and the small print.
 TEXT_LIMIT = 1850
 PING_WIDTH = 46
 MOST_PINGS = 10
@@ -29,9 +29,9 @@ class Part:
     avatar: str | None = None
     ping: list[int] = field(default_factory=list)  # actors
     silent: bool = False
-    reaction: str | None = None  # instead of a message, on the one that is replied to
+    reaction: str | None = None  # an emoji to put on the message that is replied to, instead of sending a message
     text_without_files: str = ""  # in place of `text`, if Discord refuses the files
-    continues: bool = False  # It is not the first part, so it pings only bots, which may hear nothing else.
+    continues: bool = False  # A later part of a text pings only bots, since a bot may read only what pings it.
 
 
 Renderer = Callable[[Item], Awaitable[list[Part]]]
@@ -59,7 +59,7 @@ def card(title: str, text: str, colour: int, footer: str = "") -> list[Part]:
 
 
 def marker(item: Item, number: int, count: int) -> str:
-    """Return the small print by which we know our own message again: a post's seq, or the outbox row."""
+    """Return the small print that identifies our message when we read it back: a post's seq, or the outbox row's id."""
     return (f"#{item.ref}" if item.kind == "post" else f"ref {item.id}") + (f" · {number}/{count}" if count > 1 else "")
 
 

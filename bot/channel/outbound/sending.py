@@ -1,4 +1,4 @@
-"""Sending one part to Discord: under its persona's name where that can be done, and without files if it must."""
+"""Sending one part to Discord: under its persona's name if possible, and without its files if they are refused."""
 
 import copy
 import io
@@ -37,7 +37,7 @@ def thread_of(place: object) -> discord.abc.Snowflake:
 
 
 async def send(webhook: Webhook, target: Target, part: Part, marker: str, item: Item) -> discord.Message:
-    """Send a part, and without its files if Discord refuses those. That is kept for `doctor`."""
+    """Send a part. If Discord refuses its files, send it without them, and record the problem for `doctor`."""
     try:
         return await _send(webhook, target, part, marker, item)
     except discord.HTTPException as error:

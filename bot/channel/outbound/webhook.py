@@ -25,7 +25,7 @@ def allowed_name(name: str) -> str:
 class Webhook:
     """The channel's webhook, found or made on first use.
 
-    Its token is asked for at each start and never stored, so no backup holds it.
+    The webhook's token is fetched from Discord at each start and never stored, so no backup holds it.
     """
 
     def __init__(self, client: ChannelContext) -> None:
@@ -34,7 +34,7 @@ class Webhook:
         self._resting_until = 0.0
 
     def forget(self) -> None:
-        """Drop the cached webhook. Discord bans those who go on calling a webhook that is gone."""
+        """Drop the cached webhook. Discord bans clients that keep calling a webhook that is gone."""
         self._found = None
 
     async def get(self) -> discord.Webhook | None:

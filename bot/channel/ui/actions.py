@@ -39,7 +39,7 @@ async def respond(
     *args: Arguments.args,
     **kwargs: Arguments.kwargs,
 ) -> None:
-    """Run an operation as whoever pressed. The result is theirs alone; what is public goes by the outbox."""
+    """Run an operation as the user who pressed. Only that user sees the result; public posts go through the outbox."""
     await respond_as(interaction, None, function, *args, **kwargs)
 
 
@@ -51,7 +51,7 @@ async def respond_as(
     *args: Arguments.args,
     **kwargs: Arguments.kwargs,
 ) -> None:
-    """Do as `respond`, under one of the presser's names."""
+    """Like `respond`, but act as `speaker`, which is one of the user's names."""
     ticket = replace(await acknowledge(interaction, Door.SLASH), name=speaker)
     await answer_privately(interaction, Request(ticket, bind(function, *args, **kwargs)))
 

@@ -52,7 +52,7 @@ class Field(discord.ui.Label["Form"]):
 
 
 class Form(discord.ui.Modal):
-    """A form. If what it leads to is refused, the user gets the typed text back as a file."""
+    """A form. If the submitted command is refused, the user gets the typed text back as a file."""
 
     def __init__(self, title: str, fields: Sequence[Field], submit: Submit) -> None:
         super().__init__(title=splitting.clip(title, 45), timeout=3600)

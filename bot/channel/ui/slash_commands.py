@@ -34,7 +34,10 @@ class SlashCommands(app_commands.CommandTree[ChannelContext]):
 
 
 class Translator(app_commands.Translator):
-    """The translator of descriptions into each user's Discord language. Names stay, so that the docs hold for all."""
+    """Translates descriptions into each user's Discord language.
+
+    Command names are not translated, so that the docs are right for every user.
+    """
 
     async def translate(
         self, string: app_commands.locale_str, locale: discord.Locale, context: app_commands.TranslationContextTypes

@@ -1,4 +1,4 @@
-"""The file-based tavern's command lines, translated into today's operations."""
+"""The file-based tavern's command lines, translated into tavernkeep's operations."""
 
 import asyncio
 import re
@@ -20,19 +20,19 @@ from storage.files import textfiles
 
 T = TypeVar("T")
 LAST_MESSAGES = 20
-# These told the old tavern which queue to use and who was logged in. Today there is neither.
+# In the file-based tavern these arguments name a queue and a login. tavernkeep has neither, and ignores them.
 OBSOLETE = ("agent-id", "session_token")
 TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "optional": False}
 
 
 @dataclass(frozen=True)
 class Translation:
-    """An old command line as today's operation, arguments and speaker."""
+    """A command line of the file-based tavern, as a tavernkeep operation with its arguments and speaker."""
 
     operation: str
     arguments: dict[str, Any]
     speaker: str | None
-    actor: str | None = None  # whose persona the speaker is said to be
+    actor: str | None = None  # the actor that the command line names as the speaker's owner
 
 
 class _Given(dict[str, str]):
@@ -86,7 +86,7 @@ def translate(words: list[str], pairs: list[str], options: dict[str, str], calle
 
 
 def _read_long_values(given: _Given) -> None:
-    """Fill in `--arg-stdin NAME` and `--arg-file NAME=PATH`, by which agents keep a text from their shell."""
+    """Fill in `--arg-stdin NAME` and `--arg-file NAME=PATH`, which let an agent pass a text without shell quoting."""
     if name := given.pop("arg-stdin", None):
         given[name] = read_stdin()
     if pair := given.pop("arg-file", None):
@@ -105,7 +105,7 @@ def _look_up(query: Callable[[Tx], Awaitable[T]]) -> T:
 
 
 def _account(name: str | None) -> str | None:
-    """Return today's name of an old account, which differs if the import gave its name to a persona."""
+    """Return an imported account's name in tavernkeep. It differs if the import gave the old name to a persona."""
     actor = _look_up(lambda tx: old_tavern.account(tx, fold_name(name))) if name else None
     return actor.name if actor else name
 
@@ -125,7 +125,7 @@ def _tavern(given: _Given, caller: str | None) -> Translation:
     if op == "post" and not (persona or sender):
         given.need("sender")
     if op == "read" and not (persona or sender or caller or settings.load().pinned_to):
-        owner = _look_up(people.owner)  # The old `read` had no reader. This one leaves no trace of who it was.
+        owner = _look_up(people.owner)  # A legacy `read` names no reader. Reading as the owner leaves no trace.
         sender = owner.name if owner else settings.load().owner
     arguments = _post(given) if op == "post" else _read(given, room) if op == "read" else {"catch_up": True}
     operation = "post" if op == "post" else "read"
@@ -134,14 +134,17 @@ def _tavern(given: _Given, caller: str | None) -> Translation:
 
 def _post(given: _Given) -> dict[str, Any]:
     text = given.need("body")
-    # A ref was only ever a path to look at, so it stays one. `post --attach` sends a file.
+    # A ref is only a path to look at, so it goes into the text. To send the file itself, use `post --attach`.
     text += "".join(f"\n📎 {path.strip()}" for path in given.pop("refs", "").split("|") if path.strip())
     found = {"text": text, "reply_to": given.number("reply_to"), "tag": tag_of(given.pop("meta", ""))}
     return {name: value for name, value in found.items() if value is not None}
 
 
 def _read(given: _Given, room: str) -> dict[str, Any]:
-    """Return the arguments for the messages after `since_seq`, or else the last ones. The reader's place stays."""
+    """Return the arguments that read the messages after `since_seq`, or else the latest messages.
+
+    The reader's cursor does not move.
+    """
     limit, since = given.number("limit") or given.number("tail"), given.number("since_seq")
     if since is None:
         limit = count = limit or LAST_MESSAGES
@@ -174,7 +177,7 @@ def _ding(verb: str, given: _Given) -> Translation:
     if verb == "send":
         context = given.pop("session-context", "")
         text = given.need("body") + (f"\n({context})" if context else "")
-        # An old ding stayed in its inbox unless it was broadcast.
+        # In the file-based tavern, a ding is private unless it is broadcast.
         arguments = {
             "to": given.need("to"),
             "text": text,

@@ -76,7 +76,7 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
     answers = setup.interview(
         now, asyncio.run(setup.suggested_owner(now)), {name: value for name, value in given.items() if value}
     )
-    # What cannot be written is refused before anything changes.
+    # A dry run, so that an answer that .env cannot hold is refused before anything changes.
     env_file.updated(now.home / ".env", {settings.variable(name): value for name, value in answers.items()})
 
     async def name_the_owner() -> None:
@@ -186,7 +186,7 @@ def hook(
     waits beside the window, and wakes it for news.
     """
     _use_home(home)
-    if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client is thinking for a persona, and is no window of its own.
+    if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client runs as a persona's mind, so it is not a window.
         return 0
     if listen:
         from bot.doors.clients import waiter

@@ -24,7 +24,7 @@ from storage.errors import Unreadable
 from storage.files import textfiles
 
 Programs = Mapping[str, Program]
-DONE_BUT_NOT_SHOWN = DONE_IN_PART = 3  # since 1 promises that nothing was changed
+DONE_BUT_NOT_SHOWN = DONE_IN_PART = 3  # not 1, because exit status 1 promises that nothing was changed
 KEEP_FROM_STARTING = ("storage", "no_tavern", "newer_database", "bad_setting")
 FILE_NAME = re.compile(r"[^\n\0]{1,250}\.(?:md|txt|json)")
 
@@ -48,7 +48,7 @@ def _main(words: list[str], programs: Programs, json_wanted: bool) -> int:
 
             output.say(f"tavernkeep {version('tavernkeep')}")
             return 0
-        with suppress(Refusal):  # An unreadable file is reported by what needs the settings.
+        with suppress(Refusal):  # An unreadable settings file is reported later, by the command that needs it.
             settings.use_language()
         line = Menu(Door.CLI, programs).parse(words or ["help"])
         if isinstance(line, Help):
@@ -83,7 +83,7 @@ def _check_not_sandboxed() -> None:
 
 
 def _with_way_out_of_sandbox(refusal: Refusal) -> Refusal:
-    """Add the way out to a failure to open the home from Codex, whose sandbox may write only to the project."""
+    """Under Codex, add advice to use MCP to a storage or file error. Codex's sandbox may write only to the project."""
     if refusal.code in ("storage", "file") and "CODEX_THREAD_ID" in os.environ:
         return Refusal(refusal.code, sentences(without_advice(refusal.message), _use_the_tools()))
     return refusal
@@ -136,7 +136,7 @@ def run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
     try:
         return asyncio.run(_run(line, name, arguments))
     except EXPECTED as error:
-        # What keeps the doctor from starting is its finding.
+        # If `doctor` itself cannot start, it reports the cause as its finding.
         if name != "doctor" or (refusal := explain(error)).code not in KEEP_FROM_STARTING:
             raise
         problem = without_advice(refusal.message)
@@ -160,7 +160,7 @@ async def _run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
             return DONE_IN_PART if await chat.run(tavern, request) else 0
         try:
             answer = await dispatch(tavern, request, show)
-        except OSError as error:  # From showing it: the operation's own errors have become refusals.
+        except OSError as error:  # Printing the answer failed. The operation's own errors arrive as refusals.
             if not call.operation.writes:
                 raise
             output.abandon_stdout()

@@ -1,6 +1,6 @@
-"""Antigravity, from antigravity.google/docs: hooks and MCP. It has not been run.
+"""Antigravity, from antigravity.google/docs: hooks and MCP. This module is untested with the real client.
 
-It has no event for a compaction, and gives no prompt's text.
+Antigravity has no event for a compaction, and gives no prompt's text.
 """
 
 import re
@@ -15,18 +15,21 @@ from bot.upkeep import hook_files
 from bot.wakes.moment import Moment
 
 CLIENT = "antigravity"
-EVENTS = ("PreInvocation", "Stop")  # Older versions have no SessionStart, and do not name an event in its input.
-HAS_FINISHED = ("model_stop", "no_tool_call")  # by its documentation, and by its users' reports
+EVENTS = ("PreInvocation", "Stop")  # Older Antigravity has no SessionStart, and its hook input names no event.
+HAS_FINISHED = ("model_stop", "no_tool_call")  # termination reasons, from Antigravity's docs and its users' reports
 
 
 def program_word(path: str, *, windows: bool) -> str:
-    """Return a program's path for Antigravity. On Windows it uses cmd.exe, and passes quotes on as part of the name."""
+    """Return a program's path for Antigravity's shell.
+
+    On Windows, Antigravity uses cmd.exe and passes quotes on as part of the program's name.
+    """
     if not windows:
         return path if re.fullmatch(r"[\w./-]+", path) else '"' + re.sub(r'(["$`\\])', r"\\\1", path) + '"'
     folder, _slash, name = path.replace("/", "\\").rpartition("\\")
     if re.fullmatch(r"[\w.:\\-]+", folder):
         return f"{folder}\\{name}"
-    # Without quotes, a program cannot be given a path with a space, but `pushd` can.
+    # An unquoted program path cannot have a space, but the folder after `pushd` can.
     return "pushd " + re.sub(r"([&()^%!])", r"^\1", folder) + f"&& .\\{name}"
 
 

@@ -14,14 +14,20 @@ from bot.wakes.moment import Moment
 
 CLIENT = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
-CONTEXT_SIZES = (200_000, 1_000_000)
-RESERVE = 25_000  # tokens. Within 23,000 of the end, a compaction that is put off ends the turn.
-EARLIEST = 150_000  # Unless the user asks for it, a compaction below this means that the model has refused the prompt.
-TRANSCRIPT_LAG = 0.3  # seconds
+CONTEXT_SIZES = (200_000, 1_000_000)  # the models' context sizes, in tokens
+# Tokens to keep free. With fewer than 23,000 left in the context, putting off a compaction ends the agent's turn.
+RESERVE = 25_000
+# An automatic compaction below this many tokens means that the model has refused the prompt, so putting it off would
+# end the turn. The exception is a user who has configured compaction through a CLAUDE...COMPACT variable.
+EARLIEST = 150_000
+TRANSCRIPT_LAG = 0.3  # seconds to wait for Claude Code to write the latest step to the transcript
 
 
 def setup(connection: Connection) -> Client:
-    """Return the set-up. With `args` a hook runs in no shell. SessionEnd has only 1.5 s without a timeout."""
+    """Return the set-up for Claude Code.
+
+    A hook that has `args` runs without a shell. Every hook sets a timeout, since SessionEnd otherwise gets only 1.5 s.
+    """
 
     def handler(*words: str, timeout: int = entries.HOOK_SECONDS) -> dict[str, Any]:
         command, *arguments = connection.hook(CLIENT, *words)
@@ -92,7 +98,11 @@ def _summary(event: Event) -> str:
 
 
 def _has_space(transcript: str) -> bool | None:
-    """Return whether the context can take another step. No event says, so this goes by the last use that is logged."""
+    """Return whether the context has room for another step, or None if the transcript does not tell.
+
+    No hook event gives the context's size. So this takes the last token usage in the transcript, and adds one token for
+    every four bytes logged after it. An API error since that usage counts as no room.
+    """
     time.sleep(TRANSCRIPT_LAG)
     for entry, following in moments.last_lines(transcript, b'"usage"'):
         if entry.get("isApiErrorMessage"):
@@ -106,7 +116,10 @@ def _has_space(transcript: str) -> bool | None:
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
-    """Return the answer. Context holds a stop too, where `block` would show the user an error."""
+    """Return the hook's answer.
+
+    At a stop, added context is enough to keep the agent going. `block` would do so too, but shows the user an error.
+    """
     return {"decision": "block", "reason": text} if moment.kind == "compacting" else moments.context(name, text)
 
 

@@ -16,11 +16,11 @@ ADD_CONTEXT = ("SessionStart", "UserPromptSubmit", "PostToolUse")
 
 
 def setup(connection: Connection) -> Client:
-    """Return the set-up. Codex cuts a hook's context at about 10,000 bytes unless its limit is 0."""
+    """Return the set-up. Codex cuts a hook's context at about 10,000 bytes unless additionalContextLimit is 0."""
     handler = {"type": "command", "command": connection.hook_line(CLIENT), "timeout": entries.HOOK_SECONDS}
     wanted = {event: {"hooks": [handler | {"additionalContextLimit": 0}]} for event in ADD_CONTEXT}
     wanted |= {event: {"hooks": [handler]} for event in ("Stop", "PostCompact")}
-    wanted["SessionEnd"] = {"hooks": [handler | {"timeout": 3}]}  # the most that it allows
+    wanted["SessionEnd"] = {"hooks": [handler | {"timeout": 3}]}  # the longest that Codex allows here
     if connection.listen:
         line = connection.hook_line(CLIENT, "--listen")
         wanted["Stop"]["hooks"].append(handler | {"command": line, "timeout": entries.WAITER_SECONDS, "async": True})

@@ -24,7 +24,7 @@ def _blanked(text: str, pattern: re.Pattern[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    """Return the text as strict JSON, with every character in its place."""
+    """Return the text as strict JSON. Comments and trailing commas become spaces, so no position shifts."""
     return _blanked(_blanked(text, STRING_OR_COMMENT), STRING_OR_LAST_COMMA)
 
 
@@ -100,7 +100,7 @@ def _without(text: str, members: list[Member], member: Member, start: int, closi
         head = text[:comma] + text[comma + 1 : member.start]
     if len(members) == 1 and not (head[start + 1 :] + kept + tail[: tail.index(text[closing])]).strip():
         return head[: start + 1] + tail.lstrip()
-    # A line comment before it, or among those kept, must still be ended by a line break.
+    # A // comment before the member, or kept from inside it, must still end with a line break.
     last_line = (head.rstrip() + kept).rpartition("\n")[2]
     is_open = any((found[1] or "").startswith("//") for found in STRING_OR_COMMENT.finditer(last_line))
     is_open = is_open and not tail.lstrip(" \t").startswith("\n")

@@ -46,7 +46,7 @@ def _path_in(folder: Path, file: str) -> Path:
 
 
 def _settings_in(path: Path) -> Any:
-    """Return a file's settings, or None if it is missing or cannot be read. Editing it says why it cannot."""
+    """Return a file's settings, or None if it is missing or cannot be read. `_edited` reports the reason later."""
     with suppress(*settings_file.FAULTS):
         return settings_file.parse(path, settings_file.read(path)) if path.exists() else None
     return None
@@ -57,7 +57,10 @@ def _files_of(client: Client) -> list[str]:
 
 
 def _users_own(client: Client, folder: Path) -> Own:
-    """Return what a folder's settings have of the user's that could pass for ours, and that a removal has to leave."""
+    """Return the user's own approvals and empty values in a folder's settings.
+
+    They could be mistaken for ours, and `connect --remove` must leave them.
+    """
     found = {file: _settings_in(_path_in(folder, file)) for file in _files_of(client)}
     blanks = [
         (file, *each)
@@ -125,7 +128,7 @@ def _shares_skill(name: str, connection: Connection, known: Mapping[str, Own]) -
 def connect(
     client_name: str, connection: Connection, folder: Path | None, *, dry_run: bool, known: dict[str, Own] | None = None
 ) -> Result[Connected]:
-    """Connect a folder. `known` has the clients that are on record there, and this one is added to it."""
+    """Connect a folder. `known` has the clients that are on record for the folder, and `client_name` is added to it."""
     known = {} if known is None else known
     if client_name == "mcp":
         return Result(_snippet(connection), Connected(mcpServers={NAME: connection.server}, changed=[]))

@@ -1,4 +1,4 @@
-"""Cursor, from its documentation of MCP, hooks and the CLI's permissions. It has not been run."""
+"""Cursor, from its documentation of MCP, hooks and the CLI's permissions. Untested with the real client."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from bot.wakes.moment import Moment
 
 CLIENT = "cursor"
 PERMISSIONS = ".cursor/cli.json"
-# Its event for a prompt can add no context, so a key there would be paid for and never shown.
+# Cursor's prompt event is left out. It can add no context, so a key in a prompt would be paid for and never shown.
 EVENTS = ("sessionStart", "postToolUse", "stop", "preCompact", "sessionEnd")
 
 
@@ -30,7 +30,7 @@ def setup(connection: Connection) -> Client:
             settings.clear()
 
     def permissions(settings: Any) -> None:
-        """Keep both lists, which Cursor requires, for as long as there is anything in either."""
+        """Keep both `allow` and `deny` while either has an entry, since Cursor requires both lists."""
         lists = entries.lookup(settings, ["permissions"])
         if lists and any(lists.values()):
             for name in ("allow", "deny"):

@@ -14,7 +14,7 @@ from bot.core.i18n import _
 from bot.upkeep import hook_files
 
 NAME = "tavernkeep"
-PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # in every shell
+PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # needs no quotes in any shell
 # -E and -P keep a project's own `bot` package out of the way, in its folder or on its PYTHONPATH.
 PYTHON_OPTIONS = ("-E", "-P", "-m")
 HOOK_SECONDS, WAITER_SECONDS = 30, 7 * 86_400
@@ -51,7 +51,10 @@ class Connection:
         return [Path(sys.executable).as_posix(), *PYTHON_OPTIONS, "bot.hook", *options]
 
     def hook_line(self, client: str, *words: str, program: ProgramWord | None = None) -> str:
-        """Return the hook as one line for a shell. Shells differ in their quotes, so it does without where it can."""
+        """Return the hook as one line for a shell.
+
+        Shells differ in their quoting, so options that would need quotes are packed into one base 64 word.
+        """
         python, *rest = self.hook(client, *words)
         module, options = rest[: len(PYTHON_OPTIONS) + 1], rest[len(PYTHON_OPTIONS) + 1 :]
         if not all(map(PLAIN_WORD.fullmatch, options)):
@@ -60,7 +63,7 @@ class Connection:
 
 
 def program_word(path: str, *, windows: bool) -> str:
-    """Return a program's path for a shell. One with a space does need quotes: on Windows, those of PowerShell."""
+    """Return a program's path for a shell, quoted only if needed. On Windows the quoting is PowerShell's."""
     if PLAIN_WORD.fullmatch(path):
         return path
     return "& '" + re.sub("(['‘’])", r"\1\1", path) + "'" if windows else shlex.quote(path)
@@ -72,7 +75,7 @@ class Approval(NamedTuple):
     file: str
     keys: tuple[str, ...]
     value: str
-    rule: str | None = None  # what a table says of it
+    rule: str | None = None  # in a table, what `value` maps to, such as "allow"
 
     def is_in(self, settings: Any) -> bool:
         return self.value in (lookup(settings, self.keys) or ())
@@ -88,7 +91,7 @@ class Approval(NamedTuple):
             drop_if_empty(settings, self.keys)
 
     def _set_rule(self, settings: Any, *, wanted: bool) -> None:
-        """Add the rule to a table that is there, unless the user has one of their own about our tools."""
+        """Add or remove our rule. It is added only to an existing table that has no rule about our tools yet."""
         rules = lookup(settings, self.keys)
         if isinstance(rules, dict) and wanted and not any(name.startswith(NAME) for name in rules):
             rules[self.value] = self.rule
@@ -97,11 +100,11 @@ class Approval(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """A setting of the user's that shuts the tavern out. It is theirs to change."""
+    """A user's setting that shuts the tavern out. `connect` reports it, and leaves the change to the user."""
 
     file: str
     keys: tuple[str, ...]
-    applies: Callable[[Any], bool]  # to its value, if it has one
+    applies: Callable[[Any], bool]  # given the setting's value, if set: whether it shuts the tavern out
 
 
 def names_us(value: Any) -> bool:
@@ -118,7 +121,7 @@ def lookup(settings: Any, keys: Sequence[str]) -> Any:
 
 
 def container(settings: Any, keys: Sequence[str], kind: type = dict) -> Any:
-    """Return the table or list under these keys. One that is missing or null is made."""
+    """Return the table or list under these keys. Create it if it is missing or null."""
     for number, key in enumerate(keys, 1):
         wanted = kind if number == len(keys) else dict
         if settings.get(key) is None:
@@ -172,7 +175,10 @@ def is_ours(handler: Mapping[str, Any]) -> bool:
 
 
 def put_hooks(settings: Any, wanted: Mapping[str, dict[str, Any]], *, remove: bool, section: str = "hooks") -> None:
-    """Make our entry under each event the wanted one, and leave none elsewhere. An entry is a handler, or a group."""
+    """Put the wanted entry under each event in `wanted`, and remove our entries from all other events.
+
+    An entry is a handler, or a group of handlers.
+    """
     for event in dict.fromkeys([*(lookup(settings, [section]) or {}).keys(), *wanted]):
         entries, entry = lookup(settings, [section, event]), None if remove else wanted.get(event)
         if entry and entries is not None:

@@ -16,11 +16,12 @@ from storage.files import textfiles
 
 CLIENT = "gemini"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
-SUBAGENT_TOOL = "invoke_agent"  # A subagent's own events bear no mark, so its call has to bracket them.
+# A subagent's events look like the main agent's. They are recognised by coming between this tool's start and end.
+SUBAGENT_TOOL = "invoke_agent"
 
 
 def setup(connection: Connection) -> Client:
-    """Return the set-up. A hook's timeout is in milliseconds, and a tool's ten minutes are enough for `wait`."""
+    """Return the set-up. A hook's timeout is in milliseconds, and the ten-minute tool timeout is enough for `wait`."""
     line, timeout = connection.hook_line(CLIENT), 1000 * entries.HOOK_SECONDS
     group = {"hooks": [{"type": "command", "name": NAME, "command": line, "timeout": timeout}]}
     wanted = dict.fromkeys(EVENTS, group) | {"BeforeTool": {"matcher": SUBAGENT_TOOL, **group}}
@@ -43,10 +44,10 @@ def setup(connection: Connection) -> Client:
 def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     tool, source = text_of(event, "tool_name"), event.get("source")
-    prompt = typed.words(text_of(event, "prompt"))  # Run headless, it puts what other start hooks gave in front.
+    prompt = typed.words(text_of(event, "prompt"))  # Headless, Gemini puts other start hooks' output before it.
     moment = {
-        # The brief waits for the first prompt. What is said at the start is dropped after /clear, and at a resume.
-        # Run headless, the client joins it to the user's prompt, and a resume then drops that too.
+        # The brief waits for the first prompt, since Gemini drops a start hook's output after /clear and at a resume.
+        # Headless, Gemini joins that output to the user's prompt, and a resume then drops the prompt too.
         "SessionStart": None if source == "resume" else Moment("forgot", window, transcript),
         "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
         "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
@@ -60,7 +61,7 @@ def read(name: str, event: Event) -> Moment | None:
 
 
 def _with_snapshot(moment: Moment) -> Moment:
-    """Add the transcript's newest summary. A compaction has no event, and is known only by that."""
+    """Add the transcript's newest summary. Gemini has no event for a compaction, so a new summary is the only sign."""
     moment = replace(moment, transcript_mark=f"{os.path.getsize(moment.transcript)} {moment.transcript}")
     for entry, _following in moments.last_lines(moment.transcript, b"</state_snapshot>"):
         content = entry.get("content")

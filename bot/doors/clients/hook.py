@@ -78,7 +78,7 @@ async def _handle(tavern: Tavern, ticket: Ticket, moment: Moment, client: str, n
         if moment.kind == "stop":
             await turns.turn_end(tavern, caller, conversation=moment.window)
         results = []
-        if owes_brief and moment.kind in ("prompt", "tool"):  # These are the first events that can carry it.
+        if owes_brief and moment.kind in ("prompt", "tool"):  # The first events that can carry the brief.
             results.append(await _answer(tavern, ticket, caller, moment, "start"))
             await dispatch.mark_as_read(tavern, results[0])  # So the news that follows does not repeat the brief.
         if moment.kind in hooks.ANSWERS:

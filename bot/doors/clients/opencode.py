@@ -10,7 +10,7 @@ FILE = "opencode.json"
 
 
 def setup(connection: Connection) -> Client:
-    """Return the set-up. Its tools need no approval, unless the user's own rules ask for one."""
+    """Return the set-up. In opencode, tools need no approval unless the user's own rules ask for one."""
     server = {"type": "local", "command": connection.command("mcp"), "enabled": True}
 
     def edit(settings: Any) -> None:

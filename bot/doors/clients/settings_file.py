@@ -29,8 +29,8 @@ def parse(path: Path, text: str) -> Any:
 
 
 def blanks(settings: Any, keys: Sequence[str] = ()) -> Iterator[Blank]:
-    """Yield the places at which settings are empty. Taking our entries out must not take those with it."""
-    if settings in (None, [], {}) or keys == ("version",):  # Cursor's, which `connect` also writes
+    """Yield the empty values in the settings, with their keys. Removing our entries must not remove these values."""
+    if settings in (None, [], {}) or keys == ("version",):  # Cursor's `version`, which `connect` also writes
         yield keys, settings
     elif isinstance(settings, dict):
         for key, value in settings.items():
@@ -75,13 +75,16 @@ def _reads_as(path: Path, text: str, wanted: Any) -> bool:
 
 
 def _toml_texts(text: str, edit: Edit) -> Iterator[str]:
-    """Yield the edited text, and then one with our tables at its end. tomlkit can misplace them among dotted keys."""
+    """Yield two candidates for the edited text: tomlkit's edit, and then the old text with our tables appended.
+
+    The second is a fallback, since tomlkit can misplace our tables among dotted keys.
+    """
     document = tomlkit.parse(
         text.rstrip("\n") + "\n" if text else ""
     )  # Else a table that is added runs into the last line.
     edit(document)
     new = tomlkit.dumps(document)
-    # A comment just below our table belongs to it, as TOML sees things, and would go with it.
+    # tomlkit counts a comment just below our table as part of the table, and would remove both.
     lost = [comment for comment in re.findall(r"^\s*(#.*)", text, re.MULTILINE) if comment not in new]
     yield "\n".join([new.rstrip("\n"), *lost]).lstrip("\n") + ("\n" if new.strip() or lost else "")
     edit(ours := tomlkit.document())
@@ -89,7 +92,7 @@ def _toml_texts(text: str, edit: Edit) -> Iterator[str]:
 
 
 def _users_part(value: Any) -> Any:
-    """Return settings without our entries, and without what is empty. An edit of ours leaves this as it is."""
+    """Return the settings without our entries and without empty values. Our edits must not change this part."""
     if isinstance(value, dict):
         kept = {key: _users_part(each) for key, each in value.items() if not _is_our_key(key, each)}
         is_emptied_group = isinstance(value.get("hooks"), list) and value["hooks"] and not kept["hooks"]

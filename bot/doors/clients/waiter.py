@@ -48,7 +48,7 @@ async def run(line: CommandLine, client: str) -> int:
                 async with locks.holding(presence.waiter_lock(tavern.settings, window), 0.5):
                     return await _wait(tavern, window, processes)
     except Busy:
-        pass  # The window has its waiter.
+        pass  # The window already has a waiter.
     except Exception as error:
         output.say(f"tavernkeep: {explain(error).message}", sys.stderr)
     return 0
@@ -120,7 +120,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _claude_process() -> list[psutil.Process]:
-    """Return the process that the waiter must not outlive. If that is killed, it reports no end."""
+    """Return Claude Code's process, which the waiter must not outlive. A killed Claude Code sends no SessionEnd."""
     return [psutil.Process(int(os.environ.get("CLAUDE_PID") or os.getppid()))]
 
 
@@ -146,7 +146,8 @@ def _codex_terminals(folder: str) -> list[psutil.Process] | None:
     """Return the processes that the waiter must not outlive, or None if no terminal shows the window.
 
     Codex's daemon keeps a window for a minute after its terminal closes, and would run a turn in it unseen. Nothing
-    ties a terminal to its window, so the waiter ends with any that could be its own. The next stop starts another.
+    tells which terminal shows which window, so the waiter ends when any likely terminal closes. The next Stop hook
+    starts a new waiter.
     """
     above = [each for each in psutil.Process().parents() if _is_codex(each)]
     if not above or _is_terminal(above[0]):

@@ -59,7 +59,7 @@ def usage_error(command: Command, problem: str) -> UsageError:
 
 
 class Program(NamedTuple):
-    """A command of the command line's own, which is no operation."""
+    """A command that only the command line has. It is not an operation."""
 
     function: Callable[..., Any]
     group: Group = Group.OTHER
@@ -128,7 +128,7 @@ class Menu:
     def _likely(self, typed: str, among: Mapping[str, Command]) -> str | None:
         """Return the command that was probably meant, if any.
 
-        It goes by the last word, and only a close one: `actor merge` is no guess for `actor rename`.
+        Only the last word is compared, and it must be close: `actor merge` is no guess for `actor rename`.
         """
         names = among or (*self.programs, *commands.FIRST_WORDS, *self.everything())
         by_word = {name.split()[-1]: name for name in reversed(list(names))}
@@ -150,7 +150,7 @@ class Menu:
 
 
 def _gist(family: Mapping[str, Command]) -> str:
-    """Return a lone command's summary, or what a family is for and its second words."""
+    """Return a lone command's summary, or a family's purpose and its subcommands."""
     first = next(iter(family.values()))
     word, _space, second = first.name.partition(" ")
     if not second:
@@ -159,7 +159,7 @@ def _gist(family: Mapping[str, Command]) -> str:
 
 
 def take_name(words: list[str]) -> list[str]:
-    """Remove the next word that is not one of the options that may stand anywhere."""
+    """Remove and return the next word of the command's name, skipping the options that may stand anywhere."""
     position = 0
     while position < len(words) and (option := words[position].partition("="))[0] in EVERYWHERE:
         position += 2 if EVERYWHERE[option[0]] and not option[1] else 1

@@ -16,7 +16,7 @@ START = re.compile(r"\s*[!！]([A-Za-z][\w-]*)(?=\s|$)")
 WORD = re.compile(r"""\s*(?:(--[\w-]+=)?(?:"([^"]*)"|'([^']*)'|“([^“”]*)”|「([^「」]*)」)(?=\s|$)|(\S+))""")
 OPTION = re.compile(r"(?:--[a-z][\w-]*|-h)(?:=.*)?", re.DOTALL)
 LOCAL_PROGRAMS = ("run", "demo", "init", "restore", "view", "mcp", "hook", "connect", "legacy")
-CAUTIOUS = ("--private", "--dry-run")  # to go ahead without one of these could not be taken back
+CAUTIOUS = ("--private", "--dry-run")  # If one of these were taken as text, the command could not be undone.
 SHORTEST_TYPO = 4  # "!why" is one letter from "!who", and is only a word
 
 
@@ -78,7 +78,7 @@ def _next_word(text: str, position: int) -> tuple[str, bool, int] | None:
 def _split(first: str, text: str) -> tuple[list[str], str]:
     """Split the message into command-line words, and also return the text that took the rest of it.
 
-    That text is returned empty if `--` said that it is meant so.
+    The caller checks that text for misplaced options. After `--` it is meant literally, so "" is returned instead.
     """
     name, options = [first], []
     values: list[str] = []

@@ -1,4 +1,4 @@
-"""An image as MCP content that a model's provider will take. One that it refuses can wedge a whole conversation."""
+"""An image as MCP content that a model's provider will accept. A refused image can wedge a whole conversation."""
 
 import base64
 import io
@@ -15,7 +15,7 @@ LIGHT = 200  # of 255
 
 
 def content(path: Path) -> types.ImageContent | types.TextContent:
-    """Return the image as a person would see it, or say that the file is none. This blocks."""
+    """Return the image as a person would see it, or a text saying that the file is no image. This blocks."""
     try:
         with Image.open(path, formats=FORMATS) as image:
             image.load()
@@ -34,8 +34,8 @@ def _is_see_through(image: Image.Image) -> bool:
 
 
 def _as_jpeg(image: Image.Image) -> bytes:
-    """Return the image shrunk to fit, on white, or on black if what it shows is light."""
-    if image.mode.startswith("I"):  # Of 16 bits, a plain conversion would make all but the darkest white.
+    """Return the image as a JPEG, shrunk to fit. Transparent areas become white, or black if the image is light."""
+    if image.mode.startswith("I"):  # A plain conversion of a 16-bit image turns all but the darkest pixels white.
         image = image.point(lambda value: value / 256)
     image = image.convert("RGBA")
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

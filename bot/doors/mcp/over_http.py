@@ -80,9 +80,10 @@ def _is_foreign(scope: Scope) -> bool:
 
 
 def _listening_in(peer: Peer, user_agent: bytes, receive: Receive) -> Receive:
-    """Wrap `receive` to note what bears on other requests, since to the library each one stands alone.
+    """Wrap `receive` to note cancellations and the client's name.
 
-    That is a cancellation, and the client's name, which older versions of MCP give only in their first request.
+    Both matter to other requests, but the MCP library treats each request alone. Clients on older versions of MCP give
+    their name only in their first request.
     """
 
     async def receive_and_note() -> Message:
@@ -99,7 +100,7 @@ def _listening_in(peer: Peer, user_agent: bytes, receive: Receive) -> Receive:
 
 
 def _telling(peer: Peer, send: Send) -> Send:
-    """Wrap `send` so that it tells the peer of the reply. A request has only one, but pings may come before it."""
+    """Wrap `send` to tell the peer when the reply is written. A request has one reply, but pings may come first."""
 
     async def send_and_tell(message: Message) -> None:
         is_reply = b'"result"' in message.get("body", b"")

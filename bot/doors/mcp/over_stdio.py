@@ -19,7 +19,7 @@ from storage.errors import Unreadable
 
 
 class _Output(anyio.AsyncFile[str]):
-    """Standard output, which tells the peer of each reply that it writes. The library gives it one message a call."""
+    """Standard output, which tells the peer of each reply written. The library passes one message to each `write`."""
 
     def __init__(self, peer: Peer) -> None:
         super().__init__(sys.stdout)
@@ -40,7 +40,7 @@ class _Output(anyio.AsyncFile[str]):
 
 
 class _Input(anyio.AsyncFile[str]):
-    """Standard input, line by line. A line that is too long ends the server, since it may never end itself."""
+    """Standard input, line by line. A line that is too long ends the server, since that line may have no end."""
 
     def __init__(self) -> None:
         super().__init__(sys.stdin)

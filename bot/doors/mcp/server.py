@@ -32,7 +32,7 @@ class Peer:
     """One client, with the answers that the transport has not written to it yet.
 
     The library sends a reply after our handler has returned, and drops it if the client has cancelled or gone.
-    So the transport says when it writes one, and only then is its news marked as read.
+    So the transport reports when it writes a reply, and only then is the reply's news marked as read.
     """
 
     tavern: Tavern
@@ -40,7 +40,7 @@ class Peer:
     marking: asyncio.Lock = field(default_factory=asyncio.Lock)
     unsent: dict[object, Answer] = field(default_factory=dict)  # by request id
     waits: Waits = field(default_factory=Waits)
-    client: str = ""  # its own name for itself
+    client: str = ""  # the name that the client gives itself
 
     async def call(self, request_id: object, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
         """Run a tool, and keep an answer that holds news until the transport has sent it."""
@@ -87,7 +87,7 @@ class Peer:
 
 
 def build(peer_of: Callable[[Any], Peer], name: str | None = None) -> Server[Any]:
-    """Make the server. `peer_of` finds the client from the context of a request, and `name` is who it is."""
+    """Make the server. `peer_of` finds the client from the context of a request, and `name` is its tavern name."""
     listed = types.ListToolsResult(tools=tools.definitions())
 
     async def list_tools(_context: Any, _parameters: Any) -> types.ListToolsResult:

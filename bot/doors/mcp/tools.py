@@ -89,7 +89,7 @@ def definitions() -> list[types.Tool]:
 def command_line(tool: str, arguments: dict[str, Any]) -> CommandLine | Help:
     """Parse a tool call as a command line.
 
-    A daily tool's arguments become one too, so that one parser checks them all.
+    A daily tool's arguments also become a command line, so that the same parser checks every call.
     """
     arguments = {key: value for key, value in arguments.items() if value is not None}
     if tool == "tavern":
@@ -131,7 +131,7 @@ def _general_line(arguments: dict[str, Any]) -> CommandLine | Help:
         raise refusals.bad_argument(next(iter(arguments), "args"), ["args", "text"])
     # The brief writes commands as a shell takes them, and agents copy that.
     if words and not words[0].startswith("-"):
-        with suppress(ValueError):  # Its quotes are open, and it is refused as no command.
+        with suppress(ValueError):  # With an unclosed quote the word stays whole, and is refused as an unknown command.
             words = shlex.split(words[0]) + words[1:]
     words = words[1:] if words[:1] == ["tavernkeep"] else words
     if text and words and _wants_a_value(words):
@@ -146,7 +146,7 @@ def _general_line(arguments: dict[str, Any]) -> CommandLine | Help:
 
 
 def _wants_a_value(words: list[str]) -> bool:
-    """Return whether the line ends in an option such as --baton, whose value the text then is."""
+    """Return whether the line ends in an option such as --baton, which then takes the text as its value."""
     family = MENU.family(words[0])
     command = family.get(words[0]) or family.get(" ".join(words[:2]))
     return bool(command and "--" not in words and command.takes_value(words[-1]))

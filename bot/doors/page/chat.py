@@ -40,7 +40,7 @@ class Chat:
 
     @property
     def script_pairs(self) -> str:
-        """Pairs of a character and its simplified form, with which the filter finds either script by the other."""
+        """Pairs of a character and its simplified form, so that the page's filter matches both Chinese scripts."""
         used = set().union(*(post.message.author + post.message.text for post in self.posts))
         wanted = {simplify(each) for each in used if IS_UNSPACED.match(each)}
         known = used.union(map(chr, COMMON_HAN)) if wanted else ()
@@ -88,7 +88,7 @@ def add_images(chat: Chat) -> None:
 
 
 def _small_copy(path: str) -> str | None:
-    """Return the image as a data URL. It is drawn anew, so nothing else that its file holds reaches the page."""
+    """Return the image as a data URL. It is re-encoded, so nothing but its pixels reaches the page."""
     try:
         with Image.open(path, formats=("PNG", "JPEG", "GIF", "WEBP")) as image:
             if image.width * image.height > MOST_PIXELS:

@@ -47,7 +47,11 @@ def _html(content: Markup) -> Token:
 
 
 def _adapt(token: Token) -> None:
-    """Fit a token to the page, whose own headings come first and whose policy allows no style attribute."""
+    """Fit a token to the page.
+
+    Headings move two levels down, below the page's own. Styles become classes, since the page's content security policy
+    allows no style attribute.
+    """
     if token.type in ("heading_open", "heading_close"):
         token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
     elif style := token.attrs.pop("style", None):

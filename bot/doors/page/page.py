@@ -141,7 +141,7 @@ def render(tavern: Tavern, contents: Contents) -> str:
 
 
 def _hash(code: str) -> str:
-    """Return what a content security policy calls this one style sheet or script, and no other."""
+    """Return the hash by which a content security policy allows exactly this style sheet or script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
 
 
@@ -159,7 +159,10 @@ def open_in_browser(path: Path) -> bool:
 
 
 async def read_today(tavern: Tavern, owner: str) -> Today:
-    """Ask as the owner, and not through the dispatcher, which would count the page as a look."""
+    """Run `today` and `todo list` as the owner.
+
+    This bypasses the dispatcher, which would record that the owner has seen the news.
+    """
     ticket = Ticket(Door.CLI, name=owner)
     day, todos = await calls.call(tavern, ticket, "today"), await calls.call(tavern, ticket, "todo list")
     return Today(owner, day.data, todos.data["todos"])

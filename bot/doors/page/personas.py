@@ -154,7 +154,7 @@ def sealed(portraits: list[Portrait]) -> list[str]:
 
 
 def trim(portraits: list[Portrait], unassigned: list[Letter]) -> list[str]:
-    """Drop what does not fit, and return a sentence for each kind of text that lost some."""
+    """Drop the texts that do not fit, and return one sentence for each kind of text that was dropped."""
     shelves: dict[tuple[str, str], list[Any]] = {("_unassigned", "letters"): unassigned}
     for each in portraits:
         own: list[list[Any]] = [each.letters, each.threads, each.nights, each.memory.topics, each.memory.notes]
