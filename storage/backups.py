@@ -15,17 +15,17 @@ from storage.errors import StorageError
 from storage.files import file_store
 
 BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
-SHARED_FILES = "attachments.txt"  # in a nightly backup: the attachments that it has in the folder beside it
+SHARED_FILES = "attachments.txt"  # in a nightly backup: the list of its attachments in the shared folder
 MOST_FAULTS, LONGEST_FAULT = 20, 400  # A zip's comment holds 65,535 bytes.
 
 
 @dataclass(frozen=True)
 class Label:
-    """What a backup says of itself, in its zip's comment. The first release wrote none."""
+    """The facts about a backup that are stored in its zip's comment. Backups of format 1 have no label."""
 
     number: int = 0  # counts up, since a date is only as good as the clock
     faults: list[str] = field(default_factory=list)  # what it lacks
-    request: str = ""  # that made it
+    request: str = ""  # the request that made the backup
     at: str = ""
 
     def encode(self) -> bytes:
@@ -43,7 +43,7 @@ def label_of(path: Path) -> Label:
 
 @lru_cache
 def _comment_of(path: Path, _version: tuple[int, ...]) -> bytes:
-    """Return a zip's comment. Opening one lists its thousands of files, and every night asks for each again."""
+    """Return a zip's comment. It is cached: opening a zip lists thousands of files, and each night reads all labels."""
     with zipfile.ZipFile(path) as archive:
         return archive.comment
 

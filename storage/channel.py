@@ -17,7 +17,7 @@ async def unmark_handled(db: Transaction, discord_id: int) -> None:
 
 
 async def cursor(db: Transaction, channel_id: int) -> tuple[int, int] | None:
-    """Return where the record of this channel starts, and how far it is whole."""
+    """Return the Discord ids at which the record of this channel starts, and up to which it has no gaps."""
     rows = await db.run("SELECT first_id, last_id FROM channel_cursors WHERE channel_id = ?", channel_id)
     return (rows[0][0], rows[0][1]) if rows else None
 
@@ -32,7 +32,10 @@ async def move_cursor(db: Transaction, channel_id: int, discord_id: int) -> None
 
 
 async def begin_recheck(db: Transaction, channel_id: int) -> int:
-    """Return the id from whose time on edits may have been missed. An unfinished recheck keeps its own."""
+    """Start a recheck, and return a Discord id: edits made since that id's time may have been missed.
+
+    If the last recheck did not finish, its id is returned again.
+    """
     sql = """UPDATE channel_cursors SET unchecked_id = coalesce(unchecked_id, last_id)
         WHERE channel_id = ? RETURNING unchecked_id"""
     return await db.number(sql, channel_id)
@@ -45,9 +48,9 @@ async def end_recheck(db: Transaction, channel_id: int) -> None:
 async def recorded(
     db: Transaction, channel_id: int, first: int = 0, last: int = 2**63 - 1, limit: int = -1
 ) -> list[int]:
-    """Return the ids of the channel's Discord messages that stand for chat, the newest first.
+    """Return the ids of the channel's Discord messages that are recorded as chat, newest first.
 
-    They are those written there, and the posts that we carried.
+    These are the messages written in Discord, and the posts that the bot delivered there.
     """
     # No message is older than its channel. The + makes SQLite walk the ids backwards instead of sorting all posts.
     sql = """SELECT discord_id FROM messages WHERE discord_id BETWEEN ?2 AND ?3 AND channel_id = ?1 AND NOT deleted

@@ -1,4 +1,7 @@
-"""Chat messages, whom they mention, and what each reader has been shown."""
+"""Chat messages, their tags and attachments, whom they mention, and what each reader has been shown.
+
+It also holds the queries for imported chat: claiming a Discord user's old messages, and the old inboxes.
+"""
 
 import json
 from dataclasses import dataclass
@@ -23,7 +26,7 @@ IN_OLD_INBOX = """JOIN old_inbox i ON i.room = m.room AND i.seq = m.seq
 
 
 class Attachment(TypedDict):
-    """A message's file. The first release kept only its name and address."""
+    """A message's file. Rows of format 1 have only its name and URL."""
 
     name: str
     url: str | None
@@ -71,7 +74,7 @@ class Message:
 
     @property
     def author(self) -> str:
-        """The name that it was written under. Several speakers may share a webhook, and so an actor."""
+        """The name that the message was written under. Several senders may share one webhook, and so one actor."""
         return self.persona or self.sender or self.actor or "tavernkeep"
 
     @property
@@ -107,9 +110,9 @@ class MessageChanges(TypedDict, total=False):
 
 
 class Tags(NamedTuple):
-    """Which messages a reader wants, by their tags. Case does not count in ASCII."""
+    """Which messages a reader wants, by their tags. ASCII letters match in either case."""
 
-    only: tuple[str, ...] = ()  # none: any, and untagged ones too
+    only: tuple[str, ...] = ()  # empty for every message, tagged or not
     without: tuple[str, ...] = ()
 
     @property
@@ -127,7 +130,7 @@ ANY_TAG = Tags()
 
 
 async def add(db: Transaction, **columns: Unpack[MessageColumns]) -> int:
-    """Record a live message under the next number, and return that."""
+    """Record a live message under the next number, and return that number."""
     sql = f"INSERT INTO messages (seq, {', '.join(columns)}) VALUES (({NEXT_SEQ}){', ?' * len(columns)}) RETURNING seq"
     return await db.number(sql, *columns.values())
 
@@ -183,7 +186,10 @@ async def count_unread_mentions(db: Transaction, reader: Speaker) -> int:
 
 
 async def unread_orders(db: Transaction, reader: Speaker) -> list[Message]:
-    """Return the owner's unread messages, newest first, but for those to others only and those that it replied to."""
+    """Return the owner's messages that the reader has not read, newest first.
+
+    Messages that mention only others are left out, and so are messages that the reader has replied to.
+    """
     sql = f"""{SELECT} WHERE {LIVE} AND m.seq > ?3 AND a.role = 'owner' AND m.persona_id IS NULL AND (
             m.seq IN (SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3)
             OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
@@ -217,7 +223,7 @@ async def advance(db: Transaction, reader: Speaker, seq: int, edit_number: int =
 async def add_mentions(db: Transaction, rows: list[tuple[int, int, int, bool, bool]], edit_number: int = 0) -> None:
     """Record mentions. Each row is actor, persona or 0, seq, whether it is direct, and whether it ends a `wait`.
 
-    A reader whom the message has named before is not mentioned again.
+    If the message already mentions the reader, the row changes only when an indirect mention becomes direct.
     """
     sql = """INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
         SET direct = 1, wakes = excluded.wakes, edit_number = excluded.edit_number WHERE excluded.direct > direct"""
@@ -230,7 +236,7 @@ async def names_directly(db: Transaction, seq: int, reader: tuple[int, int]) -> 
 
 
 async def new_mentions(db: Transaction, reader: Speaker, limit: int, *, guests: bool) -> list[Message]:
-    """Return the messages that wake the reader: unread ones, and those that an unread edit has addressed to it."""
+    """Return the messages that wake the reader: unread mentions, and mentions that an unread edit has added."""
     sql = f"""{SELECT} WHERE room = 'tavern' AND m.seq IN (
             SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3 AND wakes UNION ALL
             SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND edit_number > 0
@@ -240,7 +246,7 @@ async def new_mentions(db: Transaction, reader: Speaker, limit: int, *, guests: 
 
 
 async def new_from(db: Transaction, reader: Speaker, author: Speaker, limit: int) -> list[Message]:
-    """Return the author's messages that are new to the reader, but for those whose mention of it is muted."""
+    """Return the author's messages that are new to the reader, except those with a muted mention of the reader."""
     sql = f"""{SELECT} WHERE room = 'tavern' AND seq IN (
             SELECT seq FROM messages m WHERE {LIVE} AND seq > ?3 UNION ALL
             SELECT seq FROM messages WHERE edit_number > 0 AND edit_number > ?7 AND NOT deleted)
@@ -271,7 +277,7 @@ async def edited_since_read(db: Transaction, reader: Speaker, limit: int) -> lis
 
 
 class Mark(NamedTuple):
-    """What is recorded of an item of news once it has been shown: the name of its kind, and its row."""
+    """The record that an item of news has been shown: the name of the item's kind, and the number of its row."""
 
     kind: str
     ref: int
@@ -305,7 +311,7 @@ async def has_dropped_files(db: Transaction) -> bool:
 
 
 async def take_dropped_files(db: Transaction) -> list[str]:
-    """Return the stored files that messages have lost, and that no other message has."""
+    """Empty the list of files dropped from messages, and return the dropped files that no message still uses."""
     dropped = await db.column("DELETE FROM dropped_files RETURNING file")
     sql = """SELECT json_extract(value, '$.file') FROM messages, json_each(attachments)
         WHERE attachments != '[]' AND NOT deleted"""
@@ -324,7 +330,7 @@ async def by_persona(db: Transaction, persona_id: int, since: str, limit: int) -
 
 
 async def old_writers(db: Transaction, discord_id: int) -> list[int]:
-    """Return the actors under which an import has put this Discord user's messages, and nobody else's."""
+    """Return the actors that hold this Discord user's imported messages, and no live message or other user's."""
     sql = """SELECT actor_id FROM messages
         WHERE actor_id IN (SELECT actor_id FROM messages WHERE old_discord_user = ?1)
         GROUP BY actor_id HAVING NOT max(NOT imported OR coalesce(old_discord_user, ?1) != ?1)"""

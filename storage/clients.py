@@ -14,7 +14,7 @@ class Hooked:
 
     persona: str
     client: str
-    folder: str | None  # None if the first release connected it
+    folder: str | None  # None if no folder is on record, as for a client connected under format 1
     last_ran: str | None
 
 
@@ -28,7 +28,7 @@ class Project:
 
 
 class Own(NamedTuple):
-    """What a client's settings had before `connect` that could pass for ours."""
+    """The user's own settings from before `connect`, which could be mistaken for ours. A removal leaves them."""
 
     approvals: list[str]
     blanks: list[tuple[str, Sequence[str], Any]]  # a file, the keys to an empty value in it, and that value
@@ -50,7 +50,7 @@ async def remove(db: Transaction, folder: str, client: str) -> None:
 
 
 async def users_own(db: Transaction, folder: str) -> dict[str, Own]:
-    """Return the clients that are connected in a folder, each with what its settings had of the user's."""
+    """Return the clients that are connected in a folder, each with the user's own settings from before `connect`."""
     rows = await db.run("SELECT client, own_approvals, own_blanks FROM projects WHERE folder = ?", folder)
     return {client: Own(json.loads(approvals), json.loads(blanks)) for client, approvals, blanks in rows}
 

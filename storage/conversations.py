@@ -6,7 +6,7 @@ from typing import Literal, TypedDict, Unpack, overload
 from storage.chat import Mark
 from storage.db.connection import Transaction
 
-# An automatic compaction is put off, then a letter is asked for, and then it is let go.
+# The steps of deferring an automatic compaction: it is put off, the persona is asked for a letter, and it may run.
 Deferral = Literal["none", "put off", "asked", "over"]
 NewsState = Literal["told", "unconfirmed", "taken back"]
 
@@ -109,7 +109,7 @@ async def change(db: Transaction, record: Conversation | Window, **columns: obje
 
 
 async def forget(db: Transaction, persona_id: int, name: str) -> None:
-    """Reset a conversation, so that it starts afresh. A reminder that it has not been given yet stays."""
+    """Reset a conversation, so that it starts afresh. A reminder that is still to be delivered is kept."""
     sql = """UPDATE conversations SET raw_prompt = '', compiled = '', greeted = 0, warned_head = NULL
         WHERE persona_id = ? AND name = ?"""
     await db.run(sql, persona_id, name)
@@ -149,7 +149,7 @@ async def clear_uncommitted(db: Transaction, persona_id: int) -> None:
 
 
 async def add_news(db: Transaction, window_id: int, marks: list[Mark], state: NewsState) -> None:
-    """Record news under a state, unless the window has it under one already."""
+    """Record items of news for a window, in this state. An item that the window already has keeps its state."""
     await db.run_many(
         "INSERT OR IGNORE INTO window_news VALUES (?, ?, ?, ?)", [(window_id, *each, state) for each in marks]
     )

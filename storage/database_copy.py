@@ -18,7 +18,8 @@ WITHOUT_THE_INDEX = """
     {create_search_terms};
     DELETE FROM search_documents;"""
 WITHOUT_KEYS = "UPDATE actors SET key_hash = NULL WHERE key_hash NOT NULL"
-# Memory is copied after the database, so a pending write may be in it already. One that has begun is looked for there.
+# Memory is copied after the database, so the copied memory may already hold a write that the database has as pending.
+# Marking each write as begun makes the restored tavern look for the write's commit before carrying it out.
 WRITES_AS_BEGUN = "UPDATE memory_writes SET changes = '{}' WHERE changes IS NULL"
 
 
@@ -48,7 +49,7 @@ def revoke_keys(path: Path) -> None:
 
 
 def attachment_names(path: Path) -> dict[str, str]:
-    """Return the message and the name of each attachment, by its file in the store."""
+    """Map each attachment's file in the store to its message number and its name, as in "#12 photo.png"."""
     sql = """SELECT json_extract(value, '$.file'), '#' || seq || ' ' || json_extract(value, '$.name')
         FROM messages, json_each(attachments) WHERE attachments != '[]' AND NOT deleted"""
     with _opened(path) as copy:

@@ -1,4 +1,4 @@
-"""Dings and their answers, and the timed dings that are still to be left."""
+"""Dings and their answers, and the timed dings that wait for their time."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, NotRequired, TypedDict, Unpack
@@ -14,7 +14,7 @@ FROM_SPEAKER = "d.actor_id = ? AND coalesce(d.persona_id, 0) = ?"
 SELECT_TIMED = """SELECT d.*, coalesce(p.name, a.name) AS sender, coalesce(t.name, r.name) AS recipient
     FROM timed_dings d JOIN actors a ON a.id = d.actor_id LEFT JOIN personas p ON p.id = d.persona_id
     JOIN actors r ON r.id = d.to_actor_id LEFT JOIN personas t ON t.id = d.to_persona_id"""
-# A pause holds back what agents have set. So does the retirement of the sender or the recipient.
+# A pause holds back the timed dings set by agents. A retired sender or recipient holds back any timed ding.
 MAY_GO = "(a.human OR NOT (SELECT paused FROM house)) AND p.retired_at IS NULL AND t.retired_at IS NULL"
 
 
@@ -24,7 +24,7 @@ class Ding:
     code: str
     actor_id: int
     persona_id: int | None
-    to_id: int | None  # None: it is for a person
+    to_id: int | None  # the recipient persona; None if the ding is for a person
     at: str
     text: str
     expects_reply: bool
@@ -38,7 +38,7 @@ class Ding:
     recipient_role: str
     sender_role: str
     to_person_id: int | None = None
-    due_at: str | None = None  # the time that it was set for
+    due_at: str | None = None  # if it was a timed ding, the time that it was set for
 
 
 class NewDing(TypedDict):
@@ -159,7 +159,7 @@ async def timed(db: Transaction) -> list[TimedDing]:
 
 
 async def running_timed(db: Transaction) -> list[TimedDing]:
-    """Return the timers that are not held back, the next first."""
+    """Return the timed dings that are not held back, the earliest first."""
     return await db.all(TimedDing, f"{SELECT_TIMED} WHERE {MAY_GO} ORDER BY due_at, d.id")
 
 

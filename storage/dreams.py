@@ -1,4 +1,7 @@
-"""Dreams, how far they read, the candidates that they offer, and the nights that have been run."""
+"""Dreams, how far they have read, the candidates that they offer, and the nights that have been run.
+
+It also holds the offers of `dream begin`, and the queries for the chat that dreams read and report in.
+"""
 
 import json
 from dataclasses import dataclass
@@ -12,11 +15,11 @@ from storage.people import Persona
 DreamStatus = Literal["dreamed", "held", "failed", "rejected", "rolled_back", "expired"]
 LIGHT = "SELECT id, persona_id, number, night, day, at, status, dreamer, reflected, lines, summary FROM dreams"
 HAPPENED: tuple[DreamStatus, ...] = ("dreamed", "held", "rejected", "rolled_back", "expired")
-# A dream that the owner undid has still used up its material, so that it does not come back.
+# A dream that the owner undid has still used up its material, so that the material is not dreamt again.
 SETTLED: tuple[DreamStatus, ...] = ("dreamed", "rejected", "rolled_back")
 CandidateState = Literal["open", "kept", "dropped"]
-DAYS_OPEN = 7  # after which one that was ignored has expired
-# One from a dream that is held or undone is not on offer.
+DAYS_OPEN = 7  # A candidate that is neither kept nor dropped expires after this many days.
+# A candidate is not on offer if its dream is held or undone.
 OPEN_CANDIDATES = f"""SELECT c.* FROM dream_candidates c JOIN dreams d ON d.id = c.dream_id
     WHERE c.persona_id = ? AND state = 'open' AND d.status = 'dreamed' AND julianday(?) - julianday(c.at) < {DAYS_OPEN}
     ORDER BY c.dream_id DESC, c.id"""
@@ -137,7 +140,7 @@ async def progress(db: Transaction, persona_id: int, without: int = 0) -> dict[s
 
 
 async def occasions(db: Transaction, persona_id: int) -> set[tuple[str, str]]:
-    """Return each entry with each day on which the dreams in force met it."""
+    """Return the pairs of an entry and a day on which it came up, as recorded by the dreams in force."""
     sql = """SELECT entry, o.day FROM dreams d JOIN dream_occasions o ON dream_id = d.id
         WHERE persona_id = ? AND status = 'dreamed'"""
     return {(row[0], row[1]) for row in await db.run(sql, persona_id)}
@@ -192,7 +195,7 @@ async def reports_since(db: Transaction, since: str) -> list[Message]:
 
 
 async def forget_nights_after(db: Transaction, day: str) -> None:
-    """Forget the nights that a clock ran ahead to, so that they are run when they really come."""
+    """Forget the nights after `day`. They were run under a clock that was ahead, and must run again when due."""
     await db.run("DELETE FROM nights WHERE day > ?", day)
 
 
@@ -250,7 +253,7 @@ async def add_candidate(db: Transaction, **columns: Unpack[NewCandidate]) -> Non
 
 
 async def candidates_on_offer(db: Transaction, persona_id: int, now: str) -> list[Candidate]:
-    """Return the open ones, the last night's first, and each night's best first."""
+    """Return the open candidates, the newest dream's first. Within a dream, the best comes first."""
     return await db.all(Candidate, OPEN_CANDIDATES, persona_id, now)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 class StorageError(Exception):
-    """A failure of the database, the disk or git. The message is theirs."""
+    """A failure of the database, the disk or git. The message is the one that they gave."""
 
 
 class NewerDatabase(StorageError):
@@ -20,7 +20,7 @@ class BadDatabase(StorageError):
 
 
 class ReplacedDatabase(StorageError):
-    """The error for a database whose file is no longer the one that this process opened."""
+    """The error for a database file that has been replaced since this process opened it."""
 
 
 class InterruptedRestore(StorageError):

@@ -8,7 +8,7 @@ from storage.db.connection import Transaction
 from storage.db.migrate import format_of
 from storage.errors import StorageError
 
-# Everything else belongs to a persona, or to an actor besides the owner.
+# No other table needs checking: their rows belong to a persona, or to an actor besides the owner.
 UNUSED = """SELECT NOT EXISTS (SELECT 1 FROM actors WHERE role != 'owner' UNION ALL SELECT 1 FROM personas
     UNION ALL SELECT 1 FROM messages UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM triggers
     UNION ALL SELECT 1 FROM lessons UNION ALL SELECT 1 FROM writings)"""
@@ -69,7 +69,7 @@ def remove_if_unused(path: Path) -> bool:
         with closing(sqlite3.connect(path, timeout=0)) as connection:
             if not connection.execute(UNUSED).fetchone()[0]:
                 return False
-            connection.execute("PRAGMA journal_mode = DELETE")  # SQLite allows this only to the sole user.
+            connection.execute("PRAGMA journal_mode = DELETE")  # This fails if another connection is open.
     except sqlite3.Error:
         return False
     path.unlink()

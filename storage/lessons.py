@@ -7,7 +7,7 @@ from storage.db.connection import Transaction
 
 
 class Mistake(NamedTuple):
-    path: str  # of the memory file that tells it whole
+    path: str  # of the memory file that describes the mistake in full
     text: str
     times: int
 

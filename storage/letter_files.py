@@ -32,7 +32,10 @@ def span_of(header: dict[str, str], name: str) -> tuple[int, int] | None:
 
 
 def write_all(root: Path, pending: list[Letter], taken: set[str]) -> list[tuple[str, str]]:
-    """Write each file, and return its path and hash. A different file in its place is left alone."""
+    """Write each letter's file, and return its path and hash.
+
+    If a different file is already at the path, that file stays and the letter gets a numbered name.
+    """
     placed = []
     for letter in pending:
         data, path, numbers = render(letter), letter.path, count(2)

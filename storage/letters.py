@@ -27,7 +27,7 @@ class Letter:
 
     @property
     def sorts_at(self) -> str:
-        """Its place among the persona's texts: its own time, unless the clock was ahead for an earlier one."""
+        """The time by which the text sorts. This is `written_at`, unless a fast clock dated an older text later."""
         return self.sort_at or self.written_at
 
     @property
@@ -72,7 +72,7 @@ async def free_path(db: Transaction, wanted: str) -> str:
 
 
 async def place_after(db: Transaction, persona_id: int, now: str) -> str | None:
-    """Return where a text written now has to sort to be the persona's newest, or None if its own time will do."""
+    """Return the `sort_at` that makes a text written now the persona's newest, or None if `now` is late enough."""
     last = await db.value(f"SELECT max({PLACE}) FROM writings WHERE persona_id = ?", persona_id)
     return str(last) if last and last > now else None
 
@@ -91,7 +91,7 @@ async def newest(db: Transaction, persona_id: int | None, kind: LetterKind) -> L
 
 
 async def newest_own(db: Transaction, persona_id: int, kind: LetterKind) -> Letter | None:
-    """Return the newest text that the persona wrote itself, and not its client for it."""
+    """Return the newest text that the persona wrote itself. Texts that its client wrote automatically do not count."""
     sql = f"""SELECT * FROM writings WHERE persona_id = ? AND kind = ? AND json_extract(header, '$.automatic') IS NULL
         ORDER BY {PLACE} DESC, id DESC LIMIT 1"""
     return await db.one(Letter, sql, persona_id, kind)

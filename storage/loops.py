@@ -9,7 +9,7 @@ KEPT = 200
 
 
 class Turn(NamedTuple):
-    """One agent's message to other agents. Each is given as its actor's id, and its persona's id or 0."""
+    """One agent's message to other agents. Each agent is a pair: its actor's id, and its persona's id or 0."""
 
     at: str
     speaker: tuple[int, int]

@@ -43,7 +43,7 @@ class Audit:
     persona_id: int
     head: str
     problems: str
-    revision: str  # the one in force: the head, or the last valid one before it
+    revision: str  # the revision in force: the head, or the last valid revision before it
     core: str
 
 

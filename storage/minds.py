@@ -38,7 +38,8 @@ async def finish(db: Transaction, call_id: int, at: str, tokens: int, error: str
 async def use(db: Transaction, persona: Persona, since: str, until: str) -> tuple[int, int]:
     """Return the calls and tokens between two times that count against the persona's budget.
 
-    A persona with no budget of its own draws on that of every other persona of its actor.
+    A persona without its own budget is charged for the calls of all its actor's personas. Its own calls count against
+    each of their budgets too.
     """
     sql = """SELECT count(*), total(tokens) FROM personas p JOIN mind_calls c ON c.persona_id = p.id
         WHERE p.actor_id = ?1 AND (p.id = ?2 OR NOT ?3 OR NOT p.own_budget) AND c.at BETWEEN ?4 AND ?5"""
@@ -62,7 +63,7 @@ async def last_failure(db: Transaction, persona_id: int, mind: str) -> MindCall 
 
 
 async def unheard_mentions(db: Transaction, reader: Speaker, since: str, until: str) -> list[Message]:
-    """Return members' mentions of the persona between two times that it has neither seen nor spoken after."""
+    """Return members' mentions of the persona between two times, if it has not seen them and has not spoken since."""
     sql = f"""{chat.SELECT} WHERE room = 'tavern' AND m.seq IN (
             SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3 AND direct AND wakes)
         AND NOT deleted AND a.role != 'guest' AND m.at BETWEEN ?4 AND ?5 AND {NOT_ANNOUNCED}
@@ -89,7 +90,7 @@ async def take_turn(db: Transaction, persona_id: int, kind: Summons, ref: int) -
 
 
 async def untold_answers(db: Transaction, reader: Speaker) -> list[Message]:
-    """Return what the persona's stand-in has said, and no brief has listed."""
+    """Return the messages of the persona's stand-in that no brief has listed yet."""
     sql = f"""{chat.SELECT} WHERE m.stand_in AND m.persona_id = ?2 AND NOT deleted AND m.seq NOT IN (
         SELECT ref FROM announced WHERE actor_id = ?1 AND persona_id = ?2 AND kind = 'stand_in') ORDER BY m.seq"""
     return await db.all(Message, sql, *reader.key)

@@ -1,4 +1,8 @@
-"""What has been imported, and the bulk reads and writes of import and export."""
+"""The queries of import and export.
+
+They record what has been imported, read and write rows in bulk (messages, ledger entries, old inboxes, to-dos and
+mistakes), and repair the stray personas of a home of format 1.
+"""
 
 import json
 from collections.abc import Sequence
@@ -17,14 +21,17 @@ THE_MESSAGE = "room = ?1 AND seq = ?2 AND imported"
 
 
 class Seen(NamedTuple):
-    """What a thing that can change at its source became, and a fingerprint of it as the last import saw it."""
+    """The record of an imported item that can change at its source.
+
+    `ref` is the row that the item became. `version` is the item's fingerprint at the last import.
+    """
 
     ref: int
     version: str
 
 
 async def known(db: Transaction, keys: Sequence[str]) -> dict[str, int]:
-    """Return those of these keys that have been imported, each with what it became."""
+    """Return the given keys that have been imported, each with the id or number of the row that it became."""
     rows = await db.run("SELECT key, ref FROM imported WHERE key IN (SELECT value FROM json_each(?))", json.dumps(keys))
     return {row[0]: row[1] for row in rows}
 
@@ -140,7 +147,7 @@ async def set_files(db: Transaction, room: str, seq: int, found: list[Attachment
 
 
 async def set_last_seen(db: Transaction) -> None:
-    """Have each persona last seen at its last imported post, unless it has been seen since."""
+    """Set each persona's `seen_at` to the time of its last imported post, unless it has been seen since."""
     await db.run(
         """UPDATE personas SET seen_at = last.at
         FROM (SELECT persona_id, max(at) AS at FROM messages WHERE imported GROUP BY persona_id) last
@@ -149,7 +156,10 @@ async def set_last_seen(db: Transaction) -> None:
 
 
 async def set_waiting(db: Transaction, reader: Speaker, room: str, seqs: set[int]) -> int:
-    """Make these the room's old messages that wait for the reader, and return how many are new. Read stays read."""
+    """Set which of a room's old messages wait for the reader, and return how many are new.
+
+    Waiting messages that are not in `seqs` are marked as read. A message that has been read never waits again.
+    """
     values = *reader.key, room, json.dumps(sorted(seqs))
     await db.run(
         """UPDATE old_inbox SET is_read = 1
@@ -211,24 +221,24 @@ async def remove_mistake(db: Transaction, persona_id: int, path: str) -> None:
 
 
 async def has_posted(db: Transaction, actor_id: int, persona_id: int | None) -> bool:
-    """Return whether this very name has posted in this tavern."""
+    """Return whether the persona has posted in this tavern or, with no persona, the actor in its own name."""
     sql = "SELECT 1 FROM messages WHERE NOT imported AND NOT deleted AND actor_id = ? AND persona_id IS ? LIMIT 1"
     return bool(await db.value(sql, actor_id, persona_id))
 
 
 async def unsourced_letters(db: Transaction) -> list[Letter]:
-    """Return the letters whose file in the old tavern is not on record. The first release recorded none."""
+    """Return the letters with no source file on record. Letters imported under format 1 have none."""
     sql = "SELECT * FROM writings WHERE id NOT IN (SELECT ref FROM imported_versions WHERE source LIKE 'file %')"
     return await db.all(Letter, sql)
 
 
 async def move_letter(db: Transaction, letter_id: int, persona_id: int | None, wake: int) -> None:
-    # Setting the text has the search index follow.
+    # `text = text` fires the SQL trigger that updates the search index.
     await db.run("UPDATE writings SET persona_id = ?, wake = ?, text = text WHERE id = ?", persona_id, wake, letter_id)
 
 
 async def retire_persona(db: Transaction, persona: Persona, label: str, at: str) -> None:
-    """Retire a persona that never was one. Its messages become its actor's, and keep their signature."""
+    """Retire a persona that an import made by mistake. Its imported messages go to its actor, signed as `label`."""
     sql = "UPDATE messages SET persona_id = NULL, sender = ?, text = text WHERE persona_id = ? AND imported"
     await db.run(sql, label, persona.id)
     await db.update("personas", persona.id, retired_at=at)

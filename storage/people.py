@@ -6,7 +6,7 @@ from typing import NamedTuple, NotRequired, TypedDict, Unpack, overload
 from storage.db.connection import Transaction
 
 READERS_TABLES = ("mentions", "announced", "old_inbox", "last_looks")  # keyed by an actor, and a persona or 0
-# The tables with two speakers in a row, and what each pair of `actor_id` and `persona_id` starts with.
+# The tables whose rows name two speakers, each with the prefix of one speaker's `actor_id` and `persona_id` columns.
 SPEAKER_COLUMNS = (("todos", "from_"), ("todos", "owner_"), ("timed_dings", ""), ("timed_dings", "to_"))
 EVERYDAY_COLUMNS = {"active_at", "recent_writes", "told_broke", "seen_at", "listening_until"}
 
@@ -56,7 +56,7 @@ class Persona:
     stand_in_since: str | None = None
     retired_at: str | None = None
     merged_into: int | None = None
-    own_budget: bool = True  # for its mind
+    own_budget: bool = True  # whether it has its own budget for calls to its mind
 
 
 class SpeakerKey(NamedTuple):
@@ -206,7 +206,7 @@ async def change(db: Transaction, record: Actor, **columns: Unpack[ActorChanges]
 @overload
 async def change(db: Transaction, record: Persona, **columns: Unpack[PersonaChanges]) -> None: ...
 async def change(db: Transaction, record: Actor | Persona, **columns: object) -> None:
-    """Change the row, and the record with it."""
+    """Change the row in the database, and `record` to match."""
     if columns:
         db.rights_changed |= not columns.keys() <= EVERYDAY_COLUMNS
         await db.update("actors" if isinstance(record, Actor) else "personas", record.id, **columns)
@@ -225,7 +225,7 @@ async def by_discord_id(db: Transaction, discord_id: int) -> Actor | None:
 
 
 async def discord_ids(db: Transaction, actor_id: int) -> list[int]:
-    """Return the actor's accounts that can be pinged, which a webhook cannot."""
+    """Return the actor's Discord accounts that can be pinged. Webhooks cannot, and are left out."""
     sql = "SELECT discord_id FROM discord_accounts WHERE actor_id = ? AND NOT webhook"
     return await db.column(sql, actor_id)
 
@@ -274,7 +274,7 @@ async def merge(db: Transaction, source: int, target: int) -> None:
 
 
 async def move_persona(db: Transaction, record: Persona, actor_id: int) -> None:
-    """Move a persona to another actor, with all that it wrote and was told. The ledger stays with those who paid."""
+    """Move a persona to another actor, with all that it wrote and was told. Ledger entries stay with the old actor."""
     for table in ("names", "messages", "dings", "lessons", *READERS_TABLES):
         await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE persona_id = ?", actor_id, record.id)
     for table, prefix in SPEAKER_COLUMNS:

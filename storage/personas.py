@@ -1,6 +1,6 @@
 """Renaming and merging personas: their rows, and the files that have to follow.
 
-A move of files is a row until it is done.
+Each move of a file or folder is recorded as a row until it is done, so that a killed move can be finished.
 """
 
 import filecmp
@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 
 from storage.db.connection import Transaction
 
-# Each column that holds a persona, and has nothing to be settled first. A row that the target has too is not needed.
+# The persona columns that a merge simply changes from the source to the target, once PREPARE has run.
+# A row that would duplicate one of the target's is not needed, and is skipped.
 COLUMNS = {
     "names": ("persona_id",),
     "messages": ("persona_id",),
@@ -39,18 +40,20 @@ COLUMNS = {
     "dreams": ("persona_id",),
     "dream_candidates": ("persona_id",),
 }
-# What was worked out from the source's own memory folder, and means nothing for another.
+# The tables derived from the source's own memory folder. Their rows mean nothing for the target, and are deleted.
 DERIVED = ("memory_audits", "conversations", "dream_offers")
 PREPARE = (
-    # Its dreams stay to be read, but must neither be applied to the target's memory nor count as its progress.
+    # In these statements, ?1 is the source persona and ?2 the target.
+    # The source's dreams stay readable, but must not be applied to the target's memory or count as its progress.
     """UPDATE dreams SET reported = 1, status = iif(status = 'failed', status, 'expired'), write_id = NULL,
         number = number + (SELECT coalesce(max(number), 0) FROM dreams WHERE persona_id = ?2) WHERE persona_id = ?1""",
-    # Its digests must not pass for digests of the target's letters.
+    # The source's digests must not pass for digests of the target's letters.
     """UPDATE writings SET wake = min(wake, (SELECT coalesce(max(t.wake), 0) FROM writings t
             WHERE t.persona_id = ?2 AND t.kind = writings.kind))
         WHERE persona_id = ?1 AND kind IN ('digest', 'forest')
             AND EXISTS (SELECT 1 FROM writings WHERE persona_id = ?2)""",
-    # The higher wake count stands, but an open wake stays the target's last. A number that both have is the target's.
+    # The target gets the higher wake count, except that no wake may be numbered after its open wake.
+    # Where both personas have a wake of the same number, the target's is kept.
     """UPDATE OR IGNORE wakes SET persona_id = ?2, revision = NULL WHERE persona_id = ?1
         AND NOT EXISTS (SELECT 1 FROM wakes t
             WHERE t.persona_id = ?2 AND t.ended_at IS NULL AND t.number < wakes.number)""",
@@ -72,7 +75,10 @@ MADE_ANEW = ("_latest.md", "_index.md")
 
 
 async def merge_rows(db: Transaction, source: int, target: int, memory_folder: str) -> None:
-    """Hand the source's rows over. `memory_folder` is where its memory files go in the target's."""
+    """Hand the source persona's rows over to the target.
+
+    `memory_folder` is the folder in the target's memory that receives the source's memory files.
+    """
     db.rights_changed = True
     for sql in PREPARE:
         await db.run(sql, source, target)
@@ -115,7 +121,7 @@ def carry_move(source: Path, target: Path) -> None:
     """Move a file or a folder, overwriting nothing. Doing it again, or going on after a kill, does no harm."""
     if not os.path.lexists(source):
         return
-    if not os.path.lexists(target) or source.samefile(target):  # The same: on Windows, a change of case.
+    if not os.path.lexists(target) or source.samefile(target):  # Same file: on Windows, a change of case.
         target.parent.mkdir(parents=True, exist_ok=True)
         source.rename(target)
     elif (source / ".git").is_dir() and (target / ".git").is_dir():  # A blank memory was started in the meantime.

@@ -1,7 +1,7 @@
-"""A quick look at whether a window has anything coming between two tool calls.
+"""A quick check, between two tool calls, of whether anything waits for a window.
 
-This runs after every tool call of an agent, so it loads nothing but sqlite3. It may say yes in vain, and the hook
-proper then decides. It must never say no in error.
+This runs after every tool call of an agent, so it loads nothing but sqlite3. A false alarm is harmless, since the full
+hook then decides. But the check must never report quiet while something waits.
 """
 
 import os
@@ -30,7 +30,7 @@ QUIET = f"""SELECT w.transcript_mark FROM personas p JOIN windows w ON w.persona
 
 
 def if_quiet(home: str, persona: str, window: str) -> str | None:
-    """Return how far the window's transcript has been searched if nothing waits for it, and otherwise None."""
+    """If nothing waits for the window, return how far its transcript has been searched. Otherwise return None."""
     path = os.path.join(home, "tavern.db")
     if not os.path.isfile(path):
         return None
@@ -40,6 +40,6 @@ def if_quiet(home: str, persona: str, window: str) -> str | None:
             row = connection.execute(QUIET, (persona, window)).fetchone()
         finally:
             connection.close()
-    except (sqlite3.Error, UnicodeError):  # The hook proper upgrades the database, or says what is wrong.
+    except (sqlite3.Error, UnicodeError):  # The full hook upgrades the database, or says what is wrong.
         return None
     return row[0] if row else None

@@ -59,7 +59,7 @@ class Document:
     source: str
     at: str
     author: str
-    place: str  # the command that shows the whole
+    place: str  # the command that shows the whole text
     room: str | None
     seq: int | None
     text: str
@@ -72,7 +72,7 @@ class Document:
 class Within:
     """Which documents a search may find."""
 
-    sources: tuple[str, ...] = ()  # none: all
+    sources: tuple[str, ...] = ()  # empty for all sources
     authors: tuple[str, ...] = ()
     since: str = ""
     until: str = "9"
@@ -110,7 +110,10 @@ async def queued(db: Transaction, limit: int) -> tuple[list[int], list[Document]
 
 
 async def dequeue(db: Transaction, ids: list[int], documents: list[Document]) -> None:
-    """Index these, but not what has been changed or indexed by another process in the meantime."""
+    """Take these ids off the queue, and index their documents.
+
+    A document is skipped if another process has changed or indexed its row in the meantime.
+    """
     rows = await db.run("DELETE FROM search_queue WHERE id <= ? RETURNING origin, ref", ids[-1])
     still_due = {(row[0], str(row[1])) for row in rows}
     await replace(db, list(still_due), [each for each in documents if (each.origin, str(each.ref)) in still_due])
@@ -169,7 +172,7 @@ async def best_public(db: Transaction, terms: list[str], needed: list[str], most
 
 
 async def best_private(db: Transaction, terms: list[str], reader: int, limit: int) -> list[Document]:
-    """Return what best matches the terms among the documents that only this reader has, or all if they are few."""
+    """Return the reader's private documents that best match the terms. If there are at most `limit`, return all."""
     own = "SELECT id FROM search_documents WHERE reader != 0 AND reader = ?1"
     if not await db.value(f"{own} LIMIT 1 OFFSET ?2", reader, limit):
         return await db.all(Document, f"{FOUND} WHERE d.id IN ({own})", reader)

@@ -1,6 +1,7 @@
-"""Who is who, and what each may do. A copy lies beside the database, in rights.json, so that it outlives its loss.
+"""Who is who, and what each may do. A copy in rights.json, beside the database, survives the database's loss.
 
-A restore in place reads the copy. Without it, going back to a backup would undo each revoked key and lowered role.
+A restore in place reads the copy. Without it, going back to a backup would bring back revoked keys and undo lowered
+roles.
 """
 
 import json
@@ -55,7 +56,11 @@ def read(home: Path) -> Rights | None:
 
 
 async def follow_on(db: Transaction, rights: Rights) -> bool:
-    """Return whether these rights come later in this database's own tavern. A new database has no tavern yet."""
+    """Return whether these rights are of this database's tavern, and no older than the database.
+
+    They count as no older if they have all its actors and personas. A new database has no tavern yet, so any rights fit
+    it.
+    """
     actors, personas = [set(await db.column(f"SELECT id FROM {table}")) for table in ("actors", "personas")]
     is_same = not actors or await db.value("SELECT uid FROM house") == rights["house"][0]["uid"]
     return is_same and actors <= _ids(rights["actors"]) and personas <= _ids(rights["personas"])
@@ -66,7 +71,7 @@ def _ids(rows: list[Row]) -> set[int]:
 
 
 async def add_missing(db: Transaction, rights: Rights, read_seq: int) -> list[Row]:
-    """Add the actors and personas that the database lacks, under their own ids. Return the actors."""
+    """Add the actors and personas that the database lacks, under their own ids. Return the added actors."""
     actors, personas = [set(await db.column(f"SELECT id FROM {table}")) for table in ("actors", "personas")]
     added = [row for row in rights["actors"] if row["id"] not in actors]
     for row in added:
@@ -78,7 +83,7 @@ async def add_missing(db: Transaction, rights: Rights, read_seq: int) -> list[Ro
 
 
 async def take_over(db: Transaction, rights: Rights) -> None:
-    """Make the database say what the copy says. It must have every actor and persona."""
+    """Overwrite the database's rights with the copy's. The database must already have every actor and persona."""
     await revoke_keys(db)
     await db.update("house", 1, **rights["house"][0])
     for table, rows, columns in (("actors", rights["actors"], ACTOR), ("personas", rights["personas"], PERSONA)):

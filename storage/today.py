@@ -6,7 +6,7 @@ from storage.db.connection import Transaction
 from storage.people import Speaker
 
 SPOKEN = "m.at >= ? AND NOT m.deleted AND m.kind != 'notice'"
-# The reader has replied to the message, or has addressed its writer since. The writer's actor will do.
+# The reader has replied to the message, or has since mentioned its writer in a message that is not a reply.
 ANSWERED = """SELECT 1 FROM messages o WHERE o.room = 'tavern' AND o.seq > m.seq AND NOT o.deleted AND NOT o.stand_in
     AND o.actor_id = ?1 AND coalesce(o.persona_id, 0) = ?2 AND (o.reply_to = m.seq OR (o.reply_to IS NULL AND EXISTS (
         SELECT 1 FROM mentions b WHERE b.actor_id = m.actor_id AND b.persona_id = coalesce(m.persona_id, 0)

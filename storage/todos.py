@@ -76,7 +76,10 @@ async def get(db: Transaction, todo_id: int) -> Todo | None:
 
 
 async def concerning(db: Transaction, reader: Speaker, *, open_only: bool) -> list[Todo]:
-    """Return what the reader holds, has given or could take, oldest first. The owner gets all that are shared."""
+    """Return the to-dos that the reader holds, has given or could take, oldest first.
+
+    The tavern's owner also gets every shared to-do.
+    """
     sql = f"""{SELECT} WHERE ({HELD} OR {GIVEN} OR (t.shared AND (t.owner_actor_id IS NULL OR ?3)))
         AND (NOT ?4 OR t.status = 'open') ORDER BY t.at, t.id"""
     return await db.all(Todo, sql, *reader.key, reader.actor.is_owner and not reader.persona, open_only)
@@ -88,7 +91,7 @@ async def held_by(db: Transaction, reader: Speaker) -> list[Todo]:
 
 
 async def untold(db: Transaction, reader: Speaker) -> list[Todo]:
-    """Return the shared to-dos that are news to the reader: new ones for it, and ended ones that it gave or held."""
+    """Return the shared to-dos that are news to the reader: new ones that it holds, and ended ones it gave or held."""
     sql = f"""{SELECT} WHERE t.shared AND NOT t.imported AND ({HELD} OR ({GIVEN} AND t.status != 'open'))
         AND NOT EXISTS (SELECT 1 FROM announced s WHERE s.actor_id = ?1 AND s.persona_id = ?2
             AND s.kind = iif(t.status = 'open', 'todo', 'todo_end') AND s.ref = t.id) ORDER BY t.id"""

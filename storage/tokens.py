@@ -72,7 +72,7 @@ async def opening_left(db: Transaction, actor_id: int) -> int:
 
 
 async def mismatches(db: Transaction) -> list[tuple[int, str, int, int]]:
-    """Return the id, name, stored balance and ledger sum of each actor for whom the last two differ."""
+    """Return the id, name, stored balance and ledger sum of each actor whose balance differs from its ledger sum."""
     sql = """SELECT id, name, balance,
         (SELECT coalesce(sum(amount), 0) FROM ledger WHERE actor_id = a.id) AS total
         FROM actors a WHERE balance != total"""

@@ -24,9 +24,9 @@ BATCH = 50
 
 
 async def add(tavern: Tavern, old: OldTavern, progress: Progress, *, copy: bool) -> Counter[str]:
-    """Give the messages their files, and count those that are newly kept and newly named.
+    """Give the messages their files. Count the files that are newly stored, and those newly recorded by name only.
 
-    A file that could not be kept before is tried again. Without `copy`, the files are only looked at.
+    A file that could not be stored before is tried again. Without `copy`, the files are checked but not copied.
     """
     messages, counts = [each for each in old.messages if each.refs], Counter[str]()
     used: set[Path | None] = set()
@@ -84,9 +84,10 @@ def _why_not(settings: Settings, attachment: Attachment) -> str:
 def _inside(tree: Tree, path: str) -> Path | None:
     """Return the file that a ref means, if it is in the source folder and not hidden there."""
     path = path.replace("\\", "/")
-    place = re.sub(r"(?i)^(?:.*/)?agentcommands/", "", path)  # Refs start at the project that held the tavern.
+    # A ref's path starts at the project that held the old tavern.
+    place = re.sub(r"(?i)^(?:.*/)?agentcommands/", "", path)
     for candidate in (place.removeprefix(tree.prefix), path):
-        if candidate.startswith("//"):  # Windows would ask that machine about it.
+        if candidate.startswith("//"):  # A network path: Windows would contact the machine that it names.
             continue
         with suppress(OSError, ValueError):
             file = Path(os.path.realpath(tree.root / candidate))

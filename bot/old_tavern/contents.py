@@ -13,7 +13,7 @@ from bot.old_tavern.old_tree import Tree
 from bot.old_tavern.old_work import OldInbox, OldLesson, OldTodo
 from storage.files import front_matter
 
-Progress = Callable[[str, int, int], None]  # the stage, how many are done, and of how many
+Progress = Callable[[str, int, int], None]  # the stage, the items done, and the items in all
 
 
 @dataclass
@@ -22,7 +22,7 @@ class OldTavern:
     banks: dict[str, str]  # agent to account
     aliases: dict[str, str]  # other spelling to agent
     roles: dict[str, str]
-    origin: str | None  # the tavern that exported it
+    origin: str | None  # the id of the exporting tavern, if the source is an export
     personas: dict[str, dict[str, Any]]
     identities: dict[str, tuple[str, str]]  # persona to its actor and its identity text
     messages: list[OldMessage]
@@ -31,7 +31,7 @@ class OldTavern:
     dings: list[OldDing]
     triggers: list[tuple[str, str, dict[str, Any]]]
     fired: dict[str, list[str]]
-    folders: dict[str, str] = field(default_factory=dict)  # of letters, to their persona if that is named otherwise
+    folders: dict[str, str] = field(default_factory=dict)  # letters folder to its persona, where their names differ
     constitutions: dict[str, str] = field(default_factory=dict)  # by persona
     topics: list[OldTopic] = field(default_factory=list)
     todos: list[OldTodo] = field(default_factory=list)
@@ -53,7 +53,7 @@ def read(source: Path, progress: Progress) -> OldTavern:
         with skipping(tree, file.path):
             identities[file.parts["folder"]] = file.parts["actor"], front_matter.parse(tree.text(file))[1]
     for file in tree.files["fired"]:
-        with skipping(tree, file.path):  # One key a line, whatever its name says.
+        with skipping(tree, file.path):  # The file is named .json, but holds one key a line.
             fired[file.stem] = [line.strip() for line in tree.text(file).split("\n") if line.strip()]
     old = OldTavern(
         tree,

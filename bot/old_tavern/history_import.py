@@ -32,14 +32,15 @@ async def in_batches(
         began = now()
         yield items[start : start + size]
         progress(stage, min(start + size, len(items)), len(items))
-        # SQLite has no queue for writers: they poll, and only find the door open if we leave it so.
+        # SQLite has no queue for writers: they poll. This pause lets other writers get the lock.
         await asyncio.sleep((now() - began) / 2)
 
 
 def _number_the_rest(messages: list[OldMessage]) -> None:
     """Give every message a number of its own.
 
-    A message with no number, or a repeated one, takes the free one after its predecessor, or goes last.
+    A message with a missing or repeated number takes the number after its predecessor's. If that number is taken, the
+    message goes last.
     """
     used: set[int] = set()
     for message in messages:
@@ -128,7 +129,7 @@ def _shown_as(message: OldMessage, actor: Actor | None, persona: Persona | None)
 
 
 async def _add_details(tx: Tx, names: Names, batch: Sequence[OldMessage], seqs: dict[str, int]) -> None:
-    """Add the tags and the Discord users, also to messages that an earlier import brought without them."""
+    """Add the tags and the Discord users, also to messages that are already imported and lack them."""
     await old_tavern.add_tags(tx, [(each.room, seqs[each.key], each.tag) for each in batch if each.tag])
     users = [
         (each.room, seqs[each.key], discord_id, actor.id if (actor := names.sender(each.sender)) else None)
@@ -159,7 +160,7 @@ async def add_waiting(tx: Tx, names: Names) -> int:
 
 
 async def add_entries(tavern: Tavern, names: Names, progress: Progress) -> int:
-    """Replay the ledger. A debit that came before the credit that covers it waits until the end."""
+    """Replay the ledger. A debit that would take a balance below zero waits until the end, after the credits."""
     count = 0
     waiting: list[OldEntry] = []
     async for batch in in_batches(names.old.entries, "ledger", progress):
@@ -202,7 +203,10 @@ async def _replay(tx: Tx, names: Names, batch: Sequence[OldEntry], waiting: list
 
 
 async def add_todos(tx: Tx, names: Names) -> int:
-    """Import the to-dos, and return how many are new. One follows its source for as long as nobody changes it here."""
+    """Import the to-dos, and return how many are new.
+
+    A to-do that is already imported is updated from its source, unless somebody has changed it in this tavern.
+    """
     before = await old_tavern.seen(tx, [old.key for old in names.old.todos])
     now: dict[str, Seen] = {}
     for old in names.old.todos:

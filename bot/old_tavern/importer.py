@@ -1,4 +1,4 @@
-"""An import from start to end. History is only history: it fires nothing, pays nothing and is not sent."""
+"""An import from start to end. Imported messages fire no triggers, move no tokens and are not sent to Discord."""
 
 import asyncio
 import tempfile
@@ -123,7 +123,10 @@ async def _write(
 
 
 async def _rename(tavern: Tavern, persona: Persona, name: str) -> list[str]:
-    """Give a persona its own name, and return warnings. The name reaches it even if this fails."""
+    """Rename a persona to its name in the old tavern, and return warnings.
+
+    The name is already an alias of the persona, so it works even if the renaming fails.
+    """
     try:
         return (await renaming.rename(tavern, persona.name, name, NO_STEPS))[1]
     except EXPECTED as error:
@@ -131,7 +134,7 @@ async def _rename(tavern: Tavern, persona: Persona, name: str) -> list[str]:
 
 
 async def _write_memory(tavern: Tavern, personas: list[Persona]) -> list[str]:
-    """Carry out the queued writes to memory, with those that a killed import left, and return what failed."""
+    """Carry out the queued writes to memory, including any left by a killed import. Return warnings of failures."""
     warnings = []
     for persona in personas:
         async with tavern.read() as tx:

@@ -28,7 +28,8 @@ COUNTED_AS = {"letter": "letters", "digest": "digests", "forest": "digests", "ba
 def number_wakes(names: Names) -> None:
     """Give every old letter a wake number.
 
-    A letter without a wake number gets the last one known, and counts as new if no digest came after it.
+    A letter without a number gets the highest that its persona has reached. A digest moves that number past its own
+    span, so such a letter counts as undigested unless a later digest covers it.
     """
     reached: dict[str, int] = defaultdict(int)
     for each in names.old.letters:
@@ -95,7 +96,10 @@ async def add_dialogues(tx: Tx, names: Names) -> int:
 
 
 def _likely_writer(names: Names, files: list[OldLetter]) -> Persona | None:
-    """Return the persona to file an unassigned dialogue under: the one that it names, or its actor's first."""
+    """Return the persona to file an unassigned dialogue under.
+
+    This is the sender that the dialogue names, or else the first persona of the dialogue's actor.
+    """
     if named := next(filter(None, (names.persona(old.header.get("from_persona", "")) for old in files)), None):
         return named
     actors = {fold_name(old.actor) for old in files if old.actor}
@@ -165,7 +169,7 @@ async def _add_dialogue(tx: Tx, names: Names, files: list[OldLetter]) -> int:
         if old.key not in known and old not in letters:
             await _add(tx, old, opener, "closing", f"{opener.name}/dialogues/{_stamp(old)}_closed.md")
     closed_at = dialogue.closed_at or next((old.at for old in files if old_letters.is_closing(old)), None)
-    closed_at = closed_at or (max(old.at for old in files) if is_archive else None)  # Nobody owes an answer to it.
+    closed_at = closed_at or (max(old.at for old in files) if is_archive else None)  # An archived one needs no answer.
     await stored_dialogues.change(
         tx,
         chain_id,
@@ -176,7 +180,7 @@ async def _add_dialogue(tx: Tx, names: Names, files: list[OldLetter]) -> int:
 
 
 async def add_ding(tx: Tx, names: Names, old: OldDing) -> bool:
-    """Import a ding, and return whether it is new. One that has been answered since the last import gets its answer."""
+    """Import a ding, and return whether it is new. A ding that is already imported still gets a new answer."""
     recipient, sender = names.persona(old.recipient), names.persona(old.header.get("from_persona", ""))
     assert recipient, "every recipient was made a persona"
     known = await old_tavern.known(tx, [old.key])

@@ -1,4 +1,4 @@
-"""Following the letters that were edited at their source, and moving those that an earlier import misfiled."""
+"""Updating the imported letters whose files have been edited in the old tavern."""
 
 import json
 from contextlib import suppress
@@ -74,7 +74,10 @@ async def _edited_row(tx: Tx, names: Names, old: OldLetter, last: Seen) -> Lette
 
 
 async def _same_moment(tx: Tx, old: OldLetter, rows: list[Letter]) -> Letter | None:
-    """Return the row that the first release made of this letter, when it had another text."""
+    """Return the row that holds an older text of this letter, and take it out of `rows`.
+
+    Rows of format 1 have no source file on record, so they are matched by their time and their import key.
+    """
     for row in rows:
         if row.written_at == old.at and await _was_imported_as(tx, old, row):
             rows.remove(row)
@@ -87,7 +90,10 @@ async def _was_imported_as(tx: Tx, old: OldLetter, row: Letter) -> bool:
 
 
 def remove_file(tx: Tx, row: Letter) -> bool:
-    """Clear the way for a row's new file, unless someone has edited the old one. A missing file is written again."""
+    """Delete a row's file so that it can be written anew. Return False, and keep the file, if someone has edited it.
+
+    A file that is already missing is no obstacle: it is written again too.
+    """
     file = tx.settings.letters / row.path
     with suppress(FileNotFoundError):
         if row.file_hash and textfiles.fingerprint(file.read_bytes()) != row.file_hash:

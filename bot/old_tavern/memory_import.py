@@ -25,7 +25,10 @@ MOST_NAMES = 100
 
 
 async def add(tx: Tx, names: Names, home: Settings) -> Counter[str]:
-    """Queue each persona's files. `home` has the memory folders, which a dry run's own settings do not."""
+    """Queue the writes of each persona's memory files.
+
+    `home` is the real home's settings. A dry run's `tx.settings` point to a scratch home with no memory folders.
+    """
     counts: Counter[str] = Counter()
     merged = set(map(fold_name, await old_tavern.merged_personas(tx)))
     for persona in names.personas:
@@ -57,7 +60,10 @@ class _Files:
         self.texts: dict[str, str] = {}
 
     def is_for(self, name: str) -> bool:
-        """Return whether this old name is the persona's. One that was merged into it brought its files along then."""
+        """Return whether the files under this old name are to be imported for the persona.
+
+        The name of a persona that was merged into this one does not count: the merge has already moved its files.
+        """
         return self.names.persona(name) == self.persona and fold_name(name) not in self._merged
 
     async def seen(self, path: str) -> str | None:
@@ -71,7 +77,7 @@ class _Files:
         )
 
     async def is_free(self, path: str, text: str) -> bool:
-        """Return whether the text can go to this path and replace nothing of the persona's own."""
+        """Return whether the text can be written to this path without replacing anything that the persona wrote."""
         try:
             now = self.folder.read(path)
         except (OSError, Unreadable, OutsideFolder):
@@ -81,7 +87,10 @@ class _Files:
         )
 
     async def put(self, wanted: str, text: str) -> str | None:
-        """Write a file, or one beside it if the persona has changed that. Return where, or None if nothing is new."""
+        """Queue the text for `wanted`, or for a numbered file beside it if the persona has changed `wanted`.
+
+        Return the path used. Return None if the text is unchanged since the last import, or if no path is free.
+        """
         if await self.seen(f"source of {wanted}") == fingerprint(text):
             return None
         for number in range(1, MOST_NAMES):
@@ -117,11 +126,14 @@ async def _add_topic(files: _Files, topic: OldTopic) -> bool:
 
 
 async def _add_identity(files: _Files) -> bool:
-    """Make the constitution the identity file, or failing one the older identity text. Return whether it is new."""
+    """Fill persona.md from the constitution, or from the older identity text if there is no constitution.
+
+    Return whether the text is new since the last import.
+    """
     old, persona = files.names.old, files.persona
     constitution = next((text for name, text in old.constitutions.items() if files.is_for(name)), "")
     older = next((text for name, (_actor, text) in old.identities.items() if files.is_for(name)), "")
-    if older and (constitution or await files.seen("constitution")):  # Also when the constitution came earlier.
+    if older and (constitution or await files.seen("constitution")):  # It may be imported already.
         await files.put(OLDER_IDENTITY, older + "\n")
         older, replaced = "", older
     else:
@@ -148,7 +160,10 @@ async def _add_identity(files: _Files) -> bool:
 
 
 def _fitted(text: str, archive: str) -> str:
-    """Return as much of the text as a core file holds, in whole lines if it has several, with where the rest is."""
+    """Return as much of the text as fits in a core file.
+
+    A longer text is cut, at a line end unless that would lose half of it, and ends with a pointer to `archive`.
+    """
     if len(text.encode()) <= IDENTITY_BYTES:
         return text
     start = text.encode()[:IDENTITY_BYTES].decode(errors="ignore")
@@ -158,7 +173,10 @@ def _fitted(text: str, archive: str) -> str:
 
 
 async def _replace_identity(files: _Files, text: str, older: str) -> bool:
-    """Put the text in persona.md if that is still as the tavern or an import wrote it. Return whether it is there."""
+    """Put the text in persona.md, and return whether the file will hold it.
+
+    The file is replaced only if it is still as the tavern or an import wrote it.
+    """
     try:
         header, body = front_matter.split(files.folder.read(IDENTITY) or "") or ({}, "")
     except (OSError, Unreadable, OutsideFolder):

@@ -1,4 +1,4 @@
-"""Reading the old tavern's Markdown: letters, digests, batons, dialogues and inboxes."""
+"""Reading the old tavern's letters, digests, batons, dialogues and dings, and working out whose each letter is."""
 
 import re
 from collections import Counter, defaultdict
@@ -36,8 +36,8 @@ class OldLetter:
     actor: str
     key: str
     wake: int | None
-    moment: datetime | None = None  # its own time, where `at` may be a guess
-    keyed_as: str = ""  # the persona in its key: as signed or filed, before any name was put right
+    moment: datetime | None = None  # the time in its header or file name, if any; `at` may be a guess
+    keyed_as: str = ""  # the persona in its key: as signed or filed, before `attribute` corrects the name
     copies: list[OldFile] = field(default_factory=list)
 
     @property
@@ -45,7 +45,7 @@ class OldLetter:
         return self.header.get("written_by_persona") or self.header.get("persona", "")
 
     def key_with(self, text: str) -> str:
-        """Return the key that the letter had when this was its text."""
+        """Return the import key that this letter would have with the given text."""
         kind = "digest" if self.kind == "forest" else self.kind
         return _key(kind, self.keyed_as, self.moment, text)
 
@@ -123,7 +123,7 @@ def _letter(tree: Tree, file: OldFile, kind: LetterKind) -> OldLetter:
 def read_letters(tree: Tree, tick: Tick) -> list[OldLetter]:
     """Return the old letters, oldest first and each once.
 
-    A copy in wakes/ or rests/ only gives its original the wake number.
+    A copy in wakes/ or rests/ is not a letter of its own. It only supplies the original's wake number.
     """
     found: dict[str, OldLetter] = {}
     by_text: dict[tuple[str, str], OldLetter] = {}
@@ -148,21 +148,24 @@ def read_letters(tree: Tree, tick: Tick) -> list[OldLetter]:
 
 
 def position_of(letter: OldLetter) -> int:
-    """Return the letter's place in its dialogue, from its name and type. Its time cannot be trusted for that."""
+    """Return the letter's place in its dialogue, from its file name and type. Its time is no reliable guide."""
     side = re.search(r"(outgoing|response)(?:[_-]?(\d)(?!\d))?", letter.file.name.lower())
     is_response = side[1] == "response" if side else "response" in letter.header.get("type", "")
     return 2 * max(int(side[2] or 1) - 1 if side else 0, 0) + is_response
 
 
 def is_closing(letter: OldLetter) -> bool:
-    """Return whether the letter closes its dialogue. A marked line does; the word in prose does not."""
+    """Return whether the letter closes its dialogue, by its header or by a `Status: CLOSED` line.
+
+    The word "closed" in ordinary prose does not count.
+    """
     marked = re.search(r"^[ \t#*>_-]*Status[\s*_]*[:：][\s*_]*CLOSED\b", letter.text, re.MULTILINE | re.IGNORECASE)
-    is_exported = "delivered" in letter.header  # Then its header says how the chain stands.
+    is_exported = "delivered" in letter.header  # In an export, only the header gives the dialogue's status.
     return bool(marked and not is_exported) or letter.header.get("status", "").lower() == "closed"
 
 
 def dialogues_of(letters: list[OldLetter]) -> list[list[OldLetter]]:
-    """Group one folder's dialogue files into dialogues. Closing files come last in theirs."""
+    """Group one folder's dialogue files into dialogues. A closing file comes last in its dialogue."""
     found: list[list[OldLetter]] = []
 
     def order(letter: OldLetter) -> int:
@@ -251,13 +254,13 @@ def _ding(tree: Tree, file: OldFile, header: dict[str, str], body: str) -> OldDi
 
 
 def folder_owners(tree: Tree, letters: list[OldLetter]) -> dict[str, str]:
-    """Return the persona of each folder that is named otherwise: the one that signed most of what it holds."""
+    """Map each letters folder that is not named after a persona to the persona that signed most of its files."""
     signed: dict[str, list[str]] = defaultdict(list)
     for letter in letters:
         for file in (letter.file, *letter.copies) if letter.kind != "baton" else ():
             signed[file.parts["folder"]].append(letter.persona if letter.signature else "")
     for file in (*tree.files["boxes"], *tree.files["constitution"]):
-        with suppress(Skip):  # Its own reader names it.
+        with suppress(Skip):  # A bad file is reported when it is read as a to-do list or a constitution.
             signed[file.parts["folder"]] += filter(None, [front_matter.parse(tree.text(file))[0].get("persona")])
     taken = {fold_name(name) for name in tree.declared} | set(NOBODY)
     found = {}
@@ -270,7 +273,7 @@ def folder_owners(tree: Tree, letters: list[OldLetter]) -> dict[str, str]:
 
 
 def attribute(tree: Tree, letters: list[OldLetter], folders: dict[str, str]) -> list[OldLetter]:
-    """Give each letter to the persona that wrote it, and return them without those that this shows to be copies."""
+    """Give each letter to the persona that wrote it. Return the letters, less any that then turn out to be copies."""
     declared = {fold_name(name) for name in tree.declared}
     personas = declared | {fold_name(letter.persona) for letter in letters if letter.signature}
     for letter in letters:
@@ -280,7 +283,7 @@ def attribute(tree: Tree, letters: list[OldLetter], folders: dict[str, str]) -> 
         elif not letter.signature and letter.persona in folders:
             letter.persona = folders[letter.persona]
         elif letter.kind == "letter" and "from_persona" in letter.header and fold_name(letter.persona) not in personas:
-            letter.persona = ""  # A shared folder of letters between personas. None is anybody's letter to itself.
+            letter.persona = ""  # It is in a shared folder of letters between personas, not to a next self.
     distinct: dict[tuple[str, str, str, str], OldLetter] = {}
     for letter in sorted(letters, key=lambda letter: letter.persona != letter.keyed_as):
         first = distinct.setdefault((letter.kind, fold_name(letter.persona), letter.at, letter.text), letter)

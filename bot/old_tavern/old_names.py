@@ -21,9 +21,10 @@ UNKNOWN = "unknown"  # the actor of what nobody signed
 
 
 def _claims(old: OldTavern) -> Iterator[tuple[str, str]]:
-    """Yield each persona with the actor that it appears under, if any. Later claims are the better ones.
+    """Yield each persona with the actor that it appears under, if any. The most reliable claims come last.
 
-    Anybody could sign a message with anything. So where there is a registry, a message alone makes no persona.
+    Anybody could sign a message with any name. So if the source has a registry, a name that appears only in messages
+    does not become a persona.
     """
     first = [(ding.header.get("from_persona", ""), ding.header.get("from_actor") or ding.actor) for ding in old.dings]
     first += [(name, "") for name in old.constitutions] + [(each.owner, "") for each in old.todos if each.is_box]
@@ -66,7 +67,7 @@ class Names:
         self.suggestions: set[str] = set()  # the notes that matter least
         self.unlinked: set[str] = set()  # the Discord users that no actor here is linked to
         self.new: set[int] = set()  # the personas that this import has made
-        self.misnamed: list[tuple[Persona, str]] = []  # by an earlier import, each with its own name
+        self.misnamed: list[tuple[Persona, str]] = []  # personas imported as NAME-2, each with its freed NAME
         self._banks = {fold_name(agent): account for agent, account in old.banks.items()}
         self._aliases = {fold_name(alias): agent for alias, agent in old.aliases.items()}
         self._accounts = {fold_name(account): account for account in old.banks.values()}
@@ -112,7 +113,7 @@ class Names:
         return list({persona.id: persona for persona in self._personas.values()}.values())
 
     async def writer(self, tx: Tx, name: str) -> tuple[int, int | None]:
-        """Return the actor and persona that signed a task or a lesson. These were signed by account, as a rule."""
+        """Return the ids of the actor and persona that signed a task or a lesson. Most are signed by an account."""
         name = name or UNKNOWN
         key = fold_name(name)
         if key not in self._accounts and (persona := self.persona(name)):
@@ -155,12 +156,15 @@ class Names:
                 await self._settle_discord_user(tx, name, discord_id)
         for key in self._spelling:
             await self._settle_persona(tx, key, set())
-        # A later name may have merged an earlier one's actor away.
+        # Reload the personas: settling a later name may have merged a persona's actor into another.
         self._personas = {key: await people.persona(tx, each.id) for key, each in self._personas.items()}
         self._suggest_twins()
 
     async def _settle_discord_user(self, tx: Tx, name: str, discord_id: int) -> None:
-        """Put a Discord user's messages and tokens on one actor: the linked one, or else the one with the tokens."""
+        """Put a Discord user's messages and tokens on one actor.
+
+        This is the actor linked to the user, or else the placeholder actor that holds the user's tokens.
+        """
         is_owner = discord_id == tx.settings.owner_discord_id
         linked = await accounts.owner(tx) if is_owner else await people.by_discord_id(tx, discord_id)
         holder = await names.lookup(tx, placeholder(discord_id))
@@ -181,7 +185,7 @@ class Names:
         renamed = await old_tavern.account(tx, fold_name(account)) or await self._yield_name(tx, legal)
         known = Speaker(renamed) if renamed else await names.lookup(tx, legal)
         if known is None and fold_name(account) in self._holders:
-            legal = f"{legal[:50]}-agent"  # It is a persona's name, and nothing says whose.
+            legal = f"{legal[:50]}-agent"  # A persona has this name, and its actor is unknown.
             known = await names.lookup(tx, legal)
         role = "guest" if self.old.roles.get(legal) == "guest" else "member"
         actor = known.actor if known else await accounts.add_actor(tx, legal, role=role, opening=False)
@@ -193,9 +197,10 @@ class Names:
         return actor
 
     async def _yield_name(self, tx: Tx, account: str) -> Actor | None:
-        """Give an account another name if a persona has the same, and return its actor then.
+        """Rename an account that has the same name as a persona. Return its actor, or None if it keeps its name.
 
-        People call personas by name, and seldom accounts. An actor that was made or has posted here keeps its name.
+        The persona gets the name, since people call personas by name and seldom accounts. But an actor keeps its name
+        if it was not made by an import, or has posted in this tavern.
         """
         key, known = fold_name(account), await names.lookup(tx, account)
         if key not in self._holders or key not in self._accounts:
@@ -224,7 +229,7 @@ class Names:
         return actor
 
     async def _other_name(self, tx: Tx, account: str, actor: Actor | None) -> str:
-        """Return the account's agent in the registry if that name is free for it, or else a made-up one."""
+        """Return another name for the account: its agent's name in the registry if free, or else a made-up name."""
         for agent, its_account in self.old.banks.items():
             if its_account == account and fold_name(agent) not in self._holders and names.is_legal(agent, spaces=True):
                 known = await names.lookup(tx, agent)
@@ -233,7 +238,10 @@ class Names:
         return await names.unused(tx, f"{account[:50]}-agent")
 
     async def _join(self, tx: Tx, name: str, actor: Actor) -> None:
-        """Make another spelling mean this actor. An import of a part of the tree may have made it one of its own."""
+        """Make another spelling mean this actor.
+
+        An import of only a part of the tree may have made that spelling a separate actor. The two are then merged.
+        """
         other = await names.lookup(tx, name)
         if other and other.actor.id != actor.id and not other.persona:
             if not await old_tavern.known(tx, [f"actor {other.actor.id}"]):
@@ -277,7 +285,7 @@ class Names:
         if known and known.persona:
             await self._find_its_actor(tx, key, known.actor)
             persona = await people.persona(tx, known.persona.id)
-            # An earlier import of a part of the tree could not know of the fork.
+            # A persona that was imported from only a part of the tree may lack its parent.
             if parent and not persona.parent_id and parent.actor_id == persona.actor_id and parent.id != persona.id:
                 await people.change(tx, persona, parent_id=parent.id)
         else:
@@ -289,7 +297,10 @@ class Names:
         return persona
 
     async def _take_back(self, tx: Tx, key: str, name: str) -> None:
-        """Have a name that an account has just yielded mean the persona, which an earlier import had to call NAME-2."""
+        """Give a name that an account has just yielded to the persona that was imported as NAME-2.
+
+        The name becomes an alias at once. The persona goes into `misnamed`, to be renamed at the end of the import.
+        """
         earlier = await names.lookup(tx, f"{name}-2")
         if not earlier or not earlier.persona or fold_name(f"{name}-2") in self._spelling:
             return
@@ -316,7 +327,10 @@ class Names:
         )
 
     async def _find_its_actor(self, tx: Tx, key: str, holder: Actor) -> None:
-        """Merge an actor that an earlier, partial import had to make up into the real one, if that is now known."""
+        """Merge a persona's made-up NAME-agent actor into its real actor, if the source names the real one.
+
+        An import of only a part of the tree makes up an actor when nothing says whose a persona is.
+        """
         if self._holders[key] and fold_name(holder.name) == f"{key}-agent":
             real = await people.actor(tx, self.actor(self._holders[key]).id)
             if real.id != holder.id:

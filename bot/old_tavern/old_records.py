@@ -1,4 +1,7 @@
-"""Reading the old tavern's JSON: messages, ledger entries, the registry and triggers."""
+"""Reading the old tavern's JSON: messages with their tags and files, ledger entries, the registry and triggers.
+
+It also holds the helpers that the other readers share, for bad files, numbers, times and JSON Lines.
+"""
 
 import re
 from collections import Counter
@@ -19,7 +22,8 @@ MESSAGE_KINDS: dict[str, MessageKind] = {"system": "notice", "notice": "notice",
 SIGNS = {"credit": 1, "debit": -1, "audit": 0}
 ISO_TIME = re.compile(r"20\d\d-\d\d-\d\dT[012]\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 Tick = Callable[[], None]
-# `tag:a;b:c` and JSON. The old tavern split JSON at its first colon, which left keys such as `{"tag"`.
+# Finds the tag in `tag:a;b:c` and in JSON.
+# The old tavern split JSON at its first colon, so its records have keys such as `{"tag"`.
 TAG = re.compile(r"""(?:^|[{;,])\s*["']?tag["']?\s*[:=]\s*["']?([^"',;{}]*)""", re.IGNORECASE)
 
 
@@ -72,8 +76,9 @@ def whole_number(value: Any) -> int | None:
 
 
 def time_of(tree: Tree, file: OldFile, value: Any) -> str:
-    """Return a record's time, or failing that the one in its file's path."""
-    if isinstance(value, str) and ISO_TIME.fullmatch(value):  # Nearly all are, and the lenient reader is slow.
+    """Return a record's time, or failing that the time in its file's path."""
+    # Nearly all times have this form, and the lenient parser is slow.
+    if isinstance(value, str) and ISO_TIME.fullmatch(value):
         with suppress(ValueError):
             datetime.fromisoformat(value)
             return value
@@ -94,7 +99,7 @@ def room_of(file: OldFile) -> str:
 
 
 def lines_of(tree: Tree, file: OldFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield the records of a JSON Lines file, each after the words that name its line in the report."""
+    """Yield each record of a JSON Lines file as a pair: its "Line N: " prefix for the report, and the record."""
     lines = []
     with skipping(tree, file.path):
         lines = tree.text(file, LARGEST_LOG).split("\n")
@@ -153,7 +158,7 @@ def messages(tree: Tree, tick: Tick) -> list[OldMessage]:
 def _distinct(*forms: list[OldMessage]) -> list[OldMessage]:
     """Return the messages, each once.
 
-    A message is known by its room, time and text, so one that is in two forms counts once.
+    A message is identified by its room, time and text. So it counts once even if it is both a file and a log line.
     """
     found: dict[str, OldMessage] = {}
     for form in forms:
@@ -210,7 +215,7 @@ def table(tree: Tree, kind: str, key: str) -> dict[str, str]:
 
 
 def personas(tree: Tree) -> dict[str, dict[str, Any]]:
-    """Return the personas' records by name. Other JSON lies there too. A persona's file is one that names its agent."""
+    """Return the personas' records by name. Their folder holds other JSON too, so only files with an `agent` count."""
     found = {}
     for file in tree.files["persona"]:
         with skipping(tree, file.path):

@@ -32,7 +32,10 @@ def _text(tree: Tree, file: OldFile) -> str:
 
 
 def _by_persona(tree: Tree, kind: str, folders: dict[str, str]) -> list[tuple[str, OldFile]]:
-    """Return the files of a kind with their personas. A folder under the persona's own name comes last, to win."""
+    """Return the files of a kind, each with its persona.
+
+    If a persona has several folders, the folder with its own name comes last, so that those files win.
+    """
     files = sorted(tree.files[kind], key=lambda file: file.parts["folder"] not in folders)
     return [(folders.get(file.parts["folder"], file.parts["folder"]), file) for file in files]
 
@@ -49,7 +52,7 @@ def constitutions(tree: Tree, folders: dict[str, str]) -> dict[str, str]:
 
 
 def read(tree: Tree, folders: dict[str, str]) -> list[OldTopic]:
-    """Return the topic files. What a persona has about one person lies in many small files, and becomes one."""
+    """Return the topic files. A persona's many small files about one person are joined into one topic file."""
     wanted = [("", f"{ROOM_NOTES}/{_name(room_of(file))}", file) for file in tree.files["room_note"]]
     wanted += [
         (persona, f"memory/{file.parts['shelf'].lower()}", file)
@@ -66,7 +69,7 @@ def read(tree: Tree, folders: dict[str, str]) -> list[OldTopic]:
 
 
 def _name(wanted: str) -> str:
-    """Return a name for a topic file. It has no date, or it would pass for a new note and be dreamt on."""
+    """Return a name for a topic file. Dates are removed, since a dream would take a dated file for a new note."""
     name = re.sub(r"[^\w.+-]+", "-", DATE.sub("", wanted))[:60].strip("-_.")
     path = f"memory/topic/{name}.md"
     is_usable = name and name.upper() != "MEMORY" and memory_folder.is_memory_path(path) and layout.is_topic(path)

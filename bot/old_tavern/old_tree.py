@@ -20,7 +20,7 @@ LARGEST_FILE = 5 * textfiles.MEGABYTE
 LARGEST_LOG = 100 * textfiles.MEGABYTE
 DEEPEST_FOLDER = 12
 TOPS = ("awakeninit", "chattavern", "automessage", "treasury")
-# Where a folder of this name stands, when it was copied out of the tree.
+# The parent of each known folder in the layout. It places a folder that was copied out of the tree.
 ANCHORS = {
     **dict.fromkeys(TOPS, ""),
     "rooms": "ChatTavern/",
@@ -63,7 +63,7 @@ KINDS = {
     }.items()
 }
 
-# What every room and every persona has is named once in the report.
+# How the report groups the files left behind. A folder that every room or persona has is named only once.
 LEFT_AS = [
     (re.compile(pattern, re.IGNORECASE), name)
     for pattern, name in (
@@ -88,7 +88,7 @@ class Skip(Exception):
 class OldFile:
     path: str  # from the source folder, as the report gives it
     parts: dict[str, str]
-    place: str = ""  # in the whole layout, whichever part of it is imported
+    place: str = ""  # its path in the whole layout, even if only a part is imported
 
     @property
     def name(self) -> str:
@@ -175,7 +175,7 @@ def text_of(record: dict[str, Any], key: str) -> str:
 
 
 def _prefix(root: Path) -> str:
-    """Return the place of this folder in the layout: from what it holds, or from the folders above it."""
+    """Return this folder's place in the layout, judged by its contents or by the names of its parent folders."""
     children = {child.name.lower(): child for child in root.iterdir()}
     if children.keys() & {*TOPS, "agentcommands"} or (root / "Lessons/lessons.jsonl").is_file():
         return ""

@@ -28,7 +28,7 @@ ENDINGS: dict[str, TodoStatus] = {"task_done": "done", "task_cancel": "dropped"}
 MAIN_FIELDS = ("title", "body", "lesson", "text", "summary")
 ABOUT_FIELDS = ("ts", "actor", "persona")
 HEADING = re.compile(r"^#{1,3} *\[seq *= *(\d{1,12})\]", re.MULTILINE | re.IGNORECASE)
-ABOUT_A_TASK = re.compile(r"^(?:spec|suggested_action):", re.MULTILINE)  # Its number is an event's.
+ABOUT_A_TASK = re.compile(r"^(?:spec|suggested_action):", re.MULTILINE)  # Such an entry's seq is an event's.
 
 
 @dataclass
@@ -42,11 +42,14 @@ class OldTodo:
     status: TodoStatus = "open"
     note: str = ""
     ended_at: str | None = None
-    is_box: bool = False  # Then its names are a persona's. A task's are usually an account's.
+    is_box: bool = False  # A checkbox's giver and owner are a persona. A task's are usually accounts.
 
 
 def boxes(tree: Tree, folders: dict[str, str]) -> list[OldTodo]:
-    """Return the boxes of every list. Of a box in two of a persona's folders, the one under its own name counts."""
+    """Return the checkboxes of every persona's to-do list.
+
+    If a box is in two of a persona's folders, the copy in the folder with the persona's own name wins.
+    """
     found: dict[str, OldTodo] = {}
     for file in sorted(tree.files["boxes"], key=lambda file: file.parts["folder"] not in folders):
         with skipping(tree, file.path):
@@ -68,7 +71,7 @@ def _boxes(tree: Tree, file: OldFile, persona: str) -> list[OldTodo]:
             read.append((text, moment, MARKS.get(box["mark"].lower(), "open")))
     moments, repeats, found = Counter(moment for _text, moment, _status in read), Counter[str](), []
     for text, moment, status in read:
-        # A box is known by its time if that is its alone, since people add to the text when they tick it.
+        # People add to a box's text when they tick it. So its time identifies it, unless another box has that time.
         identity = str(moment) if moment and moments[moment] == 1 else text
         repeats[identity] += 1
         key = "box " + fingerprint(f"{fold_name(persona)}\0{identity}\0{repeats[identity]}")
@@ -150,7 +153,7 @@ def lessons(tree: Tree) -> list[OldLesson]:
 
 
 def _text(record: dict[str, Any]) -> str:
-    """Return all that a lesson says: its main fields, and then each of the others under its name."""
+    """Return a lesson's whole text: its main fields, and then each other field as a `name: value` line."""
     values = {name: _plain(value) for name, value in record.items() if name not in ABOUT_FIELDS}
     lines = [values.pop(name, "") for name in MAIN_FIELDS]
     lines += [f"{name}: {value}" for name, value in values.items() if value]

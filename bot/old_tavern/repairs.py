@@ -16,7 +16,10 @@ from storage.people import Persona
 
 
 async def retire_strays(tx: Tx, names: Names) -> None:
-    """Retire them if the source has a registry to go by. One that has been used here stays."""
+    """Retire the personas that were made from a folder name or a stray signature.
+
+    This needs the source's registry, to tell them from real personas. A persona that has been used here stays.
+    """
     old, retired = names.old, []
     if not old.personas:
         return
@@ -46,7 +49,10 @@ async def _is_stray(tx: Tx, persona: Persona) -> bool:
 
 
 async def refile_letters(tx: Tx, names: Names) -> None:
-    """Move each letter that an earlier import gave to a persona named after its folder or its title."""
+    """Move each letter that is filed under a stray persona to its real writer, or else to the owner's letters.
+
+    Such a persona is named after the letter's folder, or after a signature that includes a title.
+    """
     letters = [old for old in names.old.letters if old.persona != old.keyed_as and old.kind != "dialogue"]
     known = await old_tavern.known(tx, [old.key for old in letters])
     real = {persona.id for persona in names.personas}

@@ -1,4 +1,4 @@
-"""What an import tells its owner: a screen of it at once, and the whole in a file."""
+"""The report of an import: a summary for the screen, and the full details in a file."""
 
 import textwrap
 from collections import Counter, defaultdict
@@ -46,7 +46,7 @@ def _with_reasons(template: str, found: list[dict[str, str]]) -> list[str]:
 
 
 def _left_behind(folders: Iterable[str]) -> list[str]:
-    """Name the folders in one paragraph, with those of one parent together as a shell would write them."""
+    """Name the folders in one paragraph. Folders with the same parent are grouped, as in `parent/{a, b}`."""
     by_parent = defaultdict(list)
     for folder in folders:
         parent, slash, name = folder.rstrip("/").rpartition("/")

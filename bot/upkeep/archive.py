@@ -32,7 +32,10 @@ class Archive:
     faults: list[str] = field(default_factory=list)
 
     def add_folder(self, folder: Path, name: str, lock_by_entry: dict[Path, Path]) -> None:
-        """Add a folder of the home. Its entries may be links to elsewhere, and those with a lock are memory."""
+        """Add a folder of the home. Its entries may be links to elsewhere.
+
+        An entry in `lock_by_entry` is a persona's memory or its history, and is copied under that lock.
+        """
         for entry in self._entries(folder):
             inside = f"{name}/{entry.name}"
             if lock := lock_by_entry.get(entry):
@@ -49,7 +52,7 @@ class Archive:
                 self.zip.writestr(copy.entry, copy.data, method, 1)
 
     def share_attachments(self, store: Path, shared: Path) -> None:
-        """Copy each attachment to the shared folder, unless it is there, and only list it in the zip."""
+        """Copy each attachment that the shared folder lacks into that folder. The zip gets only a list of names."""
         kept = []
         for file in self._entries(store):
             try:
@@ -75,7 +78,7 @@ def _is_kept(path: Path) -> bool:
 
 
 def _copies(path: Path, inside: str, earlier: dict[str, Copy], faults: list[str], depth: int = 0) -> Iterator[Copy]:
-    """Yield a copy of a file, or of all in a folder. An `earlier` copy is used if its file is unchanged."""
+    """Yield a copy of a file, or of everything in a folder. An `earlier` copy is reused if its file is unchanged."""
     if depth and path.is_symlink() and not _is_read_through(inside, depth):
         return
     try:
@@ -92,7 +95,7 @@ def _copies(path: Path, inside: str, earlier: dict[str, Copy], faults: list[str]
 
 
 def _is_read_through(inside: str, depth: int) -> bool:
-    """Return whether the tavern follows a link at this place. Inside a memory folder it follows none but `.git`."""
+    """Return whether the tavern follows a link at this place. Inside a memory folder, only `.git` is followed."""
     if inside.startswith("memory/"):
         return depth == 1 and inside.endswith("/.git")
     return depth <= DEEPEST_LETTER

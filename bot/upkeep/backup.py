@@ -68,7 +68,7 @@ async def renew(tavern: Tavern, night: date) -> None:
 
 
 async def mend(tavern: Tavern) -> None:
-    """Clear what a killed backup left, and make a nightly one if the newest is too old or lacks something."""
+    """Clear a killed backup's leftovers. Make a nightly backup if one is overdue, and redo an incomplete newest one."""
     async with tavern.read() as tx:
         is_overdue = await overdue_since(tx)
     if is_overdue:
@@ -80,13 +80,17 @@ async def mend(tavern: Tavern) -> None:
 
 
 async def overdue_since(tx: Tx) -> str | None:
-    """Return since when the tavern has had no backup, if that is over three days and it has been used in that time."""
+    """Return the time of the last backup, or of first use if there is none, when a new backup is overdue.
+
+    A backup is overdue if that time is three days ago or more, and the tavern has been used since.
+    """
     first_use, last_use = await health.times_of_use(tx)
     made = [
         *map(clock.stamp, await asyncio.to_thread(backups.times, tx.settings.home)),
         (await tx.state()).backed_up_at,
     ]
-    since = max((each for each in made if each and each <= tx.stamp), default=first_use)  # The rest had a wrong clock.
+    # A backup that is dated in the future was made under a wrong clock, and is ignored.
+    since = max((each for each in made if each and each <= tx.stamp), default=first_use)
     return since if since and since <= min(last_use or "", clock.stamp(tx.now - LONGEST_GAP)) else None
 
 
@@ -105,9 +109,10 @@ def _clear_scratch(home: Path) -> None:
 
 
 def _rotate(home: Path) -> None:
-    """Keep the last seven nightly backups, the newest that lacks nothing, and any of another tavern.
+    """Delete the nightly backups beyond the last seven, and the shared attachments that no remaining backup needs.
 
-    Another tavern's may be all that is left of one whose database was lost.
+    The newest complete backup is always kept. So is any backup of another tavern: if that tavern's database was lost,
+    the backup may be all that is left of it.
     """
     found = backups.nightly(home)
     ours = backups.tavern_in(found[0])
@@ -157,7 +162,8 @@ def _prepare(persona: Persona, folder: MemoryFolder) -> list[str]:
         if not folder.adopted:
             return []
         with locks.held(folder.lock, writes.LOCK_SECONDS):
-            writes.commit_valid(folder, _("Save the workspace for a backup"))  # Its history is what the home has of it.
+            # An adopted workspace is outside the home, so the backup holds only its git history.
+            writes.commit_valid(folder, _("Save the workspace for a backup"))
         return [not_read(folder.root / path, error) for path, error in folder.unreadable().items()]
     except EXPECTED as error:
         return [f"{persona.name}: {explain(error).message}"]
@@ -166,7 +172,7 @@ def _prepare(persona: Persona, folder: MemoryFolder) -> list[str]:
 def check_outside(settings: Settings, target: Path) -> None:
     """Refuse a target inside the letters or memory folders.
 
-    Inside one persona's folder, everybody's letters would become that persona's.
+    A copy holds everybody's letters. Inside one persona's folder, they would all be taken for that persona's.
     """
     if any(target.resolve().is_relative_to(folder.resolve()) for folder in folders(settings).values()):
         raise Refusal("bad_path", _("A copy cannot go into the letters or memory folders. Choose another place."))
@@ -208,7 +214,11 @@ def _write_draft(settings: Settings, personas: list[Persona], label: Label, shar
 
 
 def _move(draft: Path, target: Path) -> None:
-    """Put the finished file in place in one step. To another disk it goes by a name that the next try reuses."""
+    """Put the finished file in place in one step.
+
+    For another disk, it is first copied to a `.partial` file there. That name is fixed, so the next try overwrites the
+    leftover of a killed copy.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         _sync_and_rename(draft, target)

@@ -51,7 +51,7 @@ class Findings:
 async def examine(tavern: Tavern) -> Findings:
     found = Findings(remarks=settings.local_overrides(tavern.settings))
     async with tavern.read() as tx:
-        if damage := await health.damage(tx):  # Nothing else that it says could be trusted.
+        if damage := await health.damage(tx):  # No other check could trust a damaged database.
             raise BadDatabase(tavern.database.path, one_line("; ".join(damage), 300))
         for check in (_database, _letters, _writes, _jobs, _channel, _backups, _projects, _hooks, _minds):
             await check(tx, found)
@@ -228,7 +228,7 @@ async def _memory(tavern: Tavern, persona: Persona, pending: list[Write], found:
             return
         problems = await asyncio.to_thread(writes.passed_over, folder)
         problems += [not_read(path, error) for path, error in (await asyncio.to_thread(folder.unreadable)).items()]
-        if not pending:  # An audit would finish them, and only a repair changes anything.
+        if not pending:  # An audit would finish the pending writes, and only a repair may change anything.
             problems += json.loads((await audit.refresh(tavern, persona)).problems)
     except EXPECTED as error:
         problems = [_finding(error)]

@@ -39,7 +39,7 @@ class Export:
         )
 
     async def run(self) -> Counter[str]:
-        """Write the export, and return its counts. All is read in one transaction, so that it is of one moment."""
+        """Write the export, and return its counts. One transaction reads everything, so the export is consistent."""
         if self.root.exists() and (not self.root.is_dir() or any(self.root.iterdir())):
             raise Refusal("not_empty", _("{path} is not an empty folder. Choose a new one.", path=self.root))
         backup.check_outside(self.tx.settings, self.root)
@@ -112,7 +112,7 @@ class Export:
             self.counts["tags"] += sum(bool(message.tag) for message in page)
 
     def _copy_files(self, message: Message) -> dict[str, list[dict[str, str]]]:
-        """Copy a message's files that the home has, and return the field that names them all."""
+        """Copy the message's files that are stored in the home. Return the `refs` field, which lists all its files."""
         refs = []
         for each in message.files:
             if "file" in each and (stored := file_store.path_of(self.tx.settings.home, each["file"])).is_file():
@@ -168,7 +168,7 @@ class Export:
                 | {"written_at": each.written_at, "written_by_persona": persona, "wake": str(each.wake)}
                 | of_chain.get(each.id, {})
             )
-            # Batons stand under their actor, unless that would be one of the layout's own folders.
+            # A baton goes in its actor's folder, unless the actor has the name of one of the layout's own folders.
             by_actor = each.kind == "baton" and persona and actor.lower() not in ("letters", "constitution")
             place = f"{actor}/{persona}/{each.file_name}" if by_actor else f"letters/{each.path}"
             self.write(f"ChatTavern/baton/{place}", front_matter.render(header, each.text))

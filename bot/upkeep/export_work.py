@@ -21,7 +21,11 @@ ENDINGS = {"done": "task_done", "dropped": "task_cancel"}
 
 
 async def todos(tx: Tx, counts: Counter[str]) -> Files:
-    """Return a persona's own to-dos as boxes in its list. The others, and what a box cannot hold, are task events."""
+    """Return the files for the to-dos. A persona's private to-dos become checkboxes in its list.
+
+    All other to-dos become task events. So does a private to-do that a box cannot hold: one with a note, a line break
+    or another unprintable character.
+    """
     files: Files = {}
     lists = defaultdict(list)
     for number, todo in enumerate(await old_tavern.todos(tx), 1):
@@ -66,7 +70,10 @@ async def inboxes(tx: Tx, counts: Counter[str]) -> Files:
 
 
 async def topics(tx: Tx, counts: Counter[str]) -> Files:
-    """Return the topic files that the old layout has a place for. Of a room's note, the first persona's copy counts."""
+    """Return the topic files that the old layout has a place for.
+
+    Several personas may have a copy of a room's note. The first persona's copy is exported.
+    """
     files: Files = {}
     for persona in await people.personas(tx):
         folder = writes.folder_of(tx.settings, persona)

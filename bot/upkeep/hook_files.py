@@ -1,4 +1,4 @@
-"""The file of a project folder in which each coding agent has its hooks. `connect` writes it, and `doctor` reads it."""
+"""Where each coding agent keeps its hooks in a project folder. `connect` writes these files; `doctor` reads them."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,11 @@ OUR_HOOK = re.compile(r"""\b(?:bot\.hook|(?:bot\.main|tavernkeep(?:\.exe)?)[\s'"
 
 
 def runs_our_hook(text: str) -> bool:
-    """Return whether a command runs our hook, under any of its names. A second entry would answer each event twice."""
+    """Return whether a command runs our hook.
+
+    Every spelling of the command counts. If one were missed, a second entry would be added, and each event would be
+    answered twice.
+    """
     return bool(OUR_HOOK.search(text))
 
 

@@ -18,7 +18,7 @@ from storage.people import Persona
 async def repair(tavern: Tavern, *, discard: bool) -> list[str]:
     """Mend what can be mended, and return warnings. Whatever is left shows in the examination that follows."""
     async with tavern.read() as tx:
-        if await health.damage(tx):  # A write could only make that worse.
+        if await health.damage(tx):  # A write could only make the damage worse.
             return []
         personas = await people.personas(tx)
     async with tavern.write() as tx:
@@ -61,7 +61,10 @@ async def _discard(tx: Tx) -> None:
 
 
 async def _mend_history(tavern: Tavern, persona: Persona) -> list[str]:
-    """Start a history from the files where it is missing or damaged. A damaged one is kept beside the others."""
+    """Start a new history from the memory files if the history is missing or damaged.
+
+    A damaged history is kept in histories/, under another name.
+    """
     folder, said = writes.folder_of(tavern.settings, persona), []
     if not folder.root.is_dir():
         return []

@@ -38,7 +38,7 @@ class Restored:
     source: Path | None
     lacking: list[str] = field(default_factory=list)  # the attachments that a nightly backup came without
     warnings: list[str] = field(default_factory=list)
-    replaced: Path | None = None  # the folder that keeps the earlier database
+    replaced: Path | None = None  # the folder that keeps the replaced database
     survivors: Survivors | None = None  # of a restore in place
 
     def describe(self, folder: Path) -> str:
@@ -94,7 +94,7 @@ async def restore(settings: Settings, source: Path) -> Restored:
 
 
 async def in_place(settings: Settings, source: Path | None) -> Restored:
-    """Replace the database with a backup's, the newest good one by default. All that survived stays as it is."""
+    """Replace the database with a backup's, by default the newest good backup's. Surviving files stay as they are."""
     async with _alone(settings):
         if (earlier := home.unfinished_restore(settings.home)) and not earlier.startswith(IN_PLACE):
             raise InterruptedRestore(earlier)
@@ -104,7 +104,7 @@ async def in_place(settings: Settings, source: Path | None) -> Restored:
         with _marked(settings, IN_PLACE + (f" {shlex.quote(str(source.resolve()))}" if source else "")) as stage:
             if source:
                 _unpack(source, stage)
-        (stage / "record").mkdir()  # by itself, so that a new database is not taken for a lost one
+        (stage / "record").mkdir()  # Beside the unpacked letters, a missing database would count as lost, not new.
         if source:
             (stage / "tavern.db").replace(stage / "record" / "tavern.db")
             _copy_shared_files(settings, source)
@@ -122,14 +122,14 @@ async def _catch_up(settings: Settings, stage: Path) -> Survivors:
         tavern.database = Database(stage / "record" / "tavern.db", may_create=True)
         later = await survivors.later_rights(tavern)
         for name, folder in backup.folders(settings).items():
-            for old_name in survivors.names_given_up(later):  # Its folders live on under another name.
+            for old_name in survivors.names_given_up(later):  # The home has these folders under a new name.
                 _remove(stage / name / (f"{old_name}.git" if name == "histories" else old_name))
             _move_missing(stage / name, folder)
         return await survivors.take_in(tavern, later)
 
 
 def _copy_shared_files(settings: Settings, source: Path) -> None:
-    """Fetch a nightly backup's attachments from the folder beside it, or from the home's own."""
+    """Fetch a nightly backup's attachments from the shared folder beside the backup, or from the one in the home."""
     places = [backups.shared_folder(each) for each in (source.parent, settings.home / "backups")]
     for name in backups.shared_files(source):
         found, target = (
@@ -141,7 +141,7 @@ def _copy_shared_files(settings: Settings, source: Path) -> None:
 
 
 def _restored(settings: Settings, source: Path) -> Restored:
-    """Return what the restored home lacks, by the backup's own account and by the attachments that are not there."""
+    """Return the result of a restore, with warnings of the faults in the backup's label and of missing attachments."""
     done = Restored(
         source, warnings=[_("The backup is not whole: {why}", why=why) for why in backups.label_of(source).faults]
     )
@@ -190,7 +190,10 @@ async def _alone(settings: Settings) -> AsyncIterator[None]:
 
 @contextmanager
 def _marked(settings: Settings, command: str) -> Iterator[Path]:
-    """Mark the home as being restored, and yield an empty stage. A failure in the block takes both back."""
+    """Mark the home as being restored, and yield an empty staging folder.
+
+    If the block fails, the folder is removed and the mark is put back as it was.
+    """
     stage, mark = settings.home / STAGE, settings.home / home.RESTORING
     earlier = home.unfinished_restore(settings.home)
     textfiles.write_atomic(mark, command)
@@ -222,7 +225,7 @@ def _has_data(database: Path) -> bool:
 
 
 def _is_restored(database: Path, source: Path) -> bool:
-    """Return whether the database is the backup's, untouched: a restore was killed when it had just finished."""
+    """Return whether the database is an untouched copy of the backup's, as after a restore killed at its very end."""
     with suppress(OSError, KeyError, *backups.BROKEN_ZIP), zipfile.ZipFile(source) as archive:
         is_closed = not database.with_name("tavern.db-wal").exists()
         return is_closed and zlib.crc32(database.read_bytes()) == archive.getinfo("tavern.db").CRC
@@ -253,7 +256,7 @@ def _not_empty(folder: Path) -> Refusal:
 
 
 def _check_broken(folder: Path) -> None:
-    """Refuse to choose a backup for a database that is whole: going back would only lose what came since."""
+    """Refuse to pick a backup automatically while the database is whole. Going back would only lose newer data."""
     with suppress(StorageError):
         if _has_data(folder / "tavern.db"):
             health.verify_file(folder / "tavern.db")
@@ -283,7 +286,7 @@ def _unpack(source: Path, folder: Path) -> None:
 
 
 def _move_missing(unpacked: Path, folder: Path) -> None:
-    """Move in each persona's folder that is not there. One that is there is newer, and stays."""
+    """Move in each unpacked entry that `folder` lacks. An entry that is already there is newer, and stays."""
     for each in unpacked.glob("*"):
         if not (folder / each.name).exists():
             folder.mkdir(parents=True, exist_ok=True)
@@ -307,7 +310,7 @@ def _set_database_aside(folder: Path) -> Path | None:
 
 
 def _add_missing_settings(ours: Path, backed_up: Path) -> None:
-    """Add the backup's rules to the home's .env. What is set there stays."""
+    """Add the backup's settings to the home's .env. A variable that the home already sets keeps its value."""
     known = from_files(ours)
     rules = backup.rules(backed_up)
     if missing := {name: value for name, value in rules.items() if name not in map(variable, known)}:

@@ -1,6 +1,6 @@
 """Bringing a backup's database up to what has survived in the home: rights, letters, memory and chats.
 
-A restore in place must change none of that, double none of it, and give nobody more rights than they had.
+A restore in place must not change or duplicate any of these, and must give nobody more rights than they had.
 """
 
 import json
@@ -28,7 +28,7 @@ from storage.rights import Rights
 class Survivors:
     has_rights: bool  # whether the home still had its copy of who may do what
     personas: list[str]  # that are newer than the backup
-    strangers: list[str]  # those among them whose actor is not known
+    strangers: list[str]  # the new personas whose actor is not known
     warnings: list[str]
 
 
@@ -67,7 +67,10 @@ async def take_in(tavern: Tavern, later: Rights | None) -> Survivors:
 
 
 async def _take_over(tx: Tx, later: Rights) -> None:
-    """Repeat on the rows what has since been done to actors and personas. Their folders have followed already."""
+    """Apply to the database the changes made to actors and personas since the backup.
+
+    Only rows change. The folders in the home already reflect those changes.
+    """
     for row in await rights.add_missing(tx, later, await chat.seq_before_last(tx, accounts.NEW_READER_MESSAGES)):
         if opening := min(tx.settings.opening_balance, row["balance"]):
             await tokens.add(
@@ -91,7 +94,10 @@ async def _take_over(tx: Tx, later: Rights) -> None:
 
 
 async def _add_strangers(tx: Tx) -> list[str]:
-    """Give each folder without a persona one, so that nobody takes its name. A guest has the fewest rights."""
+    """Add a persona for each folder that has none, so that nobody else can take the folder's name.
+
+    Each gets a new guest actor, since a guest has the fewest rights.
+    """
     added = []
     for name in await accounts.unclaimed_folders(tx):
         if not await names.lookup(tx, name):
@@ -113,7 +119,7 @@ def _is_overtaken(tavern: Tavern, persona: Persona, write: Write) -> bool:
 
 
 async def _read_in_chats(tx: Tx, persona: Persona) -> None:
-    """Add what the chats with a mind have in their files beyond the rows. The next turn would write over it."""
+    """Add the turns that a mind's chat files have and the database lacks. Otherwise the next turn would erase them."""
     newest = await talk.newest_time(tx, persona.id)
     for file in (tx.settings.home / "conversations" / persona.name).glob("*/messages.jsonl"):
         for message in _messages_in(file):

@@ -26,7 +26,7 @@ class Transaction:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self.rights_changed = False  # so that their copy outside the database is written anew
+        self.rights_changed = False  # if set, rights.json is written anew
 
     async def run(self, sql: str, *values: object) -> list[sqlite3.Row]:
         return list(await self._connection.execute_fetchall(sql, values))
@@ -49,7 +49,7 @@ class Transaction:
         return [row[0] for row in await self.run(sql, *values)]
 
     async def all(self, record: Callable[..., Record], sql: str, *values: object) -> list[Record]:
-        """Return a record for each row. Thousands of them would hold up the event loop, so a thread makes those."""
+        """Return a record for each row. Many records are built in a thread, so as not to hold up the event loop."""
         rows = await self.run(sql, *values)
         records = (record(**row) for row in rows)
         return await asyncio.to_thread(list, records) if len(rows) > MANY_ROWS else list(records)
@@ -100,7 +100,7 @@ class Database:
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Connection]:
-        """Open a transaction that may write, after those that this process asked for before."""
+        """Open a transaction that may write. It waits for this process's earlier writes."""
         if self._writing_task is asyncio.current_task():
             raise RuntimeError("A write inside a write would wait for itself. Pass the open transaction on.")
         async with self._writer_lock:
@@ -118,7 +118,7 @@ class Database:
                     await self._checkpoint_if_due(writer)
 
     def _check_file(self) -> None:
-        """Refuse to go on once the file is deleted or replaced. Linux would let us write to it, for nobody to read."""
+        """Refuse to go on once the file is deleted or replaced. On Linux, writes to it would succeed and be lost."""
         if self._file_id is None:
             return
         try:
@@ -136,7 +136,7 @@ class Database:
         SQLite's own checkpoints take no such lock. Before 3.51.3, one that starts while another connection commits
         can skip that commit for good (sqlite.org/wal.html, "The WAL-Reset Bug"), and many processes write here.
         """
-        with suppress(OSError, sqlite3.Error):  # The commit stands, and the next one tries again.
+        with suppress(OSError, sqlite3.Error):  # The commit stands, and the next commit tries the checkpoint again.
             if self._log.stat().st_size > LARGEST_LOG:
                 async with _transaction(writer, "BEGIN IMMEDIATE"):
                     await _despite_cancellation(asyncio.to_thread(_checkpoint, self.path))
@@ -188,7 +188,7 @@ class Database:
             await self._doorbell.wait(ring, left)
 
     async def close(self) -> None:
-        """Close every connection. A read that is under way closes its own when it ends."""
+        """Close every connection. A read that is under way closes its own connection when it ends."""
         async with self._writer_lock:
             self._doorbell.close()
             if self._watcher:

@@ -1,6 +1,6 @@
 """The doorbell, which tells waiting processes that a commit has happened, so that they need not poll.
 
-A writer touches one file, and the system tells those who watch its folder.
+A writer touches one file, and the operating system notifies the processes that watch the file's folder.
 """
 
 import asyncio
@@ -23,13 +23,13 @@ class Doorbell:
         self._observer: Any = None
 
     def ring(self) -> None:
-        with suppress(OSError):  # Without the file, nobody has ever listened.
+        with suppress(OSError):  # A listener creates the file. If it is missing, there is nobody to tell.
             os.utime(self._file)
 
     def next_ring(self) -> asyncio.Event:
         """Return the event that the next ring sets.
 
-        Ask before looking at the database, so that no commit falls in between.
+        Call this before looking at the database, or a commit between the two steps would be missed.
         """
         if self._rung is None:
             self._rung = asyncio.Event()

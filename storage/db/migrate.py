@@ -17,7 +17,8 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*.sql"))
 def migrate(path: Path, migrations: list[Path] = MIGRATIONS) -> None:
     """Create the database or bring it up to date, after copying it to `backups/`.
 
-    A used home never gets a new one: that would look like a working tavern, and give its names to anybody.
+    A used home that has lost its database never gets a new one. An empty database would look like a working tavern, and
+    would let anybody take the names of its actors and personas.
     """
     if path.exists() and format_of(path, len(migrations)) == len(migrations):
         return

@@ -92,12 +92,15 @@ async def count_foldable_posts(db: Transaction, most: int) -> int:
 
 
 async def foldable(db: Transaction, limit: int) -> list[Item]:
-    """Return posts and injections of which nothing has been sent. A post with files or for a thread stays whole."""
+    """Return the waiting posts and injections that a summary may replace: those with no part sent yet.
+
+    A post that has files, or is for a thread, is never replaced.
+    """
     return await db.all(Item, f"{ITEMS} WHERE {FOLDABLE} ORDER BY id LIMIT ?", limit)
 
 
 async def fold(db: Transaction, items: list[Item], data: dict[str, Any]) -> None:
-    """Put one summary in the place of the first of these."""
+    """Replace these items with one summary, which takes the first item's place in the queue."""
     await db.run_many("DELETE FROM outbox WHERE id = ?", [(item.id,) for item in items[1:]])
     await db.update("outbox", items[0].id, kind="backlog", ref=None, payload=json.dumps(data))
 
@@ -107,7 +110,10 @@ async def delivery(db: Transaction, marker: str) -> Delivery | None:
 
 
 async def begin_delivery(db: Transaction, marker: str, item: Item, channel_id: int) -> None:
-    """Mark a part as being sent. Discord's ids grow with time, so its copy is newer than any we know."""
+    """Mark a part as being sent, and record the highest Discord id known so far.
+
+    Discord's ids grow with time, so the message that the part becomes will have a higher id.
+    """
     await db.run(
         """INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, max(
                coalesce((SELECT max(discord_id) FROM deliveries), 0),
@@ -117,7 +123,7 @@ async def begin_delivery(db: Transaction, marker: str, item: Item, channel_id: i
 
 
 async def claim(db: Transaction, marker: str, discord_id: int) -> bool:
-    """Take this message as the one copy of a part. Return False if another copy was taken before."""
+    """Record this Discord message as the delivery of a part. Return False if it duplicates a recorded delivery."""
     found = await delivery(db, marker)
     if found is None or discord_id <= found.after_id:
         return True

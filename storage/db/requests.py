@@ -1,4 +1,4 @@
-"""The results of writes that carried a request id, and the steps of those that take several transactions."""
+"""The results of writes that carried a request id, and the steps of requests that take several transactions."""
 
 from storage.db.connection import Transaction
 

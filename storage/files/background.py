@@ -1,4 +1,4 @@
-"""Starting a process that outlives the one that starts it."""
+"""Starting a process that outlives its parent."""
 
 import subprocess
 import sys
@@ -9,15 +9,19 @@ from pathlib import Path
 
 
 def start(command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
-    """Start a process and do not wait for it. It gets none of our streams, since a client waits until those close."""
+    """Start a process and do not wait for it.
+
+    The process inherits none of our standard streams, since a client waits until those streams close.
+    """
     null = subprocess.DEVNULL
     popen = partial(subprocess.Popen, command, cwd=folder, env=environment, stdin=null, stdout=null, stderr=null)
     if sys.platform == "win32":
-        # With no console at all, each git that it runs would open a window of its own.
+        # With no console at all, each git that the process runs would open a window of its own.
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:
             process = popen(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:  # The client's job lets nobody leave. If the client ends it, the next start goes on.
+        except PermissionError:
+            # The client's Windows job lets no process leave. If the client ends the job, the next start resumes work.
             process = popen(creationflags=flags)
     else:
         process = popen(start_new_session=True)

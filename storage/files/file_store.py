@@ -13,7 +13,10 @@ FOLDER = "attachments"
 
 @cache
 def _types() -> dict[str, str]:
-    """Return Python's own table, since a Windows registry may map any suffix to anything. Making it is slow there."""
+    """Return Python's own table of media types, since a Windows registry may map any suffix to anything.
+
+    The table is cached, because building it is slow on Windows.
+    """
     more = {".webp": "image/webp", ".md": "text/markdown", ".ogg": "audio/ogg"}
     return mimetypes.MimeTypes().types_map[True] | more
 
@@ -29,7 +32,7 @@ def type_of(name: str) -> str:
 
 
 def file_name(data: bytes, name: str) -> str:
-    """Return the name under which the store keeps this content. It keeps the suffix, by which tools know an image."""
+    """Return the store's name for this content. The suffix is kept, since tools recognise an image by its suffix."""
     return hashlib.sha256(data).hexdigest() + suffix_of(name)
 
 

@@ -18,7 +18,7 @@ KNOWN_KEYS = {
 
 
 def parse(text: str) -> tuple[dict[str, str], str]:
-    """Return the header and the body. Of several blocks the first decides, and later ones add the rest."""
+    """Return the header and the body. Several blocks at the top are joined into one header, as `_add` describes."""
     header: dict[str, str] = {}
     body = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
     while block := split(body):
@@ -31,7 +31,8 @@ def parse(text: str) -> tuple[dict[str, str], str]:
 def _add(header: dict[str, str], key: str, value: str) -> None:
     """Add an entry to the header.
 
-    Of a key that comes twice, the first decides identity and time. Any other holds its writer's words: all stay.
+    If one of KNOWN_KEYS comes twice, the first value stands, since these keys decide identity and time. Any other key
+    holds the writer's own words, so all its values are kept.
     """
     earlier = header.get(key)
     if not earlier:

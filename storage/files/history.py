@@ -51,7 +51,7 @@ class Commit:
     revision: str
     at: int  # seconds since the epoch
     subject: str
-    write: str = ""  # the name of the tavern's write that made it, where that was asked for
+    write: str = ""  # the name of the tavern's write that made the commit; only `changed_lines` fills it in
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class ChangedLine:
 
 
 def blob_id(path: Path, like: str = "") -> str:
-    """Return git's id for a file, by the hash that the id `like` is of. Newer gits make repositories with SHA-256."""
+    """Return git's id for a file, by the same hash as the id `like`. Newer gits make repositories with SHA-256."""
     algorithm = "sha256" if len(like) == 64 else "sha1"
     with path.open("rb") as file:
         prefix = b"blob %d\0" % os.fstat(file.fileno()).st_size
@@ -118,7 +118,7 @@ class History:
         return done.stdout
 
     def ensure(self, *, hook: bool) -> None:
-        """Create the repository if need be. The attributes file comes last, and says that it is whole."""
+        """Create the repository if need be. The attributes file is written last, and marks the set-up as complete."""
         if not (self.git_dir / "info" / "attributes").exists():
             check_git()
             self.git_dir.mkdir(parents=True, exist_ok=True)
@@ -193,7 +193,11 @@ class History:
         return revision
 
     def clear_dead_locks(self, patience: float = 3) -> None:
-        """Remove the lock files that a killed git left. One that works on a memory folder is done in far less time."""
+        """Remove the lock files that a killed git left.
+
+        A lock counts as dead if it is still there after `patience` seconds. A live git finishes its work on a memory
+        folder in far less time.
+        """
         from tenacity import RetryError, Retrying, retry_if_result, stop_after_delay, wait_fixed
 
         waiting = Retrying(retry=retry_if_result(bool), wait=wait_fixed(0.02), stop=stop_after_delay(patience))
@@ -218,7 +222,10 @@ class History:
         return [Commit(revision, int(at), subject) for revision, at, subject in rows]
 
     def changed_lines(self) -> list[ChangedLine]:
-        """Return every line that was added or removed, oldest first. One call, where `git blame` takes one a file."""
+        """Return every line that was added or removed, oldest first.
+
+        This takes one `git log` for all files, whereas `git blame` would take one call per file.
+        """
         if not self.resolve():
             return []
         plain = ("--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")

@@ -8,12 +8,12 @@ from pathlib import Path
 from storage.errors import InterruptedRestore
 
 USED = ".used"
-HEARD = ".heard"  # has the time of the newest Discord message that was handled
+HEARD = ".heard"  # Its modification time is the time of the newest Discord message that was handled.
 RESTORING = ".restoring"  # holds the command that finishes the restore
 
 
 def was_used(home: Path) -> bool:
-    """Return whether a tavern has lived here. The first release left no mark, so its files count too."""
+    """Return whether a tavern has lived here. A home of format 1 has no mark, so a tavern's files count too."""
     traces = (USED, "memory/*/*", "letters/*/*", "histories/*", "backups/nightly-*.zip")
     return any(next(home.glob(trace), None) for trace in traces)
 
@@ -28,8 +28,8 @@ def mark_used(home: Path) -> None:
 
 
 def note_heard(home: Path, at: datetime) -> None:
-    """Move the mark of how far the channel has been handled. It outlives the database."""
-    with suppress(OSError):  # A restore then takes the channel as handled less far.
+    """Move the mark of how far the channel has been handled. The mark is a file, so it survives a lost database."""
+    with suppress(OSError):  # The mark then lags, and a restore takes fewer messages as handled.
         if (known := last_heard(home)) is None:
             (home / HEARD).touch()
         if known is None or known < at:

@@ -38,7 +38,7 @@ def caseless(path: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Return the text without NUL, with which its file could not be told from UTF-16 that has no mark."""
+    """Return the text with each NUL replaced. A file with NULs would look like UTF-16 without a byte-order mark."""
     return text.replace("\0", "\ufffd")
 
 
@@ -80,7 +80,7 @@ class MemoryFolder:
             self.set_history_aside(stamp)
 
     def set_history_aside(self, stamp: str) -> Path:
-        """Move the history to a new name in histories/, and return that."""
+        """Move the history to a new name in histories/, and return the new path."""
         names = (self._histories / f"{self._name}@{stamp}-{number}.git" for number in count(1))
         place = next(name for name in names if not name.exists())
         if self.history.git_dir.exists():
@@ -113,7 +113,7 @@ class MemoryFolder:
         return textfiles.read_bytes(file, LARGEST_FILE) if file.exists() else None
 
     def read(self, path: str) -> str | None:
-        """Return the file's text with its own line ends and mark, or None if there is no such file."""
+        """Return the file's text with its own line ends and byte-order mark, or None if there is no such file."""
         data = self.data(path)
         return None if data is None else exact_text(data)
 
@@ -131,7 +131,7 @@ class MemoryFolder:
         return sorted(path for path, flaw in self._walk("") if not flaw)
 
     def passed_over(self) -> dict[str, str]:
-        """Return what looks like memory and is not read, each with why: "link", "name" or "folder"."""
+        """Return the paths that look like memory but are not read, each with the reason: "link", "name" or "folder"."""
         return dict(sorted((path, flaw) for path, flaw in self._walk("") if flaw))
 
     def unreadable(self) -> dict[str, OSError]:

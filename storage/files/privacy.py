@@ -23,7 +23,7 @@ def make_file(path: Path) -> None:
 
 def close_mode(folder: Path) -> None:
     """Take the group's and others' permissions off a folder. This is quick, and does nothing on Windows."""
-    with suppress(OSError):  # It is not there yet, or is another user's.
+    with suppress(OSError):  # The folder does not exist yet, or is another user's.
         if sys.platform != "win32" and (mode := folder.stat().st_mode) & 0o077:
             folder.chmod(mode & ~0o077)
 
@@ -34,5 +34,5 @@ def _close_on_windows(path: Path, access: str) -> None:
 
         user = f"{os.environ.get('USERDOMAIN', '')}\\{os.environ.get('USERNAME', '')}"
         grants = [f"{each}:{access}" for each in (user, *SYSTEM_AND_ADMINISTRATORS)]
-        with suppress(OSError):  # It also fails on a disk that has no permissions.
+        with suppress(OSError):  # icacls may also fail, on a file system without permissions.
             subprocess.run(["icacls", path, "/grant:r", *grants, "/inheritance:r"], capture_output=True, check=False)

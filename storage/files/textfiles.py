@@ -1,4 +1,4 @@
-"""Reading the text files that users make, and writing ours so that a crash leaves no half."""
+"""Reading the text files that users make, and writing ours so that a crash leaves no half-written file."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ def read_encoded(data: bytes, errors: str = "strict") -> tuple[str, str]:
         text, encoding = webencodings.decode(data, "utf-8", errors)
     except UnicodeDecodeError:
         raise Unreadable("encoding") from None
-    if "\0" in text and errors == "strict":  # Valid UTF-8, but not text: UTF-16 without its mark looks so.
+    if "\0" in text and errors == "strict":  # Valid UTF-8, but not text: it may be UTF-16 without a mark.
         raise Unreadable("encoding")
     return text, encoding.codec_info.name
 
@@ -64,7 +64,7 @@ def fingerprint(data: bytes | str) -> str:
 
 
 def write_atomic(path: Path, data: bytes | str, *, private: bool = False, durable: bool = True) -> None:
-    """Replace a file in one step, keeping its permissions. `private` is for the user's eyes alone."""
+    """Replace a file in one step, keeping its permissions. With `private`, only the user can read the new file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
