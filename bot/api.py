@@ -36,8 +36,8 @@ class OpenTavern:
     ) -> Result[dict[str, Any]]:
         """Run a command such as "ding send", and return its text, its JSON fields and its warnings.
 
-        The arguments are named as in its --help, in lower case and with underscores. Whatever stops it is
-        raised as a `Refusal`, with the `code` that --json would give.
+        The arguments are named as in the command's --help, in lower case and with underscores. Any failure is raised as
+        a `Refusal`, with the `code` that --json would give.
         """
         found = Menu(Door.CLI).find(command.split())
         if not isinstance(found, Command) or found.name != command:

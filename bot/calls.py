@@ -63,7 +63,7 @@ async def _remind(tx: Tx, caller: Caller) -> None:
 
 
 async def _finish_files(tavern: Tavern, at: str | None) -> None:
-    """Write the memory and the letters that the transaction of this time has left unwritten."""
+    """Write the memory and letter files that the transaction with the stamp `at` has left unwritten."""
     from bot.letters import letter_folder  # Only a retry needs these.
     from bot.memory import writes
     from storage import letters, memory

@@ -1,7 +1,7 @@
 """What clients run as their hook: `python -m bot.hook`, with the options of `tavernkeep hook`.
 
-Most events come between two tool calls, with nothing to say. Those are answered here, before anything is loaded
-that takes time. Clients' settings name this module, so it never moves.
+Most events come between two tool calls, when the tavern has nothing to say. This module answers such events itself,
+before any slow import. Clients' settings name this module, so it never moves.
 """
 
 import binascii
@@ -13,11 +13,11 @@ from itertools import pairwise
 from storage import quiet_hooks
 
 TOOL_EVENTS = ("PostToolUse", "AfterTool", "postToolUse")
-LARGEST_EVENT = 64_000_000  # A tool's whole result may be in it.
+LARGEST_EVENT = 64_000_000  # An event may hold a tool's whole result.
 
 
 def unpacked(words: list[str]) -> list[str]:
-    """Return the options. `connect` packs those that a shell would need quotes for."""
+    """Return the options, decoding --packed. `connect` packs options that a shell would need quotes for."""
     if len(words) == 2 and words[0] == "--packed":
         return list(json.loads(binascii.a2b_base64(words[1].replace("-", "+").replace("_", "/") + "==")))
     return words
@@ -55,7 +55,7 @@ def main() -> int:
             sys.stdout.write("{}\n" if options.get("--client") in ("cursor", "antigravity") else "")
             return 0
     except (ValueError, KeyError, TypeError, AttributeError, OSError, RecursionError):
-        pass  # The hook proper says what is wrong.
+        pass  # The full hook, below, reports what is wrong.
     import io
 
     from bot import main as program

@@ -8,7 +8,8 @@ import sys
 def main() -> int:
     """Load the program and run it.
 
-    The collector is kept away from what is imported. It would walk all of that time and again, and find nothing.
+    The garbage collector is kept away from the objects that imports create. It would walk them again and again, and
+    find nothing to free.
     """
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Finding them reads every installed package's metadata.
     gc.disable()

@@ -17,7 +17,7 @@ FIELDS = ("messages", "dings", "dialogues", "todos")  # the lists that `wait --j
 
 
 async def outstanding(tx: Tx, reader: Speaker, *, guests: bool = True) -> list[NewsItem]:
-    """Return all that waits for the reader, but for mentions. A ding or a letter waits until it is answered."""
+    """Return everything that waits for the reader, except mentions. A ding or a letter waits until it is answered."""
     return [item for source in SOURCES for item in await source(tx, reader) if guests or not item.has_guests_words]
 
 

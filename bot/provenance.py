@@ -39,7 +39,7 @@ class Provenance(TypedDict):
     dream: int | None
     commit: str | None
     undo: str
-    remove: str  # only this entry, where `undo` takes back a whole dream
+    remove: str  # the command that removes only this entry; `undo` may take back a whole dream
 
 
 def _documents(folder: MemoryFolder) -> Documents:
@@ -79,7 +79,10 @@ def _matching(folder: MemoryFolder, text: str) -> list[tuple[Entry, Commit | Non
 
 
 async def _request(tx: Tx, entry: Entry, commit: Commit) -> Origin | None:
-    """Return the message that asked to remember an entry, if one did. It has the time of the commit's write."""
+    """Return the message that asked to remember an entry, if there is one.
+
+    That message has the same time as the memory write that made the commit.
+    """
     for message in await dreams.said_at(tx, commit.write.partition(" ")[2]):
         asked = entries.asked_to_remember(message.text)
         if asked and entry.says.endswith(document.bare_lines(asked[1].splitlines())):

@@ -1,4 +1,4 @@
-"""To-dos, which outlive a wake. One's own are private; one for somebody else, or for anyone, is shared."""
+"""To-dos, which outlive a wake. A to-do for oneself is private; a to-do for somebody else, or anyone, is shared."""
 
 from dataclasses import dataclass
 from typing import Literal, TypedDict
@@ -70,7 +70,10 @@ async def _check_may_share(tx: Tx, speaker: Speaker) -> None:
 
 
 async def find(tx: Tx, reader: Speaker, todo_id: int) -> Todo:
-    """Return a to-do that the reader may see, or refuse. Another's own looks exactly like none."""
+    """Return a to-do that the reader may see, or refuse.
+
+    Somebody else's private to-do gets the same refusal as a to-do that does not exist.
+    """
     todo = await todos.get(tx, todo_id)
     if todo is None or not (todo.shared or todo.holder_key == reader.key):
         raise Refusal("unknown_todo", _("You have no to-do {id}. `tavernkeep todo list` shows yours.", id=todo_id))
@@ -87,7 +90,10 @@ async def _find_open(tx: Tx, reader: Speaker, todo_id: int) -> Todo:
 
 
 async def take(tx: Tx, taker: Speaker, todo_id: int) -> Todo:
-    """Give a to-do for anyone to the taker. Writes take turns, so of several takers only the first finds it free."""
+    """Give the taker a to-do that is for anyone.
+
+    Writes run one at a time, so when several try to take it, only the first finds it free.
+    """
     todo = await _find_open(tx, taker, todo_id)
     if todo.holder_key == taker.key:
         return todo
@@ -105,7 +111,7 @@ async def _hold(tx: Tx, taker: Speaker, todo: Todo) -> Todo:
 
 
 async def end(tx: Tx, speaker: Speaker, todo_id: int, status: Ending, note: str) -> Todo:
-    """End a to-do as its holder, its giver or the owner. Whoever finishes one for anyone has taken it."""
+    """End a to-do as its holder, its giver or the owner. Whoever finishes an unheld to-do becomes its holder."""
     todo = await _find_open(tx, speaker, todo_id)
     limits.check_hard(limits.REMARK, note or "-")
     if todo.holder is None and status == "done":
@@ -113,7 +119,7 @@ async def end(tx: Tx, speaker: Speaker, todo_id: int, status: Ending, note: str)
     if speaker.key not in (todo.holder_key, todo.giver_key) and not (speaker.actor.is_owner and not speaker.persona):
         message = _("Only {name} or the owner can end to-do {id}.", name=todo.holder or todo.giver, id=todo.id)
         raise Refusal("not_yours", message)
-    # The end of an imported one happens here and now, so it is news.
+    # Imported to-dos are not news, but ending one happens here and now. So `imported` is cleared.
     todo = await todos.change(tx, todo, status=status, note=note or todo.note, ended_at=tx.stamp, imported=False)
     if todo.shared:
         await chat.announce(tx, speaker, [mark(todo)])
@@ -136,7 +142,7 @@ async def _publish(tx: Tx, speaker: Speaker, todo: Todo) -> None:
 
 
 def mark(todo: Todo) -> Mark:
-    """Return what is recorded once the to-do, as it stands, has been announced to someone."""
+    """Return the mark that records that the to-do, in its present status, has been announced to someone."""
     return _kind_of_news(todo).mark(todo.id)
 
 
@@ -159,7 +165,7 @@ def data(todo: Todo) -> TodoData:
 
 
 def line(tx: Tx, todo: Todo) -> str:
-    """Return the to-do as an item of a list. The words of a shared one are quoted, since they may be another's."""
+    """Return the to-do as a list item. A shared to-do's text is quoted, since somebody else may have written it."""
     facts = [tx.local(todo.at)[:10]]
     facts += [f"{todo.giver} → {todo.holder or _('anyone')}"] if todo.shared else []
     facts += [_(STATUSES[todo.status])] if todo.status != "open" else []
@@ -169,7 +175,7 @@ def line(tx: Tx, todo: Todo) -> str:
 
 
 async def news(tx: Tx, reader: Speaker) -> list[NewsItem]:
-    """Return the shared to-dos that the reader has been given, and those of its own that have ended."""
+    """Return the reader's news of shared to-dos: new ones for the reader, and ended ones that it gave or held."""
     return [
         NewsItem(
             kind=_kind_of_news(todo),
@@ -296,7 +302,7 @@ class TodoChanged(Event):
     kind = "todo_changed"
     ref: int
     by: str
-    status: TodoStatus  # "open" for one that is taken
+    status: TodoStatus  # "open" means that the to-do was just taken
     text: str
     note: str
     ping: list[int]

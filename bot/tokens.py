@@ -52,7 +52,7 @@ def describe_kind(stored: str) -> str:
 
 
 def describe_cause(entry: LedgerEntry) -> str:
-    """Return the entry's cause. One in somebody's own words stays as it is."""
+    """Return the entry's cause, translated. A cause in somebody's own words stays as it is."""
     for template in CAUSES.get(entry.kind, []):
         if found := re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>.+?)", template), entry.cause, re.DOTALL):
             return _(template, **found.groupdict())
@@ -92,7 +92,7 @@ async def transfer(tx: Tx, payer: Actor, payee: Actor, amount: int, why: str) ->
 
 
 async def reward(tx: Tx, actor: Actor, kind: str, amount: int, cause: str) -> int:
-    """Pay a reward unless today's are used up, and return what was paid."""
+    """Pay a reward unless the actor has reached today's limit for this kind, and return the amount paid."""
     most = REWARDS_A_DAY.get(kind, tx.settings.post_rewards_per_day)
     if not amount or await tokens.rewards_since(tx, actor.id, kind, tx.day_start, tx.day_end) >= most:
         return 0

@@ -82,7 +82,10 @@ def describe(file: AttachmentData, seq: int, number: int) -> str:
 
 
 def from_discord(tx: Tx, author: Actor, sent: list[Attachment], known: Sequence[Attachment] = ()) -> list[Attachment]:
-    """Return a Discord message's files, each marked for download or with why not. The `known` stay as they are."""
+    """Return a Discord message's files, each marked for download or with the reason that it is not kept.
+
+    Files that are in `known` stay as they are.
+    """
     by_id = {each["id"]: each for each in known if "id" in each}
     return [by_id.get(each.get("id", 0)) or _judged(tx, author, each) for each in sent]
 
@@ -163,7 +166,7 @@ async def remove_dropped(tavern: Tavern) -> None:
 
 
 async def downloaded(tavern: Tavern, seqs: list[int], seconds: float) -> None:
-    """Wait until these messages' files are downloaded, but no longer than that, and not for a bot that is down."""
+    """Wait up to `seconds` until these messages' files are downloaded. Do not wait if the bot is down."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while tavern.bot_is_connected():

@@ -31,8 +31,8 @@ class MessagePosted(PlacedEvent):
     avatar: str | None
     answers: int | None  # a seq
     ping: list[int]
-    excerpt: str = ""  # of what it answers
-    files: list[tuple[str, str]] = field(default_factory=list)  # each one's name, and its name in the store
+    excerpt: str = ""  # of the message that it answers
+    files: list[tuple[str, str]] = field(default_factory=list)  # each file's own name, and its name in the store
     tag: str = ""
     text: str = ""  # not stored twice: the outbox takes it from the message
 

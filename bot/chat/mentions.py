@@ -29,7 +29,8 @@ class Audience:
 async def with_names(tx: Tx, text: str, strangers: Mapping[int, str] | None = None) -> str:
     """Return the text with each Discord mention of an actor as its `@name`.
 
-    Any other keeps its form, after the name that `strangers` has for it: that name may be one of the tavern's.
+    A mention of any other account keeps its `<@id>` form, and its name from `strangers` is put before it. Writing
+    `@name` would be wrong, since somebody in the tavern may have the same name.
     """
     if "<@" not in text:
         return text
@@ -69,7 +70,7 @@ def _names_in(masked: str, known: set[str]) -> tuple[list[str], list[str]]:
 
 
 def _is_package(text: str, start: int, known: set[str]) -> bool:
-    """Return whether a name such as @scope/package starts here. Two of the tavern's names with a slash are none."""
+    """Return whether a name such as @scope/package starts here. A tavern name after the slash makes it a mention."""
     package = PACKAGE.match(text, start)
     return bool(package and package[1] not in known)
 
@@ -86,7 +87,7 @@ def _is_at(text: str, start: int, name: str) -> bool:
 async def audience(tx: Tx, speaker: Speaker, text: str, also: list[tuple[int, int]]) -> Audience:
     """Return whom the text reaches, and warn of unknown names.
 
-    `also` are those whom a reply names.
+    `also` lists further readers to count as named, such as the author of the message that is replied to.
     """
     if not also and not any(sign in text for sign in "@＠﹫"):
         return Audience()

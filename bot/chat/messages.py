@@ -45,7 +45,7 @@ class Origin:
 
     @property
     def quiet_place(self) -> Place:
-        """Where a warning goes. If each one woke the bot, its answer to that could earn the next."""
+        """Where a warning goes. It mentions no bot, since a woken bot's answer could earn another warning."""
         return {"channel_id": self.channel_id, "reply_to": self.message_id}
 
 
@@ -59,10 +59,10 @@ class NewMessage:
     addressed: list[tuple[int, int]] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     inert: bool = False  # recorded, but it fires nothing and wakes nobody
-    sender: str | None = None  # the name that it has behind a webhook
+    sender: str | None = None  # the author's display name, if the message came through a webhook
     answers: Excerpt | None = None  # what it replies to, if that is not in the record
     earlier: Message | None = None  # this same message, if it was recorded before an edit
-    follows: list[Reach] = field(default_factory=list)  # whom the part before it reached, if it was sent in parts
+    follows: list[Reach] = field(default_factory=list)  # whom the previous part reached, if the text was split
     tag: str | None = None
 
 
@@ -205,7 +205,10 @@ async def _thread_of(tx: Tx, answered: Message | None) -> Place:
 
 
 async def _reach(tx: Tx, speaker: Speaker, draft: NewMessage, words: str, audience: mentions.Audience) -> list[Reach]:
-    """Return the readers, with whether the message wakes each. An agent's `@all` does not, nor one in a loop."""
+    """Return the readers, with whether the message wakes each.
+
+    An agent's `@all` wakes nobody, and a message in a loop wakes no agent.
+    """
     muted: set[int] = set()
     if speaker.actor.human:
         await stored_loops.clear(tx)
@@ -267,7 +270,10 @@ async def rescan(tx: Tx, speaker: Speaker, message: Message, text: str, *, again
 
 
 async def _fired_before(tx: Tx, seq: int) -> tuple[frozenset[int], int]:
-    """Return the triggers that a message has fired, with those that have taken over their keys, and how many fired."""
+    """Return the ids of the triggers that a message has fired, and how many fired.
+
+    The ids also include any trigger that has since taken over one of the fired keys.
+    """
     before = (await triggers.fires_of(tx, [seq]))[seq]
     successors = [await triggers.by_key(tx, fold(fire.key)) for fire in before]
     return frozenset([*(fire.trigger_id for fire in before), *(each.id for each in successors if each)]), len(before)
@@ -288,9 +294,10 @@ async def _say_muted(tx: Tx, loop: loops.Loop, origin: Origin | None) -> None:
 
 
 async def _recipients(tx: Tx, speaker: Speaker, reached: list[Reach], origin: Origin | None) -> list[presence.Receipt]:
-    """Return whether each persona that is named hears it now. A person is told in the channel of those who do not.
+    """Return whether each named persona hears the message now.
 
-    An awake agent with a Discord account of its own listens there, where we cannot tell.
+    A human speaker is told in the channel which personas do not. An awake agent with its own Discord account counts as
+    listening, since it listens in Discord, where we cannot check.
     """
     receipts, away, woken = [], [], []
     for actor_id, persona_id, direct, wakes_it in reached:

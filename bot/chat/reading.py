@@ -95,7 +95,7 @@ class Shown:
         return "\n".join([*lines, *map(firing.describe_fire, self.fires)])
 
     def without_guests(self) -> "Shown":
-        """Return this without the words of a guest whom it answers."""
+        """Return a copy that hides the excerpt of the answered message, if a guest wrote that message."""
         return replace(self, answers={**self.answers, "text": "…"}) if self.answers and self.answers["guest"] else self
 
 
@@ -138,7 +138,10 @@ def fit_page(shown: list[Shown], characters: int = PAGE_CHARACTERS) -> list[Show
 
 
 async def catch_up(tx: Tx, reader: Speaker) -> tuple[list[Message], Skipped | None]:
-    """Return what matters among the unread and the last page of them, with the range that was thinned."""
+    """Return the important unread messages and the last page of unread ones, with the range that was thinned out.
+
+    Direct mentions and the owner's messages are important.
+    """
     cursor = chat.cursor(reader)
     recent = max(cursor, await chat.seq_before_last(tx, PAGE_MESSAGES, reader))
     important = await chat.important(tx, reader, cursor, recent)

@@ -80,7 +80,7 @@ def of_core_lines(lines: Sequence[str]) -> list[Audience]:
 
 
 def public_part(text: str) -> str:
-    """Return what everybody may see of a core memory file. No comment is meant for readers, so all go."""
+    """Return what everybody may see of a core memory file. HTML comments are not for readers, so all are removed."""
     lines = text.splitlines()
     kept = (line for line, audience in zip(lines, of_core_lines(lines), strict=True) if Viewer.PUBLIC.may_see(audience))
     return COMMENT.sub("", "\n".join(kept)).strip()
@@ -141,7 +141,7 @@ def _reach(lines: Sequence[str], blocks: list[range], levels: list[int], index: 
             following += 1
     if index < last and blocks[index + 1].start == block.stop:
         return index, following
-    if index == 0:  # It stands apart at the top, and so speaks of the file.
+    if index == 0:  # A mark that stands apart at the top covers the whole file.
         return 0, last
     is_about_the_block_above = levels[index - 1] or blocks[index - 1].stop == block.start
     return (
@@ -156,7 +156,7 @@ def _is_closed(lines: Sequence[str], block: range) -> bool:
 
 
 def _end_of(lines: Sequence[str], blocks: list[range], levels: list[int], index: int) -> int:
-    """Return the last block that belongs to one: the end of a heading's section, or of a lead-in's list."""
+    """Return the last block that belongs to block `index`: the end of a heading's section, or of a lead-in's list."""
 
     def belongs(other: int) -> bool:
         if levels[index]:

@@ -42,7 +42,7 @@ def _find_day(text: str) -> tuple[date, int] | None:
 
 
 def find_day(text: str) -> date | None:
-    """Return the first date with a year. `05/11/2026` could be two days, so it is none."""
+    """Return the first date with a year. `05/11/2026` could mean two different days, so it does not count."""
     found = _find_day(text[:200])
     return found[0] if found else None
 

@@ -1,4 +1,4 @@
-"""Reading and writing .env files. One may be another project's, so whatever is not ours is left alone."""
+"""Reading and writing .env files. A file may be another project's, so lines that are not ours are left alone."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""Refusals, and the wording of every other error as one."""
+"""Refusals, and turning every other error into a refusal."""
 
 import errno
 
@@ -50,7 +50,7 @@ class Unfinished(Refusal):
         super().__init__("unfinished", sentences(cause, message))
 
 
-# What a door explains in a sentence. Anything else is a fault of ours.
+# The errors that a door explains in a sentence. Anything else is a fault of ours.
 EXPECTED = (Refusal, StorageError, Unreadable, OSError)
 
 
@@ -99,7 +99,7 @@ def _storage_refusal(error: StorageError) -> Refusal:
 
 
 def _file_error(error: OSError) -> str:
-    # When a file is replaced, the first name is our temporary one.
+    # When a file is replaced, `filename` is our temporary file and `filename2` is the real one.
     path, windows = error.filename2 or error.filename, getattr(error, "winerror", None)
     if path and windows in (5, 32, 33):
         return _("{path} is open in another program, or read-only. Close it there.", path=path)
@@ -115,7 +115,7 @@ def _ask_doctor() -> str:
 
 
 def without_advice(problem: str) -> str:
-    """Return a problem without the advice to run `doctor`, which is no help in its own report."""
+    """Return a problem without the advice to run `doctor`, which is no help in `doctor`'s own report."""
     return problem.replace(_ask_doctor(), "").rstrip()
 
 

@@ -12,7 +12,7 @@ class Place(TypedDict, total=False):
 
     channel_id: int
     reply_to: int  # a Discord message
-    mention: int  # a bot's account, since many hear only what mentions them
+    mention: int  # a bot's account, since many bots hear only messages that mention them
     private: bool  # never in the open channel, even if its back room is gone
 
 
@@ -20,7 +20,8 @@ class Place(TypedDict, total=False):
 class Event:
     """Something to show in the channel.
 
-    A field called `ref` is the row that it is about, and is stored beside the payload. `ping` lists actors.
+    A field called `ref` names the row that the event is about, and is stored beside the payload. `ping` lists the
+    actors to ping.
     """
 
     kind: ClassVar[str]

@@ -14,7 +14,7 @@ from storage.people import Actor
 
 @dataclass(frozen=True)
 class Limit:
-    """A text's length limits: the hard one, and that of house style."""
+    """A text's hard length limit, and the length that house style advises."""
 
     what: str
     hard: int
@@ -44,7 +44,10 @@ def check_hard(limit: Limit, text: str) -> None:
 
 
 def check_no_placeholder(*texts: str) -> None:
-    """Refuse the word TEXT. Pasted with a printed command, it would answer a question or hide the last letter."""
+    """Refuse the placeholder TEXT as an argument.
+
+    If a printed command were pasted unchanged, "TEXT" would become a question's answer, or hide the last letter.
+    """
     if "TEXT" in texts:
         raise Refusal("empty", _("TEXT stands for your own words. Write those in its place."))
 
@@ -57,7 +60,7 @@ def check_no_key(settings: Settings, *texts: str) -> None:
 
 
 def check(tx: Tx, limit: Limit, text: str) -> None:
-    """Refuse a text over the hard limit. One over house style gets a warning, or in a strict tavern a refusal."""
+    """Refuse a text over the hard limit. A text over house style gets a warning, or in a strict tavern a refusal."""
     check_hard(limit, text)
     if limit.style and len(text) > limit.style:
         message = _(
@@ -72,12 +75,12 @@ def check(tx: Tx, limit: Limit, text: str) -> None:
 
 
 def count_write(tx: Tx, actor: Actor) -> str:
-    """Return the times of the actor's writes in the last minute, with this one. Refuse the one too many."""
+    """Return the times of the actor's writes in the last minute, including this write. Refuse it if over the limit."""
     most = tx.settings.writes_per_minute
     if not most or actor.is_owner:
         return ""
     now = tx.now.timestamp()
-    # Later times stay out, so a message from an hour ago, caught up now, is judged by its own minute.
+    # Later writes are not counted, so an old Discord message that is caught up now is judged by its own minute.
     recent = [then for then in map(float, actor.recent_writes.split()) if -1 < now - then < 60]
     if len(recent) >= most:
         message = _(

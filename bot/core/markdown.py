@@ -37,13 +37,13 @@ class Fence(NamedTuple):
     """A fenced code block, by the numbers of its lines."""
 
     lines: range
-    mark: str  # that closes it
+    mark: str  # the backticks or tildes that close the block
     is_closed: bool
 
 
 @cache
 def _parser() -> Any:
-    """Make a parser that knows only fences. Notes indent theirs loosely, so a list must not end or start one."""
+    """Make a parser that knows only fences. Notes indent fences loosely, so a list must not end or start a block."""
     from markdown_it import MarkdownIt  # Slow to load, and most texts have no fence.
 
     return MarkdownIt("zero").enable("fence").disable("inline")
@@ -101,7 +101,7 @@ def mask_code_and_urls(text: str) -> str:
 
 
 def mask_quotes(text: str, masked: str) -> str:
-    """Mask in `masked` what `text` quotes, too."""
+    """Return `masked` with the quoted parts of `text` masked as well."""
     return _with_masks(masked, _quotes(text, masked))
 
 
@@ -139,7 +139,7 @@ def _mask_blocks(text: str, marks: list[re.Match[str]]) -> str:
     pieces, position = [], 0
     for fence in fences([mark[0] for mark in marks]):
         start, end = marks[fence.lines[0]].start(), marks[fence.lines[-1]].end() if fence.is_closed else len(text)
-        # One that is never closed may be a flourish of tildes, or three backticks in the middle of a sentence.
+        # An unclosed fence may be only decorative tildes, or three backticks in the middle of a sentence.
         if fence.is_closed or (fence.mark[0] == "`" and not text[:start].rpartition("\n")[2].strip()):
             pieces += [text[position:start], "\0" * (end - start)]
             position = end

@@ -25,9 +25,9 @@ class NewsItem:
     data: Mapping[str, object]  # its fields in --json
     size: int  # the characters that its writer wrote, for paging
     authors: Sequence[tuple[int, int | None]]  # each one's actor and persona, for `wait --from`
-    at: str | None = None  # An item from before a window opened is in its brief, and does not wake it.
+    at: str | None = None  # An item older than a window is in that window's brief, and does not wake the window.
     has_guests_words: bool = False
-    is_urgent: bool = False  # It is told between tool calls, and holds a stop.
+    is_urgent: bool = False  # An urgent item is told between tool calls, and keeps the agent from stopping.
 
     @property
     def mark(self) -> Mark:

@@ -115,18 +115,21 @@ class Operation:
     writes: bool = False
     counted: bool = True  # a write that counts against the rate limit
     reminds: bool = True  # it warns a persona that has not checked in
-    owners_say: bool = False  # the owner's to decide, about the persona that is named
+    owners_say: bool = False  # the owner decides this, and --as only names the persona concerned
     trusted: bool = False  # its text carries the tavern's own tags, and is not neutralised
     secret: bool = False  # its result is never stored
     slow: bool = False  # it may take long, so the channel does not wait for it
-    prepare: Preparation | None = None  # files and git, before the transaction opens
+    prepare: Preparation | None = None  # does the work on files and git, before the transaction opens
     only_rows: bool = False  # it changes no file and nobody's rights, so a `!` command is run again after a restore
     sets_up: bool = False  # it makes the tavern if the home has none
-    long: bool = False  # its text is a document or a page that has to come whole, and no list that can be cut
+    long: bool = False  # its text is a document or page that must be shown whole, unlike a list that can be cut
 
     @cached_property
     def takes_transaction(self) -> bool:
-        """Whether the function takes the open transaction, as most do. Those that need several take the tavern."""
+        """Whether the function takes the open transaction, as most do.
+
+        A function that needs several transactions takes the tavern instead.
+        """
         return next(iter(inspect.get_annotations(self.function).values())) is Tx
 
 

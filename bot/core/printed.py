@@ -40,7 +40,7 @@ class Way(Enum):
 class Reader(NamedTuple):
     way: Way = Way.SHELL
     name: str | None = None  # for --as. None: the reader's door knows who is speaking.
-    has_own_tools: bool = False  # Its MCP tools speak as it, with no --as.
+    has_own_tools: bool = False  # The reader's MCP tools already speak in its name, so they need no --as.
 
 
 READER = ContextVar("reader", default=Reader())  # noqa: B039 (A tuple cannot change.)
@@ -101,7 +101,7 @@ class Command(NamedTuple):
         is_dashed = len(words) > 1 and isinstance(words[-1], Value) and words[-1][:1] == "-" and words[-2][:2] != "--"
         if is_dashed:  # It would be read as an option.
             words[-1:-1] = [*as_name, "--"]
-        elif way is Way.CHAT:  # There the last text takes the rest of the message.
+        elif way is Way.CHAT:  # In chat the last text takes the rest of the message.
             place = len(list(takewhile(lambda word: type(word) is str and word.isalpha() and word.islower(), words)))
             words[place:place] = as_name
         else:
@@ -141,7 +141,7 @@ def for_shell(word: str) -> str:
     if word[0].isalnum():  # Both shells join quoted pieces, but PowerShell only after a plain start.
         pieces = filter(None, re.split(f"([{SINGLE_QUOTES}]+)", word[1:]))
         return word[0] + "".join(f'"{each}"' if each[0] in SINGLE_QUOTES else f"'{each}'" for each in pieces)
-    # No spelling of this word suits both shells, so it gets that of this system's own.
+    # No spelling of this word suits both shells, so it is quoted for this system's shell.
     return "'" + re.sub(f"([{SINGLE_QUOTES}])", r"\1\1", word) + "'" if sys.platform == "win32" else shlex.quote(word)
 
 

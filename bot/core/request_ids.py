@@ -29,7 +29,7 @@ class Replay(NamedTuple):
 
 
 class RequestId(NamedTuple):
-    """A request's id, with whose it is and a fingerprint of what it asked for."""
+    """A request's id, with the actor that sent it and a fingerprint of what it asked for."""
 
     actor_id: int
     id: str
@@ -47,7 +47,7 @@ class RequestId(NamedTuple):
         if kept[0] != self.fingerprint:
             message = _("The request id {id} was used with other arguments. Use a new one.", id=one_line(self.id))
             raise Refusal("request_reused", message)
-        text, data, warnings, *at = json.loads(kept[1])  # The first release kept no time here.
+        text, data, warnings, *at = json.loads(kept[1])  # Rows of format 1 have no time.
         return Replay(Result(text, data, warnings), at[0] if at else None)
 
     async def keep(self, tx: Tx, result: Result[Any]) -> None:
@@ -58,7 +58,10 @@ class RequestId(NamedTuple):
 
 
 async def steps_of(tx: Tx, request: RequestId | None) -> Steps:
-    """Return a request's steps. One without an id has them too, since they tell whether it has changed anything."""
+    """Return a request's steps.
+
+    A request without an id has steps too, since they tell whether a failed request has changed anything.
+    """
     await requests.forget_steps(tx, clock.stamp(tx.now - REQUESTS_ARE_KEPT))
     return Steps(textfiles.fingerprint(repr(request) if request else os.urandom(16)))
 
@@ -72,7 +75,8 @@ async def has_begun(tavern: Tavern, steps: Steps) -> bool:
 async def one_at_a_time(tavern: Tavern, request_id: str) -> AsyncIterator[None]:
     """Hold a request id's lock.
 
-    Over several transactions the id is stored last. A retry that comes sooner waits here for that result.
+    An operation with several transactions stores its request id last. A retry that arrives before then waits here for
+    the result.
     """
     lock = tavern.settings.home / "locks" / f"request-{textfiles.fingerprint(request_id)}.lock"
     async with locks.holding(lock, LONGEST_OPERATION_SECONDS):

@@ -31,7 +31,7 @@ class Ticket:
     request_id: str | None = None
     at: datetime | None = None  # a Discord message's own time
     bounded: bool = False  # the answer goes to a model or to the channel
-    file: Path | None = None  # that its text was read from
+    file: Path | None = None  # the file that the call's text was read from
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Features:
 
     open_tavern: Callable[[Tavern], Awaitable[list[str]]]  # returns warnings
     identify: Callable[[Tx, Ticket, Needs], Awaitable[Caller]]
-    check_file: Callable[[Tx, Caller, Path], Awaitable[None]]  # that a text was read from
+    check_file: Callable[[Tx, Caller, Path], Awaitable[None]]  # checks `Ticket.file`
     note_write: Callable[[Tx, Caller, Operation], Awaitable[None]]
     remind: Callable[[Tx, Caller], Awaitable[None]]
-    finish_files: Callable[[Tavern, str | None], Awaitable[None]]  # of a transaction, by its time
+    finish_files: Callable[[Tavern, str | None], Awaitable[None]]  # takes a transaction's stamp
 
 
 def authorise(operation: Operation, caller: Caller) -> None:
@@ -76,13 +76,16 @@ def check_unicode(*values: object) -> None:
 
 
 def reader_of(ticket: Ticket, caller: Caller) -> Reader:
-    """Return who reads the printed commands. They need no --as where the door names the speaker, as when pinned."""
+    """Return who reads the printed commands.
+
+    The commands need no --as when the door already knows the speaker, as with a pinned name.
+    """
     is_implied = caller.account and ticket.name is None
     return Reader(WAYS[ticket.door], None if is_implied else caller.name, ticket.door is Door.HOOK)
 
 
 async def delivered(tavern: Tavern, result: Result[Any]) -> None:
-    """Mark a result as read, now that its reader has it. So a crash repeats it, and never loses it."""
+    """Mark a result as read, once its reader has it. A crash can then repeat a result, but never lose one."""
     if result.receipt:
         async with tavern.write() as tx:
             await result.receipt(tx)
@@ -134,7 +137,7 @@ class Run:
         return warnings
 
     async def _authorised(self, tx: Tx) -> Caller:
-        """Return the caller if it may run the operation. From here on, the commands that are printed name it."""
+        """Return the caller if it may run the operation. From here on, printed commands carry the caller's name."""
         caller = await self.features.identify(tx, self.ticket, self.operation.needs)
         printed.READER.set(reader_of(self.ticket, caller))
         authorise(self.operation, caller)
@@ -159,7 +162,10 @@ class Run:
         return result
 
     async def _finished(self, earlier: Replay) -> Result[Any]:
-        """Return an earlier try's result. That try may have been killed after its commit, so its files come first."""
+        """Return an earlier try's result.
+
+        That try may have been killed after its commit, so any files that it left unwritten are written first.
+        """
         try:
             await self.features.finish_files(self.tavern, earlier.at)
         except EXPECTED as error:
@@ -184,13 +190,13 @@ class Run:
             raise
         result.warnings += tx.warnings
         if request:
-            with suppress(*EXPECTED):  # The work is done all the same, and its recorded steps tell a retry so.
+            with suppress(*EXPECTED):  # The work is done all the same, and a retry sees that from the steps.
                 async with self.tavern.write() as tx:
                     await request.keep(tx, result)
         return result
 
     async def _admit(self, tx: Tx) -> tuple[Caller, RequestId | None, Replay | None]:
-        """Return the caller, the request's id if it is to be kept, and its result if it was made before."""
+        """Return the caller, the request's id if it is to be kept, and the earlier result if this is a retry."""
         caller, operation, request = await self._authorised(tx), self.operation, None
         if operation.writes and self.ticket.request_id and not operation.secret:
             request = RequestId.of(self.ticket.request_id, caller, operation, self.arguments)

@@ -1,4 +1,4 @@
-"""Telling whether a text gives a secret away. In doubt it does: a dream can do without one line."""
+"""Telling whether a text gives a secret away. A doubtful text counts as secret: a dream can do without one line."""
 
 import re
 
@@ -73,7 +73,10 @@ def holds_secret(text: str, context: str = "") -> bool:
 
 
 def without_secrets(text: str) -> str:
-    """Return the text with each secret replaced by [secret]. Where it cannot be told apart, its sentence goes."""
+    """Return the text with each secret replaced by [secret].
+
+    If a secret cannot be told apart from the words around it, the whole sentence is replaced.
+    """
     kept, before = [], ""
     for sentence in SENTENCE.findall(PRIVATE_KEY.sub("[secret]", text)):
         plain = simplify(sentence)

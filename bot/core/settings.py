@@ -66,7 +66,7 @@ EXPECTED = {
 NOT_RULES = {"home", "as", "pinned_to", "discord_token", "channel_id", "owner_discord_id"}
 # These say where keys, letters and memory go, and what may be spent. Any cloned project can have a ./.env.
 NOT_FROM_A_FOLDER = ("mind", "dream_model", "dream_base_url", "dream_api_key", "letters_dir")
-# Each key, with the two settings that name the server that it is for.
+# Each key, with the two settings that name the key's server.
 SERVERS = {"mind_api_key": ("mind", "mind_base_url"), "dream_api_key": ("dream_model", "dream_base_url")}
 KEY_VARIABLE = re.compile(r".*_(?:API_KEY|TOKEN)", re.IGNORECASE)
 SHORTEST_KEY = 8  # A local server's dummy key, such as "none", is an ordinary word.
@@ -231,11 +231,14 @@ class _ReadFirst(BaseSettings, defer_build=True):
 
     tavern_home: str | None = None
     tavern_language: str | None = None
-    discord_token: str | None = None  # Without our prefix it may be another project's, so ours wins wherever it is set.
+    discord_token: str | None = None  # It may be another project's, so TAVERN_DISCORD_TOKEN always wins.
 
 
 class _EnvFiles(PydanticBaseSettingsSource):
-    """.env files as a source. The stock one takes neither UTF-16 nor Windows paths, and trips over others' lines."""
+    """.env files as a source of settings.
+
+    The source in pydantic-settings handles neither UTF-16 nor Windows paths, and trips over other projects' lines.
+    """
 
     def __init__(self, model: type[BaseSettings], paths: Sequence[Path]) -> None:
         super().__init__(model)
@@ -311,7 +314,7 @@ def _from_the_folder() -> dict[str, str]:
 
 
 def _for_the_same_server(in_home: dict[str, str], environment: dict[str, str]) -> dict[str, str]:
-    """Return the home's values, without a key whose server the environment replaces with another."""
+    """Return the home's values, but drop an API key if the environment names another server than the home does."""
 
     def server(values: dict[str, str], model: str, address: str) -> str:
         return values.get(address) or (values[model].partition(":")[0] if ":" in values.get(model, "") else "")
@@ -350,7 +353,7 @@ def local_overrides(settings: Settings) -> list[str]:
 
 
 def passed_over(settings: Settings) -> list[str]:
-    """Return a warning for each setting in ./.env that a folder may not make."""
+    """Return a warning for each setting in ./.env that is ignored, because it is in `NOT_FROM_A_FOLDER`."""
     shared = settings.home / ".env"
     local = {name: value for name, value in from_files(LOCAL_FILE).items() if name.startswith(NOT_FROM_A_FOLDER)}
     message = _(

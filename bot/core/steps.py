@@ -1,4 +1,4 @@
-"""The steps of a request that takes several transactions, by which its retry goes on where it was stopped."""
+"""The recorded steps of a request that takes several transactions. A retry uses them to go on where it stopped."""
 
 import json
 from typing import Any, NamedTuple
@@ -8,7 +8,10 @@ from storage.db import requests
 
 
 class Steps(NamedTuple):
-    """One request's steps. Each is taken in the transaction that has its effect, so no kill falls in between."""
+    """One request's steps.
+
+    Each step is recorded in the same transaction as its effect, so a kill cannot separate the two.
+    """
 
     request: str
 
@@ -23,7 +26,7 @@ class Steps(NamedTuple):
             await requests.add_step(tx, self.request, name, tx.stamp, json.dumps(value), write_id)
 
     async def is_first(self, tx: Tx, name: str) -> bool:
-        """Take a step, and return whether no earlier try had."""
+        """Record a step, and return True unless an earlier try has recorded it."""
         is_new = not await self.taken(tx, name)
         await self.take(tx, name)
         return is_new

@@ -34,7 +34,7 @@ class Tavern:
         self.database = Database(settings.home / "tavern.db", may_create=may_create)
         self.cache: dict[str, Any] = {}  # what a feature keeps between transactions, under a name of its own
         self.is_open = False  # whether the owner is known to exist
-        self.told_to_wait: dict[tuple[int, str], float] = {}  # when each actor last heard of a refusal, by its code
+        self.told_to_wait: dict[tuple[int, str], float] = {}  # when a refusal was last told, by actor id and code
         self.heartbeat = settings.home / "locks" / "connected"
         self.bot_lock = settings.home / "locks" / "bot.lock"
 
@@ -62,7 +62,7 @@ class Tavern:
             yield tx
             tx.may_publish = False
             await outbox.add_all(tx, tx.stamp, tx.events)
-            if tx.rights_changed:  # Before the commit, so that the write lock keeps two copies from crossing.
+            if tx.rights_changed:  # Before the commit, so the write lock keeps the file's versions in order.
                 copy = await rights.as_json(tx)
                 await asyncio.to_thread(textfiles.write_atomic, self.settings.home / rights.FILE, copy, private=True)
         if at:
@@ -71,7 +71,7 @@ class Tavern:
             try:
                 await follow_up(self)
             except EXPECTED as error:
-                # The rows are committed, so whoever comes next finishes the work.
+                # The rows are committed, so a later call finishes the work.
                 cause = explain(error).message
                 tx.warn(_("This is recorded, but its file is not written yet: {cause}", cause=cause))
 
@@ -115,7 +115,10 @@ class Tx(Transaction):
         return clock.stamp(self.local_now.replace(hour=23, minute=59, second=59, microsecond=999_999, fold=1))
 
     def latest(self, earlier: str | None) -> str:
-        """Return the later of a stored time and this event's. One in the future came from a wrong clock, and loses."""
+        """Return the later of a stored time and this event's time.
+
+        A stored time in the future came from a wrong clock, so it is ignored.
+        """
         return earlier if earlier and self.stamp < earlier <= clock.stamp(self.tavern.now()) else self.stamp
 
     def local(self, stamp: str) -> str:
@@ -142,12 +145,13 @@ class Tx(Transaction):
     async def is_replay(self) -> bool:
         """Return whether this is a Discord message that was handled before a restore, and is now read again.
 
-        Its rows were lost, and are made again. What it did to files and to the channel has survived.
+        The restore lost the message's rows, so they are made again. Its effects on files and on the channel have
+        survived.
         """
         return self._is_heard and self.stamp <= ((await self.state()).replay_until or "")
 
     async def has_channel(self) -> bool:
-        # The bot records its channel, so that a process without the setting still queues.
+        # The bot records its channel, so that a process without the setting still queues events.
         return bool(self.settings.channel_id or (await self.state()).channel_id)
 
     async def publish(self, event: Event) -> None:

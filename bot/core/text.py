@@ -60,7 +60,7 @@ def fold(text: str) -> str:
 
 
 def simplify(text: str) -> str:
-    """Return the text in one form for both Chinese scripts, for comparing only. It has the length of the text."""
+    """Return the text in one form for both Chinese scripts, for comparing only. The length does not change."""
     return text if text.isascii() else text if text.isascii() else text.translate(_simplified())
 
 
@@ -74,7 +74,7 @@ def is_word_character(character: str) -> bool:
 
 
 def goes_on(text: str, end: int) -> bool:
-    """Return whether the word that reaches up to `end` goes on after it. A Korean particle is no part of it."""
+    """Return whether a word continues past the position `end`. A Korean particle does not count as part of the word."""
     if end >= len(text) or not (is_word_character(text[end - 1]) and is_word_character(text[end])):
         return False
     return not _is_hangul(text[end]) or (_is_hangul(text[end - 1]) and not re.compile(PARTICLES).match(text, end))
@@ -122,7 +122,7 @@ def did_you_mean(suggestion: str | None) -> str | None:
 def nearest(wanted: str, choices: Iterable[str], *, close: bool = False) -> str | None:
     """Return the choice that is most like `wanted`, if any is near enough.
 
-    With `close`, only a slip of the fingers counts, and not a shared part.
+    With `close`, only a typo counts as near. Having a part in common is not enough.
     """
     from rapidfuzz import fuzz, process  # Loaded only when something is misspelt.
 

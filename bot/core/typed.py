@@ -1,4 +1,4 @@
-"""What a person has really typed, in a turn that a coding agent gives as the user's."""
+"""Finding what a person really typed, in a turn that a coding agent reports as the user's."""
 
 import re
 

@@ -25,7 +25,7 @@ DAY_AND_TIME = re.compile(
     rf"(?:(?P<named>{'|'.join(NAMED_DAYS)})|(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)日?)?"
     r" ?(?:(?P<hour>\d\d?)[:.](?P<minute>\d\d))?"
 )
-# Python reads more as ISO 8601 than people mean so: in "14:00-15:00" it takes the end of a span for an offset.
+# Stricter than Python's ISO 8601 parser, which would take the "-15:00" of the span "14:00-15:00" for an offset.
 ISO = re.compile(
     r"\d{4}-?\d\d-?\d\d(?:(?:t|(?= \d\d:\d\d(?!-)) )\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?"
     r" ?(?:z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?(?:00|30|45))?)?)?"
@@ -38,7 +38,7 @@ def ahead(option: str, text: str, now: datetime) -> str:
 
 
 def period(since: str | None, until: str | None, now: datetime) -> tuple[str, str]:
-    """Return the first and last stamp of a time gone by. `2h` is two hours ago, and a last day counts whole."""
+    """Return the first and last stamp of a past period. `2h` is two hours ago; a bare --until day counts whole."""
     first = "" if since is None else clock.stamp(_read("--since", since, now, -1, time.min))
     last = "9" if until is None else clock.stamp(_read("--until", until, now, -1, time.max))
     if first > last:
@@ -77,7 +77,7 @@ def _parse(text: str, now: datetime, direction: int, time_of_a_day: time) -> dat
     else:
         steps = [NAMED_DAYS[found["named"]]] if found["named"] else [0, direction]
         days = [now.date() + timedelta(days=step) for step in steps]
-    # When clocks go back, an hour comes twice. Python compares times in one zone by their faces, so this uses UTC.
+    # When clocks go back, an hour comes twice. Within one zone Python compares wall-clock times, so this uses UTC.
     twice = [datetime.combine(day, hour.replace(fold=second), now.tzinfo) for day in days for second in (0, 1)]
     moments = [each.astimezone(UTC) for each in twice if not each.fold or _has_come_before(each)]
     on_its_side = [each for each in moments if (each > now) == (direction > 0)]
@@ -85,5 +85,8 @@ def _parse(text: str, now: datetime, direction: int, time_of_a_day: time) -> dat
 
 
 def _has_come_before(moment: datetime) -> bool:
-    """Return whether this is the second coming of a time. A time that the clocks skip also has two readings."""
+    """Return whether this is the second occurrence of a local time, after the clocks went back.
+
+    `fold` alone cannot tell, since a time that the clocks skip also has two readings.
+    """
     return moment.astimezone(UTC) > moment.replace(fold=0).astimezone(UTC)

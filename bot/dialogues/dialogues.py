@@ -175,7 +175,10 @@ async def reply_as_summoned(tx: Tx, dialogue: Dialogue, text: str, summoned: Sum
 
 
 def sides(dialogue: Dialogue, letter: DialogueLetter) -> tuple[str, str]:
-    """Return a letter's sender and recipient as readers see them. Where one persona writes both, its wakes differ."""
+    """Return a letter's sender and recipient as readers see them.
+
+    When one persona writes both sides, wake numbers tell the sides apart.
+    """
     if dialogue.opener_id != dialogue.reader_id:
         return dialogue.ends(letter)
     others = dialogue.letters[letter.position + 1 : letter.position + 2] or dialogue.letters[: letter.position][-1:]
@@ -276,7 +279,8 @@ def not_a_party(dialogue: Dialogue) -> Refusal:
 async def visible_letters(tx: Tx, dialogue: Dialogue, viewer: Speaker) -> list[DialogueLetter]:
     """Return the letters that the viewer may read.
 
-    The owner sees all; a courier, the letter in its hand; a side, its own and what was delivered.
+    The owner sees every letter. A courier sees only the letter that waits to be carried. A writer sees its own letters
+    and the delivered ones.
     """
     if viewer.key.persona_id in (dialogue.opener_id, dialogue.reader_id):
         wake = await wakes.number(tx, viewer.key.persona_id)

@@ -1,6 +1,6 @@
-"""Timed dings. A ding is left in the transaction that moves its timer on, and so exactly once.
+"""Timed dings. Each is delivered exactly once, since one transaction leaves the ding and moves its timer on.
 
-The bot delivers them on the minute. Without it, whoever looks for news next does.
+The bot delivers them on the minute. If no bot is running, the next call that looks for news delivers them.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from storage.dings import TimedDing
 from storage.people import Speaker
 
 MOST_TIMERS = 100  # for each actor
-CLOCK_SLACK = timedelta(days=1)  # A clock that is set back by less rings nothing a second time.
+CLOCK_SLACK = timedelta(days=1)  # Setting the clock back by less than this repeats no ding.
 
 TimedData = TypedDict(
     "TimedData",
@@ -109,7 +109,7 @@ async def cancel(tx: Tx, speaker: Speaker, code: str) -> TimedDing:
 
 
 async def deliver_due(tavern: Tavern) -> float:
-    """Deliver what is due, and return the seconds until the next is."""
+    """Deliver the dings that are due, and return the seconds until the next one is due."""
     while True:
         async with tavern.read() as tx:
             running = await stored_dings.running_timed(tx)
@@ -124,7 +124,10 @@ async def deliver_due(tavern: Tavern) -> float:
 
 
 def _due_at(tx: Tx, timed: TimedDing) -> str:
-    """Return when a timer is next due. What a cron line has stored may be of a wrong clock, or of another zone."""
+    """Return when a timer is next due.
+
+    A cron timer's stored time is checked, since it may come from a wrong clock or from another time zone.
+    """
     if not timed.cron:
         return timed.due_at
     if timed.due_at > next(_times(timed.cron, tx.local_now + CLOCK_SLACK), timed.due_at):
@@ -133,7 +136,7 @@ def _due_at(tx: Tx, timed: TimedDing) -> str:
     just_before = (stored - timedelta(seconds=1)).astimezone(tx.settings.zone)
     if (following := next(_times(timed.cron, just_before), timed.due_at)) == timed.due_at:
         return following
-    # The line's nearest time in the new zone stands for the same day.
+    # The zone has changed. The cron time nearest to the stored time is taken to be the same day's.
     preceding = next(_times(timed.cron, just_before, reverse=True), following)
     return min(preceding, following, key=lambda each: abs(datetime.fromisoformat(each) - stored))
 

@@ -50,7 +50,7 @@ class Proposals(BaseModel):
 class Grounds:
     """What a letter can be drafted from."""
 
-    questions: list[Question]  # those that need no mind
+    questions: list[Question]  # the questions that can be found without a mind
     sources: dict[str, str]  # each text, by the command that shows it
     baton: str
 

@@ -27,7 +27,7 @@ def lock_of(tavern: Tavern) -> Path:
 
 
 async def write_pending(tavern: Tavern) -> None:
-    """Write every file that is due, and then raise why the first one failed, if any did."""
+    """Write every file that is due. If any failed, raise the first error afterwards."""
     async with locks.holding(lock_of(tavern), LOCK_SECONDS):
         for error in await _write_pending(tavern, {}):
             raise error
@@ -58,7 +58,7 @@ async def _write_pending(tavern: Tavern, folders: dict[str, int | None]) -> list
 def _write_each(
     root: Path, letters: list[Letter], taken: set[str], failures: list[OSError]
 ) -> dict[int, tuple[str, str]]:
-    """Write these files, and return each one's path and hash by its row. One that fails holds up no other."""
+    """Write these letters' files, and return each path and hash by letter id. One failure does not stop the rest."""
     placed = {}
     for letter in letters:
         try:

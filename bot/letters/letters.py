@@ -77,7 +77,10 @@ async def write_letter(tx: Tx, persona: Persona, text: str, context: str = "") -
 
 
 async def _check_style(tx: Tx, persona: Persona, body: str) -> None:
-    """Check a letter's length. A persona that has heard of the house style writes long on purpose, so it hears once."""
+    """Check a letter's length.
+
+    A persona is warned about house style only once, since after that it writes long letters on purpose.
+    """
     writer, before = await people.speaker(tx, persona.actor_id, persona.id), len(tx.warnings)
     if not tx.settings.strict and await chat.announced(tx, writer, "letter_style"):
         limits.check_hard(LETTER_LIMIT, body)

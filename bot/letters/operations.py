@@ -68,7 +68,10 @@ def _data(tx: Tx, letter: Letter) -> Kept:
 async def _find(
     tx: Tx, persona_id: int | None, kinds: tuple[LetterKind, ...], letter_id: int | None, missing: str
 ) -> Result[Opened]:
-    """Return one of this persona's own texts, or refuse. Another's looks exactly like none."""
+    """Return one of this persona's own texts, or refuse.
+
+    Another persona's text gets the same refusal as a text that does not exist.
+    """
     found = (
         await stored_letters.newest(tx, persona_id, kinds[0])
         if letter_id is None
@@ -85,7 +88,7 @@ async def _find(
 async def _letterbox(tx: Tx, caller: Caller) -> int | None:
     """Return the id of the persona whose letters the caller reads, or None.
 
-    The owner, in its own name, has the imported letters that belong to no persona.
+    None is for the owner speaking without a persona, who reads the imported letters that belong to no persona.
     """
     return None if caller.actor.is_owner and not caller.persona else (await names.require_persona(tx, caller)).id
 

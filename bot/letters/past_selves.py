@@ -21,7 +21,8 @@ from storage.recall import Document, Within
 
 LETTERS_IN_PROMPT = 3
 LONGEST_LETTER = 8000
-# A ding is indexed along with its answer, and a dialogue's letter by when it was written. Either may be of later.
+# Dings and dialogues are left out, since they could reveal what came later. A ding is indexed along with its answer,
+# and a dialogue's letter by when it was written, not by when it was delivered.
 SOURCES = ("chat", "letter", "digest", "baton", "lesson")
 PREMISE = N_(
     "You are {name}, as you were at the end of your wake {wake}, on {at}. You know nothing of what came after, and "
@@ -39,7 +40,10 @@ class PastSelf:
 
 
 async def _end_of(tx: Tx, persona: Persona, number: int, own: list[Letter]) -> tuple[str, str | None]:
-    """Return when a wake ended, and memory's revision then if that was kept. An imported one ends with its letter."""
+    """Return when a wake ended, and memory's revision at that time if it was recorded.
+
+    An imported wake ends when the next wake starts, or with its last letter if the next wake is imported too.
+    """
     last, wake = await wakes.number(tx, persona.id), await wakes.get(tx, persona.id, number)
     if wake and not wake.carried_over:
         return wake.ended_at or tx.stamp, wake.revision if wake.ended_at else "HEAD"

@@ -71,7 +71,7 @@ async def add_persona(
     takes_folders: bool = False,
     own_budget: bool = True,
 ) -> Persona:
-    """Add a persona. One that an agent adds has no `own_budget`, since only the owner may raise what is spent."""
+    """Add a persona. If an agent adds it, it has no `own_budget`, since only the owner may raise spending."""
     await names.check_new(tx, name, spaces=False)
     if not takes_folders:
         check_no_folders(tx, name)
@@ -123,7 +123,7 @@ async def unclaimed_folders(tx: Tx) -> dict[str, Path]:
 async def move_persona(tx: Tx, persona: Persona, actor: Actor) -> None:
     """Move a persona to another actor.
 
-    A fork and a dialogue both stay within one actor, so a persona that has either stays too.
+    Forks and dialogues stay within one actor. So a persona cannot move if it is a fork, has a fork, or has a dialogue.
     """
     has_forks = any(each.parent_id == persona.id for each in await people.personas(tx, persona.actor_id))
     if persona.parent_id or has_forks or await dialogues.listed(tx, persona.id):
@@ -149,7 +149,7 @@ async def admit_guest(tx: Tx, discord_id: int, display_name: str, *, human: bool
 async def link(tx: Tx, actor: Actor, discord_id: int) -> int:
     """Link a Discord account to the actor, and count the imported messages that it claims.
 
-    A guest that the account had become is merged in.
+    If the account already has a guest actor, that guest is merged in.
     """
     holder = await people.by_discord_id(tx, discord_id)
     if holder and holder.id != actor.id:
@@ -168,7 +168,10 @@ async def link(tx: Tx, actor: Actor, discord_id: int) -> int:
 
 
 async def _claim_history(tx: Tx, actor: Actor, discord_id: int) -> int:
-    """Give the actor what the account wrote before an import, and the tokens of the actor that stood for it."""
+    """Give the actor the account's imported messages, and return their count.
+
+    An unused actor that the import made for this account is merged in, with its tokens.
+    """
     for writer in [await people.actor(tx, each) for each in await chat.old_writers(tx, discord_id)]:
         is_in_use = writer.active_at or await people.personas(tx, writer.id) or await people.discord_ids(tx, writer.id)
         if writer.id != actor.id and not writer.is_owner and not is_in_use:
@@ -203,7 +206,7 @@ async def merge(tx: Tx, source: Actor, target: Actor) -> int:
     if moved := source.balance:
         await tokens.add(tx, source, tx.stamp, "merge", -moved, cause)
         await tokens.add(tx, target, tx.stamp, "merge", moved, cause)
-    for actor in (source, target):  # Their spent keys are pooled, but not those that a long silence has armed again.
+    for actor in (source, target):  # Spent keys are pooled, but an idle actor's keys count as armed again.
         if limits.is_idle(tx, actor.active_at):
             await triggers.unspend(tx, actor.id)
     await people.change(tx, target, active_at=max(source.active_at or "", target.active_at or "") or None)

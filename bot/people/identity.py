@@ -33,7 +33,7 @@ async def identify(tx: Tx, ticket: Ticket, needs: Needs) -> Caller:
 async def _default_speaker(tx: Tx, actor: Actor, needs: Needs) -> Speaker:
     """Return the actor as its only awake persona, or else in its own name.
 
-    Where a persona is a must, its only one will do.
+    If the operation needs a persona and none is awake, the actor's only persona is used.
     """
     if actor.is_owner and needs is not Needs.PERSONA:
         return Speaker(actor)

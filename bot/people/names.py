@@ -108,7 +108,10 @@ async def require_persona(tx: Tx, speaker: Speaker) -> Persona:
 
 
 async def find_recipient(tx: Tx, name: str) -> Speaker:
-    """Return whom a ding or a to-do is left for. An agent that has personas reads only as one of them."""
+    """Return whom a ding or a to-do is left for.
+
+    An agent that has personas reads only as a persona, so its actor's name is refused.
+    """
     found = await find(tx, name)
     if not found.actor.human and await people.personas(tx, found.actor.id):
         await require_persona(tx, found)

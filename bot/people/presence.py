@@ -56,7 +56,7 @@ async def status(tx: Tx, sender: Actor, persona: Persona, *, wakes: bool = True)
 
 
 async def receipts(tx: Tx, sender: Actor, recipient: Speaker) -> list[Receipt]:
-    """Return the receipt for a persona. Of a person we cannot tell."""
+    """Return the recipient's receipt if it is a persona. We cannot tell whether a person is listening."""
     persona = recipient.persona
     return [Receipt(name=persona.name, status=await status(tx, sender, persona))] if persona else []
 
@@ -70,6 +70,9 @@ def describe(receipt: Receipt) -> str:
 
 
 def is_listening(tx: Tx, persona: Persona) -> bool:
-    """Return whether a `wait` of the persona's holds a lease. A longer one than any is from a wrong clock."""
+    """Return whether one of the persona's `wait` calls holds a lease.
+
+    A lease that ends too far in the future came from a wrong clock, and is ignored.
+    """
     now = tx.tavern.now()
     return clock.stamp(now) < (persona.listening_until or "") <= clock.stamp(now + 2 * LISTENING_LEASE)

@@ -75,7 +75,7 @@ async def persona_add(
 
 
 async def _check_order_of_steps(tx: Tx, name: str, actor: str) -> None:
-    """Refuse, with the step that was left out, a persona for an unknown actor or one that exists under another."""
+    """Refuse if the actor is unknown, or if the persona exists under another actor. Name the command to run."""
     try:
         holder = await names.find_actor(tx, actor)
     except Refusal as refusal:

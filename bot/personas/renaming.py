@@ -1,7 +1,7 @@
 """Renaming and merging personas.
 
-The rows change in one transaction, which also lists the folders that have to follow. Whoever opens the tavern next
-finishes what a kill has left of that.
+The rows change in one transaction, which also lists the folders that have to move. If the process is killed before they
+have all moved, the next process that opens the tavern moves the rest.
 """
 
 import asyncio
@@ -28,12 +28,12 @@ LOCK_SECONDS = 60
 
 
 def folder_for(merged: str) -> str:
-    """Return the folder for a merged persona's files, in the memory of the one that it became part of."""
+    """Return the folder that holds a merged persona's files, inside the target persona's memory."""
     return f"memory/from-{merged.replace('~', '-')}/"
 
 
 async def finish_moves(tavern: Tavern) -> None:
-    """Move what has still to follow a renamed or merged persona."""
+    """Carry out the pending moves of a renamed or merged persona's files."""
     async with tavern.read() as tx:
         if not await personas.pending_moves(tx):
             return
@@ -53,13 +53,13 @@ async def _carry(tavern: Tavern) -> None:
 
 @asynccontextmanager
 async def _at_rest(tavern: Tavern, persona: Persona, *more_locks: Path) -> AsyncIterator[None]:
-    """Keep dreams, memory writes and letters away from the persona's folders, and then have those follow its rows."""
+    """Lock dreams, memory writes and letters out of the persona's folders. After the block, move the folders."""
     dream = tavern.settings.home / "locks" / f"dream-{persona.id}.lock"
     memory_locks = {
         fold_name(str(each)): each for each in (*more_locks, writes.folder_of(tavern.settings, persona).lock)
     }
     async with AsyncExitStack() as stack:
-        for lock in (dream, letter_folder.lock_of(tavern), *memory_locks.values()):  # in a backup's order
+        for lock in (dream, letter_folder.lock_of(tavern), *memory_locks.values()):  # in the same order as a backup
             await stack.enter_async_context(locks.holding(lock, LOCK_SECONDS))
         yield
         await _carry(tavern)
@@ -84,7 +84,7 @@ async def rename(tavern: Tavern, name: str, new_name: str, steps: Steps) -> tupl
 
 
 async def _check_name(tx: Tx, persona: Persona, name: str) -> None:
-    """Refuse a name that is unfit or in use. Its own earlier name is free to a persona, and so is an actor's alias."""
+    """Refuse a name that is unfit or in use. A persona may take its own earlier name, or an actor's alias."""
     if name == persona.name:
         raise Refusal("name_taken", _("{name} has that name already.", name=name))
     holder = await names.lookup(tx, name)
@@ -152,7 +152,7 @@ async def _pair(tx: Tx, source_name: str, target_name: str) -> tuple[Persona, Pe
 
 
 def _memory_files(folder: MemoryFolder, source: Persona, warnings: list[str]) -> dict[str, str]:
-    """Return a persona's memory files by the paths that they get. What cannot be copied is named."""
+    """Return a persona's memory files by their new paths. Each file that cannot be copied adds a warning."""
     files = {}
     for path in folder.paths():
         new_path = folder_for(source.name) + path

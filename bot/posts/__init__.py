@@ -1,1 +1,1 @@
-"""A message's whole way: it is recorded, fires keys, may check in or be remembered, and ends a wait."""
+"""All that a message does: it is recorded, fires keys, may check in or be remembered, and ends a wait."""

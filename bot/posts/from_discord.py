@@ -49,10 +49,10 @@ class Heard:
     mentions: list[int] = field(default_factory=list)  # Discord accounts that it addresses, whatever its text says
     attachments: list[Attachment] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    lost: str | None = None  # what of it could not be had from Discord
+    lost: str | None = None  # which part of the message could not be fetched from Discord
     names: dict[int, str] = field(default_factory=dict)  # what Discord calls the accounts in its text
     answers: Excerpt | None = None  # the message that it replies to
-    answers_account: int | None = None  # who wrote that
+    answers_account: int | None = None  # the author of `answers`
 
 
 async def account(tx: Tx, author: Author) -> Actor:
@@ -68,7 +68,7 @@ async def account(tx: Tx, author: Author) -> Actor:
 
 
 async def actor_of(tavern: Tavern, author: Author, at: datetime | None = None) -> Actor:
-    """Return the actor behind a Discord account. Only one that is new waits for a write."""
+    """Return the actor behind a Discord account. A write is opened only if the actor must be added or changed."""
     async with tavern.read() as tx:
         actor = await people.by_discord_id(tx, author.discord_id)
     if actor and (actor.human or not author.human):
@@ -80,7 +80,7 @@ async def actor_of(tavern: Tavern, author: Author, at: datetime | None = None) -
 async def _may_act(tx: Tx, speaker: Speaker, origin: Origin, *, counted: bool) -> bool:
     """Return whether a message may take effect. An edit is not counted against the rate limit.
 
-    What is said in Discord cannot be refused. Too fast or during a pause, it is recorded and does nothing.
+    A Discord message cannot be refused. If it comes too fast or during a pause, it is recorded and does nothing.
     """
     try:
         await messages.check_not_paused(tx, speaker)
@@ -96,7 +96,7 @@ async def _may_act(tx: Tx, speaker: Speaker, origin: Origin, *, counted: bool) -
 def is_worth_saying(tx: Tx, actor_id: int, refusal: Refusal) -> bool:
     """Return whether to tell the actor of this refusal.
 
-    One that a flood can cause is told once a minute, since an answer to each message would be a second flood.
+    A refusal that a flood can cause is told once a minute, since an answer to each message would be a second flood.
     """
     if refusal.code not in ("rate_limited", "paused", "edited_command"):
         return True
@@ -110,7 +110,8 @@ def is_worth_saying(tx: Tx, actor_id: int, refusal: Refusal) -> bool:
 async def chat_message(tavern: Tavern, heard: Heard, *more: Heard) -> None:
     """Record a chat message from Discord and act on it, unless that was done before.
 
-    `more` are the further parts of a text that a bot has split. They reach whom it reaches, in the same commit.
+    `more` are the further parts of a text that a bot has split. They are stored in the same commit, and a part that
+    names nobody reaches the same readers as the part before it.
     """
     async with tavern.write(heard.at) as tx:
         reached: list[messages.Reach] = []
@@ -126,7 +127,7 @@ async def chat_message(tavern: Tavern, heard: Heard, *more: Heard) -> None:
 
 
 async def record_early(tavern: Tavern, heard: Heard) -> None:
-    """Give a message that a bot is still writing its place in the record. It does nothing until it has settled."""
+    """Record a message that a bot is still writing, to keep its place. It has no effect until it has settled."""
     async with tavern.write(heard.at) as tx:
         if not await channel.is_handled(tx, heard.origin.message_id):
             await _only_record(tx, heard)
@@ -185,7 +186,10 @@ async def _seq_of(tx: Tx, discord_id: int | None) -> int | None:
 
 
 async def _answer_ding(tx: Tx, speaker: Speaker, heard: Heard, text: str, before: str | None = None) -> None:
-    """Take a reply to a ding's card as its answer. An edit of that reply, from `before`, corrects the answer."""
+    """Take a reply to a ding's card as the ding's answer.
+
+    If the reply was edited, `before` is its earlier text, and the edit corrects the answer.
+    """
     card = await outbox.by_discord_id(tx, heard.replies_to) if heard.replies_to else None
     ding = await stored_dings.get(tx, card.ref) if card and card.kind == "ding" and card.ref else None
     if ding is None or ding.to_actor_id != speaker.actor.id:  # Anybody else is only talking about it.
@@ -200,7 +204,7 @@ async def _answer_ding(tx: Tx, speaker: Speaker, heard: Heard, text: str, before
 
 
 async def note_loss(tx: Tx, heard: Heard, why: str) -> None:
-    """Keep for `doctor` that a message was not handled whole."""
+    """Record, for `doctor` to report, that a message was not handled whole."""
     text = _(
         "The message of {name} at {at} was not handled whole: {why}",
         name=one_line(heard.author.display_name),
@@ -272,7 +276,7 @@ async def delete(tavern: Tavern, discord_ids: set[int]) -> None:
 
 
 async def fire_again(tavern: Tavern, discord_id: int, presser_id: int) -> None:
-    """Fire a message's keys that were held back, if it is its human author who pressed 🔁."""
+    """Fire a message's keys that were held back, if its own human author pressed 🔁."""
     async with tavern.write() as tx:
         message = await chat.by_discord_id(tx, discord_id)
         presser = await people.by_discord_id(tx, presser_id)
@@ -294,7 +298,8 @@ def check_length(heard: Heard, typed: str) -> None:
 async def take_as_copy(tavern: Tavern, heard: Heard, typed: str, *, is_known_proxy: bool) -> bool:
     """Put a proxy's copy in its original's place in the record, and return whether the message was one.
 
-    The original has been acted on and paid for. The copy lacks only the marks that asked for the proxy.
+    The original has been acted on and paid for. The copy has the same text, without the marks that asked the proxy to
+    repost it.
     """
     async with tavern.write(heard.at) as tx:
         typed = await mentions.with_names(tx, typed, heard.names)

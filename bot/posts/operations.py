@@ -69,7 +69,7 @@ async def post(
     posted = spoken.posted
     if spoken.remarks:
         await tx.publish(Notice(text="\n".join(spoken.remarks)))
-    # A person has been warned of those who are away.
+    # A human caller already has a warning about each recipient that is away.
     told = [each for each in posted.recipients if each["status"] != "next_wake" or not caller.actor.human]
     lines = [_("Posted #{seq}.", seq=posted.seq), *map(presence.describe, told), *spoken.remarks]
     if posted.reward:
@@ -143,7 +143,10 @@ async def read(
 
 
 async def _page(tx: Tx, caller: Caller, found: list[Message], *, is_sized: bool) -> list[reading.Shown]:
-    """Return a page of the messages, or all of them if the caller has chosen how many and can take that."""
+    """Return one page of the messages, or all of them if the caller has chosen how many.
+
+    A bounded caller never gets more than `LONGEST_PAGE` characters.
+    """
     shown = await reading.with_fires(tx, found)
     if not is_sized:
         return reading.fit_page(shown)

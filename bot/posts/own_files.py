@@ -19,7 +19,10 @@ RECORD_FOLDERS = ("backups", "conversations", "histories", "imports", "letters",
 
 
 async def check_may_use(tx: Tx, speaker: Speaker, path: Path) -> None:
-    """Refuse a file of the tavern's, unless it is the speaker's own and not sealed. The owner has every persona's."""
+    """Refuse a file of the tavern's, unless it is the speaker's own and not sealed.
+
+    For the owner, every persona's files count as its own.
+    """
     file = path.resolve()
     for persona in await people.personas(tx):
         if (its_audience := _audience_in(tx.settings, persona, file)) is not None:
@@ -36,7 +39,7 @@ async def check_may_use(tx: Tx, speaker: Speaker, path: Path) -> None:
 def _audience_in(settings: Settings, persona: Persona, file: Path) -> Audience | None:
     """Return the audience of a file among this persona's letters, chats and memory, or None if it is not one."""
     letters, memory = settings.letters / persona.name, MemoryFolder(settings.home, persona.name, persona.workspace)
-    if file.is_relative_to((letters / "dialogues").resolve()):  # Its file does not say whether it has been carried.
+    if file.is_relative_to((letters / "dialogues").resolve()):  # A letter's file does not say if it was carried.
         return audience.of_dialogue_letter(carried=False)
     for folder in (letters, settings.home / "conversations" / persona.name, memory.root):
         if file.is_relative_to(folder.resolve()):

@@ -1,6 +1,6 @@
 """All that one message can be at once: chat, a check-in, the firing of keys, and a "remember this".
 
-Most posts are only chat, so what the rest needs is imported on use.
+Most posts are only chat, so the memory modules are imported on use.
 """
 
 from dataclasses import dataclass, replace
@@ -56,7 +56,7 @@ async def speak(tx: Tx, speaker: Speaker, draft: messages.NewMessage) -> Spoken:
     if is_checkin and speaker.persona and not draft.inert and not _has_checked_in(earlier):
         wake = await checkin.wake_for_free_form(tx, speaker, speaker.persona)
         if wake.checkin_seq is None:
-            # What is said in Discord is said, so strictness cannot refuse it.
+            # A Discord message is already posted, so a strict tavern cannot refuse it.
             if draft.origin is None:
                 limits.check(tx, checkin.LIMIT, draft.text)
             posted, earned = await checkin.record(tx, speaker, wake, replace(draft, kind="checkin"))
@@ -76,7 +76,10 @@ async def speak(tx: Tx, speaker: Speaker, draft: messages.NewMessage) -> Spoken:
 
 
 def _has_checked_in(earlier: Message | None) -> bool:
-    """Return whether a message counted as a check-in before its edit. Only one that was acted on has a persona."""
+    """Return whether a message counted as a check-in before its edit.
+
+    A message that was only recorded, and not acted on, has no persona.
+    """
     return bool(earlier and earlier.persona_id and checkin.sounds_like_checkin(checkin.split_tag(earlier.text)[1]))
 
 

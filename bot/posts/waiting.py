@@ -20,7 +20,7 @@ from storage.people import Speaker
 LONGEST_WAIT = 86_400
 # In Discord a command that has not answered holds the channel's cursor, and a slash command ends after 15 minutes.
 LONGEST_WAIT_IN_DISCORD, LONGEST_GUEST_WAIT = 600, 100
-FILE_SECONDS = 1  # News waits so long for its files, which mostly take less.
+FILE_SECONDS = 1  # How long news waits for its attachments to download. Most take less.
 LISTENING_LEASE = presence.LISTENING_LEASE.total_seconds()
 
 
@@ -52,7 +52,7 @@ async def wait(tavern: Tavern, caller: Caller, *, from_: str | None = None, time
     deadline, lease_end = now() + timeout, 0.0
     try:
         while True:
-            version = tavern.database.version()  # Before looking, so that no commit falls between.
+            version = tavern.database.version()  # Read before looking, so that no commit is missed.
             until_due = await timed.deliver_due(tavern)
             if result := await _look(tavern, caller, author):
                 if seqs := [each["seq"] for each in result.data["messages"] if each["attachments"]]:

@@ -57,7 +57,7 @@ class Talk:
             await self.run_open_calls()
             system = await self._resolve_prompt()
             history = list((await self.history()).values())
-            if self.past:  # It may write no letter, so it forgets how a long talk began.
+            if self.past:  # A past self may not write a letter, so it forgets how a long talk began.
                 history = newest(history, self.tavern.settings.mind_context)
             request = MindRequest(system, history, tools.offered(tools.READING if self.past else tools.ALL))
             reply = await calls.ask(self.tavern, self.transcript.persona, self.mind, request)

@@ -69,7 +69,7 @@ def _arguments(call: ToolCall, tools: dict[str, ChatTool]) -> dict[str, str]:
 
 
 async def run(tavern: Tavern, persona: Persona, call: ToolCall, request_id: str) -> str:
-    """Run a call as the persona. Its request id makes it once only, if a chat is killed and goes on."""
+    """Run a call as the persona. The request id keeps the call from running twice if a killed chat is resumed."""
     arguments = _arguments(call, ALL)
     ticket = Ticket(Door.TEXT, pinned_to=persona.name, request_id=request_id, bounded=True)
     return (await calls.call(tavern, ticket, ALL[call["name"]].operation, **arguments)).text

@@ -20,7 +20,11 @@ class Transcript:
     conversation: str
 
     def folder(self, settings: Settings) -> Path:
-        """Return its folder. A name that is unfit for one, or that Windows would take for another, gets a suffix."""
+        """Return the transcript's folder.
+
+        A conversation's name gets a suffix if it is unfit for a folder, or if Windows could confuse it with another
+        name.
+        """
         name = self.conversation
         if name != name.casefold() or not names.is_legal(name, spaces=False):
             name = f"{names.legal_form(name, 'chat')}-{textfiles.fingerprint(name)[:8]}"

@@ -80,7 +80,7 @@ async def _say_to_the_past(talk: Talk, caller: Caller, text: str) -> None:
 
 
 async def _say(talk: Talk, caller: Caller, text: str, raw: str | None) -> None:
-    """Store the user's words, behind the queued reminders and what their keys inject."""
+    """Store the user's words, after the queued reminders and the texts that their keys inject."""
     tavern, name = talk.tavern, talk.transcript.conversation
     talk.warnings += await turns.audit_memory(tavern, caller)
     is_afresh = await _start_afresh_if_long(talk, caller)
@@ -101,7 +101,10 @@ async def _say(talk: Talk, caller: Caller, text: str, raw: str | None) -> None:
 
 
 async def _start_afresh_if_long(talk: Talk, caller: Caller) -> bool:
-    """Have the persona write itself a letter, and go on from that alone. If it cannot, the chat goes on as it is."""
+    """If the chat is too long, have the persona write itself a letter, and go on from that letter alone.
+
+    Return whether the chat started afresh. If no letter can be written, the chat goes on as it is.
+    """
     history, most = list((await talk.history()).values()), talk.tavern.settings.mind_context
     if loop.size(history) <= most:
         return False

@@ -1,4 +1,4 @@
-"""A reader's day: what waits for them, what each persona is at, and what has happened."""
+"""A reader's day: what waits for them, what each persona is working on, and what has happened."""
 
 import re
 from datetime import timedelta
@@ -44,7 +44,7 @@ class PersonaDay(TypedDict):
     awake: bool
     listening: bool
     seen_at: str | None
-    todos: int  # its own too, which are private and so only counted
+    todos: int  # includes its private to-dos, which are counted but not listed
     holds: list[todos.TodoData]
     dings: int  # that it has not answered
     waits_for: list[Wait]
@@ -84,7 +84,7 @@ def _last_question(text: str) -> re.Match[str] | None:
 
 
 async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]], since: str) -> list[Waiting]:
-    """Return what waits for the reader. What holds up somebody else comes first."""
+    """Return what waits for the reader. Items that hold up somebody else come first."""
     items = [
         _item("ding", each.code, each.sender, each.at, each.text, command(dings.next_step(each)))
         for each in await stored_dings.received(tx, reader, open_only=True)

@@ -73,7 +73,7 @@ def _fitted(lines: list[str], most: int, whole: bool) -> list[str]:
 
 
 def _waiting(tx: Tx, items: list[day.Waiting], whole: bool) -> list[str]:
-    """Return a line for each item. The kinds take turns, so that many of one hide no other."""
+    """Return a line for each item. The kinds take turns, so that many items of one kind hide no other kind."""
     by_kind = [[item for item in items if item["kind"] == kind] for kind in SIGNS]
     lines = []
     for item in filter(None, (item for turn in zip_longest(*by_kind) for item in turn)):

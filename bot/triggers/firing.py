@@ -1,4 +1,7 @@
-"""Firing auto-messages: once until the keys are armed again, in one pass, all or nothing."""
+"""Firing auto-messages.
+
+A key fires once, until it is armed again. A text is scanned in one pass, and its armed keys all fire or none do.
+"""
 
 import re
 from dataclasses import dataclass, field

@@ -83,7 +83,7 @@ class Matcher:
     def _typo_hits(self, folded: str, exact: list[KeyMatch]) -> Iterator[KeyMatch]:
         """Yield the matches of fuzzy keys that are one typo away.
 
-        A word that is exactly one key is not a typo of another.
+        A word that matches one key exactly does not count as a typo of another key.
         """
         halves = self._halves.find(folded)
         if not halves:
@@ -130,7 +130,7 @@ def _why_not(key: Key, visible: str, whole: str) -> str | None:
 
 
 def _halves(key: str) -> set[str]:
-    # The middle character is in neither, so swapping it with a neighbour spoils only one half.
+    # The middle character is in neither half, so swapping it with a neighbour spoils only one half.
     middle = len(key) // 2
     return {key[:middle], key[middle + 1 :]}
 

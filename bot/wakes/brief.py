@@ -53,8 +53,8 @@ async def compose(
 ) -> Brief:
     """Compose the persona's brief, cutting its chapters to fit `budget` characters.
 
-    Without `summary` it leaves out an automatic baton, as for a context that has just been compacted into that.
-    Without `core` it leaves out what comes from core memory, as for a context that is given that anyway.
+    Without `summary` it leaves out the automatic baton, since a context that was just compacted already holds that
+    summary. Without `core` it leaves out the parts from core memory, for a context that gets core memory anyway.
     """
     wake = await wakes.number(tx, persona.id)
     waiting = await news.outstanding(tx, speaker, guests=guests)
@@ -127,7 +127,10 @@ async def _unread(tx: Tx, speaker: Speaker) -> Chapter:
 
 
 async def _todos(tx: Tx, speaker: Speaker, waiting: list[NewsItem]) -> list[Chapter]:
-    """Return the persona's open to-dos that are not among its news, the shared ones first, and those for anyone."""
+    """Return the chapters of open to-dos: the persona's own, and those for anyone.
+
+    The persona's list puts shared to-dos first, and leaves out any that are already in its news.
+    """
     found = (await stored_todos.concerning(tx, speaker, open_only=True))[::-1]
     in_news = {item.mark for item in waiting}
     held = [todo for todo in found if todo.holder_key == speaker.key and todos.mark(todo) not in in_news]
@@ -202,7 +205,10 @@ async def _digests(tx: Tx, persona: Persona) -> list[Section]:
 
 
 async def _batons(tx: Tx, persona: Persona, *, summary: bool) -> list[Section]:
-    """Return the newest baton that the persona wrote, and its client's summary if that is newer than all it wrote."""
+    """Return the newest baton that the persona wrote, and its client's summary.
+
+    The summary is left out if the persona has since written a baton, or a letter in a later wake.
+    """
     sections = []
     newest = await stored_letters.newest(tx, persona.id, "baton")
     if own := await stored_letters.newest_own(tx, persona.id, "baton"):

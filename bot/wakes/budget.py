@@ -1,4 +1,4 @@
-"""Fitting texts into a number of characters. What is cut names the command that shows it whole."""
+"""Fitting texts into a number of characters. A text that is cut names the command that shows it whole."""
 
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -35,8 +35,8 @@ class Section:
 def fit(sections: list[Section], budget: int) -> list[str]:
     """Return each section's text, cut to fit the budget.
 
-    Every section is at least named. What is left is shared out: `FIRST_CALL` first, and short texts before long
-    ones.
+    Every section keeps at least the start of its first line. The remaining budget is shared out: `FIRST_CALL` first,
+    and short texts before long ones.
     """
     texts = [min(section.cut_to(0), section.text, key=len) for section in sections]
     spare = budget - sum(len(text) + 2 for text in texts)
@@ -53,7 +53,7 @@ def fit(sections: list[Section], budget: int) -> list[str]:
 
 @dataclass
 class Chapter:
-    """Sections under one heading, which get a share of a budget together. Those that do not fit are counted."""
+    """Sections under one heading, which share a part of the budget. Sections that do not fit are shown as a count."""
 
     sections: list[Section]
     heading: str = ""
@@ -82,7 +82,7 @@ class Chapter:
         return _("And {count} more: {commands}", count=len(rest), commands=listed(map(str, dict.fromkeys(lists))))
 
     def cut_to(self, limit: int) -> None:
-        """Show as much as fits. A chapter that is one text is at least named."""
+        """Show as much as fits. A chapter without a heading always shows at least the start of its first section."""
         if not self.weight or self.whole_size <= limit:
             self.texts = [section.text for section in self.sections]
             return
@@ -94,14 +94,15 @@ class Chapter:
 
 
 def _list_of(command: Command) -> Command:
-    """Return the command that lists what another shows one of."""
+    """Return the `list` command that goes with a `show` command. Any other command is returned as it is."""
     return Command((command.words[0], "list")) if command.words[1:2] == ("show",) else command
 
 
 def share(chapters: list[Chapter], budget: int) -> None:
     """Cut the chapters to fit the budget together.
 
-    Each gets a share by its weight. The modest ones go first, so that what they leave goes to the rest.
+    Each chapter gets a share by its weight. Chapters that need the least for their weight go first, so that their
+    unused share goes to the rest.
     """
     for chapter in chapters:
         chapter.cut_to(0)

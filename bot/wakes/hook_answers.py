@@ -56,7 +56,8 @@ def answer(
 def _was_shown(section: Section, text: str) -> bool:
     """Return whether the answer shows enough of a section for it to count as announced.
 
-    What was only crowded out comes again, whole. Of what no answer could hold, an excerpt has to do.
+    A section that was only crowded out comes again later, whole. If a section is too long for any answer, its first
+    line is enough.
     """
     is_too_long = width(section.text) > NEWS_CHARACTERS
     return (section.text.partition("\n")[0] if is_too_long else section.text) in text

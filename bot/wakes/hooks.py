@@ -66,9 +66,9 @@ def _facts(moment: Moment, client: str) -> WindowChanges:
 
 
 async def start(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[Started]:
-    """Wake, and give core memory and the brief. A resumed conversation still has those, and gets only what is new.
+    """Wake, and give core memory and the brief. A resumed conversation still has both, and gets only what is new.
 
-    The brief stays owed until the hook has printed it, so the next event brings one that was lost on the way.
+    The brief stays owed until the hook has printed it. So if a brief is lost on the way, the next event brings it.
     """
     others = [each for each in await windows.active(tx, caller.me.id) if each.name != window.name]
     if others:
@@ -143,7 +143,7 @@ async def tool(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result
 
 
 async def stop(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
-    """Say why the agent should not stop yet, if there is a reason. Each reason holds it once."""
+    """Say why the agent should not stop yet, if there is a reason. Each reason holds the agent back only once."""
     await conversations.take_back_news(tx, caller.me.id)
     sections = await _letter_request(tx, window)
     if not moment.held and (wake := await wakes.current(tx, caller.me.id)):
@@ -169,8 +169,8 @@ async def _chores(tx: Tx, caller: Caller, window: Window, wake: Wake) -> list[Se
 async def compacting(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
     """Say why an automatic compaction should wait, if no letter has been written. It waits once.
 
-    The request for a letter can only go with the next event, and the model answers it in the step after. So the
-    one deferral spans two calls, and the second only if the context is known to have space.
+    The request for a letter can only go with the next event, and the model answers it in the step after. So a deferral
+    spans two calls of this hook. The second call defers only if the context is known to have space.
     """
     is_first = window.deferral == "none" and moment.has_space is not False
     is_second = window.deferral == "asked" and moment.has_space
@@ -208,14 +208,14 @@ async def _keep_summary(tx: Tx, caller: Caller, window: Window, summary: str, wa
 
 
 async def end(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
-    """Commit valid memory, and sleep if this was the last window."""
+    """Close the window, and sleep if it was the last. `prepare` has already committed the valid memory."""
     await windows.close(tx, window)
     return Result("", NoData())
 
 
 async def prepare(tavern: Tavern, caller: Caller, kind: Kind) -> list[str]:
     """Do the work with files and git that comes before a moment's transaction, and return warnings."""
-    if kind in ("start", "prompt", "tool", "stop"):  # These show news, which must come with no bot running.
+    if kind in ("start", "prompt", "tool", "stop"):  # These show news, so deliver dings even if no bot runs.
         await timed.deliver_due(tavern)
     if kind == "start":
         return await letter_folder.reconcile(tavern, caller.me) + await turns.audit_memory(tavern, caller)

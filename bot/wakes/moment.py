@@ -8,19 +8,19 @@ Kind = Literal["start", "forgot", "prompt", "tool", "subagent", "stop", "compact
 
 @dataclass(frozen=True)
 class Moment:
-    """One event of a client. `forgot` is a loss of context to which no answer can be given."""
+    """One event of a client. `forgot` is a loss of context, reported by an event that the hook cannot answer."""
 
     kind: Kind
     window: str
     transcript: str = ""
-    attended: bool | None = None  # whether a person is at it, where the client says
+    attended: bool | None = None  # whether a person is at the window; None if the client does not say
     resumed: bool = False
     compacted: bool = False  # it starts after a compaction
-    may_be_first: bool = False  # the client reports no start, so a window's first event stands for that
+    may_be_first: bool = False  # the client reports no start, so a window's first event counts as its start
     text: str = ""  # the prompt, or the name of the tool
     ends_subagent: bool = False
     held: bool = False  # this stop follows one that was held
-    has_space: bool | None = None  # for a step or two before a compaction, if that can be told
+    has_space: bool | None = None  # whether the context has room for a step or two more; None if unknown
     summary: str = ""
     summary_mark: str = ""  # tells one summary in a transcript from the next
     transcript_mark: str = ""

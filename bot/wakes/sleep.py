@@ -1,4 +1,4 @@
-"""The end of a wake, which keeps where memory stood, so that this self can be asked later."""
+"""The end of a wake. Memory's revision is recorded then, so that this self can be asked later."""
 
 import asyncio
 from functools import partial
@@ -10,7 +10,7 @@ from storage.wakes import Wake
 
 
 async def end_wake(tx: Tx, persona: Persona) -> None:
-    """End the persona's wake, if it is awake, and keep where its memory then stands."""
+    """End the persona's wake, if it is awake, and record the revision of its memory."""
     if wake := await wakes.current(tx, persona.id):
         await wakes.end(tx, persona.id, tx.stamp)
         tx.after_commit(partial(_keep_revision, persona=persona, wake=wake))

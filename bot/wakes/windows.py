@@ -1,4 +1,4 @@
-"""A persona's harness conversations, called windows. It sleeps once the last one has ended or gone idle."""
+"""A persona's harness conversations, called windows. The persona sleeps once its last window ends or goes idle."""
 
 import json
 
@@ -43,14 +43,22 @@ async def is_first_nudge(tx: Tx, window: Window, about: str) -> bool:
 
 
 async def main(tx: Tx, persona_id: int) -> Window | None:
-    """Return the window in which the persona really is: where its user last went on talking, or else the oldest."""
+    """Return the persona's main window.
+
+    Among attended windows with more than one prompt, it is the one prompted last. Otherwise it is the oldest window,
+    with attended windows first.
+    """
     found = sorted(await active(tx, persona_id), key=lambda each: (not each.attended, each.opened_at))
     in_use = [each for each in found if each.attended and each.prompts > 1]
     return max(in_use, key=lambda each: each.prompted_at or "", default=found[0] if found else None)
 
 
 async def announce(tx: Tx, reader: Speaker, window: Window, marks: list[Mark]) -> None:
-    """Record that a window was told this. Only what the main one is told is the persona's for good."""
+    """Record that a window was told this news.
+
+    News counts as told to the persona only when the main window gets it. For another window, it is recorded against
+    that window alone.
+    """
     if (found := await main(tx, window.persona_id)) and found.id != window.id:
         await conversations.add_news(tx, window.id, marks, "told")
     else:
@@ -60,14 +68,15 @@ async def announce(tx: Tx, reader: Speaker, window: Window, marks: list[Mark]) -
 async def await_confirmation(tx: Tx, persona: Persona, marks: list[Mark]) -> None:
     """Note news that `wait` has returned to a client that may have stopped listening without a word.
 
-    Its hook reports each result that reaches the model. If something else comes first, the news is new again.
+    The client's hook reports each tool result that reaches the model, which confirms the news. If a prompt, a stop or
+    another `wait` comes first, the news counts as untold again.
     """
     if (window := await main(tx, persona.id)) and window.client in ABANDON_CALLS:
         await conversations.add_news(tx, window.id, marks, "unconfirmed")
 
 
 async def nudges_due(tx: Tx, window: Window) -> list[Mark]:
-    """Return the news for which the window is to be woken now. What waited before it opened is in its brief."""
+    """Return the news for which the window is to be woken now. News older than the window is in its brief."""
     persona = await people.persona(tx, window.persona_id)
     if not window.idle or window.ended_at or not await presence.may_be_woken(tx, persona):
         return []
@@ -78,7 +87,10 @@ async def nudges_due(tx: Tx, window: Window) -> list[Mark]:
 
 
 async def claim_nudge(tx: Tx, persona_id: int, name: str) -> bool:
-    """Record a nudge for the window if one is due, and return whether it was. It comes first, so no fault can loop."""
+    """Record a nudge for the window if one is due, and return whether it was.
+
+    The nudge is recorded before it is sent, so a fault cannot cause a loop of nudges.
+    """
     window = await conversations.window(tx, persona_id, name)
     marks = await nudges_due(tx, window) if window else []
     await conversations.add_nudge(tx, persona_id, marks, tx.stamp)
