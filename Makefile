@@ -1,4 +1,4 @@
-# Needs only Python 3.11 to 3.14, git and make. Without uv on the PATH, one is put into .tools/.
+# Needs only Python 3.11 to 3.15, git and make. Without uv on the PATH, one is put into .tools/.
 PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
@@ -36,6 +36,6 @@ bench: $(UV)
 	$(RUN) python -m tests.bench.stalls
 	$(RUN) python -m tests.bench.growth
 
-# The command reference and the compiled catalogues. A test fails when they are out of date.
+# The command reference, the catalogues and the table of Chinese characters. A test fails when they are out of date.
 generated: $(UV)
 	$(RUN) python -m tests.support.generated

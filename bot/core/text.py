@@ -61,7 +61,7 @@ def fold(text: str) -> str:
 
 def simplify(text: str) -> str:
     """Return the text in one form for both Chinese scripts, for comparing only. The length does not change."""
-    return text if text.isascii() else text if text.isascii() else text.translate(_simplified())
+    return text if text.isascii() else text.translate(_simplified())
 
 
 def is_word_character(character: str) -> bool:

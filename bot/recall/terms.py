@@ -10,7 +10,7 @@ import unicodedata
 from functools import lru_cache
 from operator import add
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from bot.core.text import UNSPACED, fold
 
@@ -50,7 +50,7 @@ def stem(word: str) -> str:
     if len(word) < 3 or len(word) > 30 or not (word.isascii() and word.isalpha()):
         return word[:60]
     # Each call makes its own stemmer, because a stemmer keeps state and dreams run in threads.
-    return str(Stemmer("english").stemWord(IRREGULAR.get(word, word)))
+    return str(snowballstemmer.stemmer("english").stemWord(IRREGULAR.get(word, word)))
 
 
 def pairs(run: str) -> list[str]:
