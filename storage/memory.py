@@ -65,10 +65,10 @@ async def add_write(
     )
 
 
-async def writes(db: Transaction, persona_id: int | None = None, *, given_up: bool = False) -> list[Write]:
+async def writes(db: Transaction, persona_id: int | None = None, *, failed: bool = False) -> list[Write]:
     sql = """SELECT * FROM memory_writes
         WHERE persona_id = coalesce(?, persona_id) AND (problem IS NOT NULL) = ? ORDER BY id"""
-    return await db.all(Write, sql, persona_id, given_up)
+    return await db.all(Write, sql, persona_id, failed)
 
 
 async def unfinished(db: Transaction, persona_id: int | None = None) -> list[Write]:

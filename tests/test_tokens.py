@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.chat.messages import Origin
 from bot.core import i18n
 from bot.core.errors import Refusal
+from bot.posts import from_discord
 from tests.support.driver import Driver, hear
 
 
@@ -76,6 +78,16 @@ async def test_a_post_earns_only_if_that_is_set_and_up_to_a_daily_limit(t):
     assert (await t("post a --as ridge"))["balance"] == 106
     await t("actor set gemini --role guest")
     assert (await t("post a --as meadow"))["reward"] == 0
+
+
+async def test_a_split_post_earns_once_though_it_names_nobody(t):
+    t.set(post_reward=2)
+    await t("actor link claude 300")
+    author = from_discord.Author(300, "bot", human=False)
+    await from_discord.chat_message(
+        t.tavern, *(from_discord.Heard(author, Origin(n, 20), t.now, "part") for n in (1, 2))
+    )
+    assert (await t("balance claude"))["balance"] == 102
 
 
 async def test_an_edit_earns_nothing_more(t):

@@ -24,7 +24,7 @@ from storage.people import Actor
 MOST_FILES = 10  # as in Discord
 DISCORDS_LIMIT = 10 * 2**20  # bytes in one upload, unless the server is boosted
 PROBLEMS: dict[FileState | None, str] = {
-    None: N_("It came before the tavern kept files."),
+    None: N_("Only its link was recorded."),
     "waiting": N_("It is not downloaded yet."),
     "stored": N_("Its file is gone from the home."),
     "guest": N_("A guest's files are not kept."),

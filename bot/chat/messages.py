@@ -62,7 +62,7 @@ class NewMessage:
     sender: str | None = None  # the author's display name, if the message came through a webhook
     answers: Excerpt | None = None  # what it replies to, if that is not in the record
     earlier: Message | None = None  # this same message, if it was recorded before an edit
-    follows: list[Reach] = field(default_factory=list)  # whom the previous part reached, if the text was split
+    follows: list[Reach] | None = None  # in a further part of a split text: whom the previous part reached
     tag: str | None = None
 
 
@@ -102,7 +102,7 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
             for reader, direct in audience.readers.items()
             if not await chat.names_directly(tx, seq, reader)
         }
-    reached = await _reach(tx, speaker, draft, words, audience) or draft.follows
+    reached = await _reach(tx, speaker, draft, words, audience) or draft.follows or []
     edit_number = await chat.last_edit(tx) if draft.earlier and draft.earlier.text != draft.text else 0
     rows = [(actor, persona, seq, direct, woken) for actor, persona, direct, woken in reached]
     await chat.add_mentions(tx, rows, edit_number)
@@ -121,7 +121,7 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
 async def _reward(tx: Tx, speaker: Speaker, draft: NewMessage, seq: int, reached: list[Reach]) -> int:
     """Pay once for a member's post. A further part, a check-in and a turn in a loop earn nothing."""
     is_muted = any(direct and not woken for _actor, _persona, direct, woken in reached)
-    if speaker.actor.is_guest or draft.kind != "chat" or draft.inert or draft.follows or is_muted:
+    if speaker.actor.is_guest or draft.kind != "chat" or draft.inert or draft.follows is not None or is_muted:
         return 0
     cause = f"message {seq}"
     if not tx.settings.post_reward or (draft.earlier and await stored_tokens.has(tx, speaker.actor.id, "post", cause)):

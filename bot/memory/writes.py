@@ -181,7 +181,7 @@ async def failures(tx: Tx, persona: Persona) -> list[str]:
             subject=write.subject,
             why=write.problem,
         )
-        for write in await memory.writes(tx, persona.id, given_up=True)
+        for write in await memory.writes(tx, persona.id, failed=True)
     ]
 
 

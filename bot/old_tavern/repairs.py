@@ -34,7 +34,7 @@ async def retire_strays(tx: Tx, names: Names) -> None:
                 retired.append(known.persona.name)
     if retired:
         names.notes.append(
-            _("An earlier import took these for personas, and they are now retired: {names}.", names=listed(retired))
+            _("These are no personas in the source, and are now retired: {names}.", names=listed(retired))
         )
 
 

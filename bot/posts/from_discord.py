@@ -114,7 +114,7 @@ async def chat_message(tavern: Tavern, heard: Heard, *more: Heard) -> None:
     names nobody reaches the same readers as the part before it.
     """
     async with tavern.write(heard.at) as tx:
-        reached: list[messages.Reach] = []
+        reached: list[messages.Reach] | None = None
         for part in (heard, *more):
             if await channel.mark_handled(tx, part.origin.message_id):
                 speaker = Speaker(await account(tx, part.author))

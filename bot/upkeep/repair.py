@@ -55,7 +55,7 @@ async def _discard(tx: Tx) -> None:
     await outbox.discard_refused(tx)
     if (first := await outbox.next_waiting(tx)) and first.problem:
         await outbox.finish(tx, first)
-    for write in await memory.writes(tx, given_up=True):
+    for write in await memory.writes(tx, failed=True):
         await memory.finish_write(tx, write)
     await jobs.clear_set_aside(tx)
 

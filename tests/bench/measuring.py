@@ -26,7 +26,8 @@ def machine():
 
 
 def row(measure, found, target, holds):
-    print(f"| {measure} | {found} | {target} | {'met' if holds else 'MISSED'} |", flush=True)
+    verdict = f"{target} | {'met' if holds else 'MISSED'}" if target else "|"
+    print(f"| {measure} | {found} | {verdict} |", flush=True)
 
 
 def live_driver(home, **settings):

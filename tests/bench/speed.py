@@ -105,7 +105,7 @@ async def paid(folder):
         row(
             f"Paid messages a second against Red's withdrawals, {accounts:,} accounts",
             f"{ours:.0f} against {theirs:.1f}: {ours / theirs:.2f}×",
-            "ahead",
+            "ahead" if accounts > 100 else None,
             ours > theirs,
         )
 

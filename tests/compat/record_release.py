@@ -87,6 +87,8 @@ def record_interface(checkout):
     write_json("mcp_tools.json", asyncio.run(interface.mcp_tools(*server)))
     settings = re.findall(r"(?m)^#(TAVERN_\w+)=(.*)$", (checkout / ".env.example").read_text(encoding="utf-8"))
     write_json("settings.json", dict(settings))
+    codes = (checkout / "docs/errors.md").read_text(encoding="utf-8").partition("| What is wrong | Codes |")[2]
+    write_json("error_codes.json", sorted(re.findall(r"`(\w+)`(?=,| \|\n)", codes)))
 
 
 def record_entries():
@@ -112,7 +114,10 @@ def write_json(name, data):
 
 
 async def speak_in_discord():
-    """Queue the events that no command line can: a held key and a welcome. These imports are the checkout's."""
+    """Queue the events that no command line can: a held key and a welcome.
+
+    These imports follow the layout of the checkout that is recorded.
+    """
     from bot.operations import channel_messages as hearing
     from bot.tavern import chat, context
 

@@ -10,6 +10,7 @@ import pytest
 from bot import api
 from bot.core import settings
 from tests.compat import interface, scenario
+from tests.support import generated
 from tests.support.driver import COMMAND, ROOT, command, environment
 
 
@@ -93,3 +94,7 @@ async def test_the_released_python_interface_works(t):
     assert (posted.data["seq"], posted.warnings, posted.ok) == (1, [], True)
     assert "The lantern is fixed." in found.text
     assert (refused.value.code, bool(refused.value.message)) == ("insufficient_tokens", True)
+
+
+def test_every_released_error_code_is_still_given():
+    assert set(released("error_codes.json")) <= generated.error_codes()

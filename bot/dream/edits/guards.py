@@ -173,7 +173,7 @@ class Guards:
     def _old_words(self, edit: Edit) -> str:
         """Return all that the entry says, though the edit may name it by its first line."""
         named = document.bare_lines(edit.entry.split("\n"))
-        wordings = {entry.says for entry in self.draft.find(edit.file, named, edit.under)}
+        wordings = {entry.says for entry in self.draft.find(edit.file, named, edit.under and edit.under.strip("# "))}
         return wordings.pop() if len(wordings) == 1 else named
 
     def _check_file(self, path: str) -> None:
