@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -105,7 +106,8 @@ async def test_a_file_keeps_its_own_name_and_one_in_an_embed_or_a_component_is_k
 
 async def test_a_file_goes_with_the_last_message_that_has_it(t, discord, bot):
     def stored():
-        return sorted(path.read_bytes() for path in t.home.glob("**/attachments/*"))
+        with suppress(FileNotFoundError):  # The bot is removing one just now.
+            return sorted(path.read_bytes() for path in t.home.glob("**/attachments/*"))
 
     await bot.start()
     first, second, edited = [await discord.say(TIM, "look", files={"a.png": data}) for data in (b"x", b"x", b"y")]

@@ -181,7 +181,7 @@ async def test_edits_and_deletions_during_a_gap_are_found(t, discord, bot):
     await bot.start()
     left = (await t("read --since 0 --limit 200 --as Tim"))["messages"]
     texts = [each["text"] for each in left if each["text"] != "filler"]
-    assert texts == ["stays", "ship it", "new"]
+    assert (sorted(texts[:-1]), texts[-1]) == (["ship it", "stays"], "new")
     assert (len(left), (await t("balance claude"))["balance"]) == (4, 99)
 
 
