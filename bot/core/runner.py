@@ -84,6 +84,11 @@ def reader_of(ticket: Ticket, caller: Caller) -> Reader:
     return Reader(WAYS[ticket.door], None if is_implied else caller.name, ticket.door is Door.HOOK)
 
 
+def shown_warnings(warnings: list[str]) -> list[str]:
+    """Return each warning once, with the tavern's own tags neutralised."""
+    return [neutralise(warning) for warning in dict.fromkeys(warnings)]
+
+
 async def delivered(tavern: Tavern, result: Result[Any]) -> None:
     """Mark a result as read, once its reader has it. A crash can then repeat a result, but never lose one."""
     if result.receipt:
@@ -112,7 +117,7 @@ class Run:
                     result = await self._in_its_own_transactions()
             else:
                 result = await self._in_its_own_transactions()
-        result.warnings = [neutralise(warning) for warning in dict.fromkeys(warnings + result.warnings)]
+        result.warnings = shown_warnings(warnings + result.warnings)
         if not self.operation.trusted:
             result.text = neutralise(result.text)
         return result

@@ -36,10 +36,6 @@ class LetterData(Ends):
     by_model: str | None
 
 
-class DeliveredData(DialogueData, LetterData):
-    """A dialogue with the letter that has just come."""
-
-
 class Summoned(NamedTuple):
     """The past self that a mind speaks as."""
 

@@ -115,8 +115,8 @@ async def run(found: Settings) -> None:
         # Wait up to a second for the lock, since a process that only checks the lock also holds it briefly.
         async with locks.holding(lock_of(found.home), 1), Tavern(found) as tavern:
             logs.start(found, to_terminal=False)
-            jobs = {"deleted-files": attachments.remove_dropped, "backup": night.back_up, "night": night.run_if_due}
-            for name, job in jobs.items():
+            work = {"deleted-files": attachments.remove_dropped, "backup": night.back_up, "night": night.run_if_due}
+            for name, job in work.items():
                 await supervisor.run_once(tavern, supervisor.Job(name, job, LONGEST_PAUSE))
 
 

@@ -62,11 +62,14 @@ def reference():
     return "\n".join([INTRODUCTION, *sections])
 
 
+def source_calls():
+    files = [file for package in ("bot", "cogs") for file in sorted((ROOT / package).rglob("*.py"))]
+    return [node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+
+
 def messages():
     """Every text that a user can see: those in `_` and `N_`, in code or in a template, and the commands' help."""
-    files = [file for package in ("bot", "cogs") for file in sorted((ROOT / package).rglob("*.py"))]
-    calls = [node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
-    marked = [call.args[0] for call in calls if ast.unparse(call.func) in ("_", "N_", "i18n.N_")]
+    marked = [call.args[0] for call in source_calls() if ast.unparse(call.func) in ("_", "N_", "i18n.N_")]
     found = [text.value for text in marked if isinstance(text, ast.Constant)]
     for template in sorted((ROOT / "bot").rglob("*.html")):
         found += map(ast.literal_eval, re.findall(r'\b_\(\s*("(?:[^"\\]|\\.)*")', template.read_text(encoding="utf-8")))
@@ -76,9 +79,7 @@ def messages():
 
 def error_codes():
     """The code of every refusal in the source."""
-    files = [file for package in ("bot", "cogs") for file in (ROOT / package).rglob("*.py")]
-    calls = [node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
-    codes = [call.args[0] for call in calls if call.args and ast.unparse(call.func) == "Refusal"]
+    codes = [call.args[0] for call in source_calls() if call.args and ast.unparse(call.func) == "Refusal"]
     choices = [each for code in codes for each in ((code.body, code.orelse) if isinstance(code, ast.IfExp) else [code])]
     subclasses = {UsageError("").code, Unfinished("").code}
     return subclasses | {each.value for each in choices if isinstance(each, ast.Constant)}

@@ -17,7 +17,6 @@ from bot.core.i18n import _
 from bot.core.operations import Caller, Door, Needs, Result
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import neutralise
 from bot.doors import dispatch, output, stdin
 from bot.doors.clients.moments import Event, Protocol
 from bot.doors.grammar.commands import CommandLine
@@ -106,7 +105,7 @@ async def _answer(tavern: Tavern, ticket: Ticket, caller: Caller, moment: Moment
     async with _writing(tavern, ticket) as (tx, caller):
         window = await conversations.touch_window(tx, caller.me.id, moment.window, tx.stamp)
         result = await hooks.ANSWERS[kind](tx, caller, window, moment)
-    result.warnings = [neutralise(warning) for warning in dict.fromkeys(warnings + tx.warnings)]
+    result.warnings = runner.shown_warnings(warnings + tx.warnings)
     return result
 
 
