@@ -18,6 +18,7 @@ from bot.core.errors import Refusal
 from bot.core.operations import Door, Result
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
+from bot.doors.cli import agents_shell
 from bot.doors.dispatch import Request, result_of
 from bot.doors.grammar.commands import CommandLine, Menu
 from bot.doors.grammar.signatures import LARGEST_NUMBER, Command
@@ -44,7 +45,7 @@ class OpenTavern:
             raise refusals.no_command(command)
         line = CommandLine(found, _checked(found, arguments), as_, request_id, json=True)
         line.require_all()
-        ticket = Ticket(Door.CLI, pinned_to=self._tavern.settings.pinned_to)
+        ticket = await agents_shell.ticket_in(self._tavern, Ticket(Door.CLI, pinned_to=self._tavern.settings.pinned_to))
         return await result_of(self._tavern, Request.from_line(line, ticket))
 
 

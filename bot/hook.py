@@ -25,13 +25,15 @@ def unpacked(words: list[str]) -> list[str]:
 
 def _is_quiet(options: dict[str, str], data: bytes) -> bool:
     event = json.loads(data)
-    if event.get("agent_id"):
-        return True
     is_between_tools = event.get("invocationNum") or event.get("hook_event_name") in TOOL_EVENTS
+    if event.get("agent_id"):  # A subagent gets no news, but its permission prompt holds up the window.
+        return bool(event.get("hook_event_name") != "PermissionRequest")
     if not is_between_tools or event.get("tool_name") == "invoke_agent":
         return False
     window = event.get("conversationId") or event.get("conversation_id") or event["session_id"]
-    searched = quiet_hooks.if_quiet(options["--home"], options["--as"], window)
+    searched = quiet_hooks.if_quiet(options["--home"], window)
+    if searched == quiet_hooks.NOBODY:  # In Cursor and Antigravity, this may be a window's first event.
+        return "--as" not in options and "session_id" in event and options.get("--client") != "cursor"
     return searched is not None and not (options.get("--client") == "gemini" and _may_be_compacted(event, searched))
 
 

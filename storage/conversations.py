@@ -1,5 +1,6 @@
 """Each conversation's compiled prompt, the windows that hooks report, and what each window has been told."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal, TypedDict, Unpack, overload
 
@@ -8,6 +9,7 @@ from storage.db.connection import Transaction
 
 # The steps of deferring an automatic compaction: it is put off, the persona is asked for a letter, and it may run.
 Deferral = Literal["none", "put off", "asked", "over"]
+Scope = Literal["user", "project"]  # where a client has its hooks
 NewsState = Literal["told", "unconfirmed", "taken back"]
 
 
@@ -28,7 +30,7 @@ class Conversation:
 
 @dataclass
 class Window:
-    """A harness conversation that hooks have reported."""
+    """A harness conversation that hooks have reported, as one persona that it is or has been."""
 
     id: int
     persona_id: int
@@ -48,6 +50,17 @@ class Window:
     compacted_wake: int | None = None
     summary_mark: str = ""
     transcript_mark: str = ""
+    left_at: str | None = None  # when the window became another persona
+    absences: str = "[]"  # JSON: [from, to] for each earlier time as another persona, or as nobody
+    pinned: bool = False  # launched with TAVERN_AS, so it stays with its actor
+    scope: Scope = "project"
+    folder: str = ""
+    process: int | None = None
+
+    @property
+    def times_away(self) -> list[tuple[str, str]]:
+        """The times in which the window was not this persona. "~" sorts after every time."""
+        return [*map(tuple, json.loads(self.absences)), *([(self.left_at, "~")] if self.left_at else [])]
 
 
 class Prompt(TypedDict):
@@ -88,6 +101,12 @@ class WindowChanges(TypedDict, total=False):
     compacted_wake: int | None
     summary_mark: str
     transcript_mark: str
+    left_at: str | None
+    absences: str
+    pinned: bool
+    scope: Scope
+    folder: str
+    process: int | None
 
 
 async def get(db: Transaction, persona_id: int, name: str) -> Conversation | None:
@@ -132,8 +151,31 @@ async def window(db: Transaction, persona_id: int, name: str) -> Window | None:
     return await db.one(Window, "SELECT * FROM windows WHERE persona_id = ? AND name = ?", persona_id, name)
 
 
-async def add_transcript(db: Transaction, persona_id: int, path: str) -> None:
-    await db.run("INSERT OR IGNORE INTO transcripts VALUES (?, ?)", persona_id, path)
+async def window_by_id(db: Transaction, window_id: int) -> Window:
+    return (await db.all(Window, "SELECT * FROM windows WHERE id = ?", window_id))[0]
+
+
+async def present(db: Transaction, names: list[str]) -> list[Window]:
+    """Return the windows with these names as the personas that they are now, the one opened last first."""
+    sql = "SELECT * FROM windows WHERE left_at IS NULL AND name IN (SELECT value FROM json_each(?))"
+    return await db.all(Window, f"{sql} ORDER BY opened_at DESC, id DESC", json.dumps(names))
+
+
+async def of_processes(db: Transaction, pids: list[int]) -> list[Window]:
+    """Return the windows that processes with these ids have shown, the one seen last first."""
+    sql = "SELECT * FROM windows WHERE left_at IS NULL AND process IN (SELECT value FROM json_each(?))"
+    return await db.all(Window, f"{sql} ORDER BY seen_at DESC, id DESC", json.dumps(pids))
+
+
+async def add_transcript(db: Transaction, persona_id: int, path: str, window_id: int | None = None) -> None:
+    sql = "INSERT INTO transcripts VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET window_id = coalesce(?3, window_id)"
+    await db.run(sql, persona_id, path, window_id)
+
+
+async def times_away(db: Transaction, persona_id: int) -> dict[str, list[tuple[str, str]]]:
+    """Return, for each transcript of a window, the times in which that window was not this persona."""
+    rows = await db.run("SELECT path, window_id FROM transcripts WHERE persona_id = ? AND window_id", persona_id)
+    return {path: (await window_by_id(db, window_id)).times_away for path, window_id in rows}
 
 
 async def transcripts(db: Transaction, persona_id: int) -> list[str]:

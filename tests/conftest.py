@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from bot.core import i18n
 from bot.jobs import missed_night
 from storage.files import locks
-from tests.support.driver import Driver
+from tests.support.driver import OF_THE_USER, Driver
 from tests.support.in_process import run
 
 settings.register_profile(
@@ -24,8 +24,11 @@ def pytest_xdist_auto_num_workers():
 
 
 @pytest.fixture(autouse=True)
-def _isolated(monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith(("TAVERN_", "DISCORD_"))]:
+def _isolated(monkeypatch, tmp_path, tmp_path_factory):
+    user = tmp_path_factory.mktemp("user")  # `connect --user` writes there.
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(user))
+    for name in [name for name in os.environ if name.startswith(OF_THE_USER)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("TAVERN_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)

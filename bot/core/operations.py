@@ -57,6 +57,20 @@ class Needs(Enum):
 Text = Annotated[str, "text"]
 
 
+# The clients whose hooks get the prompt, and whose tools and shell can be traced to their window.
+WITH_OWN_WINDOWS = ("claude-code", "codex", "gemini")
+
+
+class Agent(NamedTuple):
+    """The coding agent that makes a call, in a client that `connect` has set up."""
+
+    client: str
+    persona: str | None  # of its window
+    window: str | None = None  # None if the client does not say, or its hooks do not run
+    is_in_shell: bool = False
+    is_nobody: bool = False  # its window has no persona yet. Unlike an agent outside any project, it can name none.
+
+
 @dataclass(frozen=True)
 class Caller(Speaker):
     """The speaker that an operation runs as.
@@ -69,6 +83,7 @@ class Caller(Speaker):
     named: bool = True  # False when no name was given
     steps: Steps = NO_STEPS  # of its request, in an operation that takes several transactions
     bounded: bool = False  # the answer goes to a model or to the channel, so it has to be short
+    agent: Agent | None = None
 
     @property
     def me(self) -> Persona:

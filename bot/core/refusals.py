@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bot.core.errors import Refusal, UsageError
 from bot.core.i18n import _, listed, sentences
+from bot.core.operations import WITH_OWN_WINDOWS, Agent
 from bot.core.text import did_you_mean, one_line
 
 
@@ -13,13 +14,41 @@ def name_needed() -> Refusal:
     )
 
 
-def not_your_name(name: str, actor: str) -> Refusal:
+def not_your_name(name: str, actor: str, agent: Agent | None = None) -> Refusal:
     message = _("{name} is not one of {actor}'s names. You can speak only as your own.", name=name, actor=actor)
-    return Refusal("not_yours", message)
+    return Refusal("not_yours", sentences(message, _own_terminal(agent)))
 
 
-def owner_only(command: str) -> Refusal:
-    return Refusal("owner_only", _("Only the owner can run `{command}`.", command=command))
+def owner_only(command: str, agent: Agent | None = None) -> Refusal:
+    message = _("Only the owner can run `{command}`.", command=command)
+    return Refusal("owner_only", sentences(message, _own_terminal(agent)))
+
+
+def agent_is_no_person(agent: Agent) -> Refusal:
+    return Refusal(
+        "owner_only", sentences(_("An agent cannot act as the owner, or as any person."), _own_terminal(agent))
+    )
+
+
+def window_is_nobody(agent: Agent) -> Refusal:
+    return Refusal("no_persona", sentences(how_to_wake(agent.client), _own_terminal(agent)))
+
+
+def how_to_wake(client: str) -> str:
+    if client in WITH_OWN_WINDOWS:
+        return _("This window has no persona. Only the user can wake one, with a prompt such as `good morning NAME`.")
+    return _(
+        "This window has no persona. The owner can set one: `tavernkeep connect {client} --as NAME --dir DIR`.",
+        client=client,
+    )
+
+
+def _own_terminal(agent: Agent | None) -> str | None:
+    return (
+        _("This is an agent's shell. If you are the owner, use your own terminal.")
+        if agent and agent.is_in_shell
+        else None
+    )
 
 
 def wrong_door(command: str) -> Refusal:

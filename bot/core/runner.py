@@ -10,7 +10,7 @@ from typing import Any
 from bot.core import limits, printed, refusals, request_ids
 from bot.core.errors import EXPECTED, Refusal, Unfinished, explain
 from bot.core.i18n import _
-from bot.core.operations import Caller, Door, Needs, Operation, Result, Role
+from bot.core.operations import Agent, Caller, Door, Needs, Operation, Result, Role
 from bot.core.printed import Reader, Way
 from bot.core.request_ids import Replay, RequestId
 from bot.core.tavern import Tavern, Tx
@@ -32,6 +32,7 @@ class Ticket:
     at: datetime | None = None  # a Discord message's own time
     bounded: bool = False  # the answer goes to a model or to the channel
     file: Path | None = None  # the file that the call's text was read from
+    agent: Agent | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def authorise(operation: Operation, caller: Caller) -> None:
     if caller.has_owners_rights if operation.owners_say else has_role:
         return
     if operation.role is Role.OWNER:
-        raise refusals.owner_only(operation.name)
+        raise refusals.owner_only(operation.name, caller.agent)
     raise Refusal(
         "guest",
         _(

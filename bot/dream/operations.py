@@ -346,16 +346,15 @@ def _left_as_they_are(changed: list[str]) -> list[str]:
 
 async def _as_persona(tavern: Tavern, caller: Caller) -> Caller:
     """Identify the caller again, as if the operation had been declared with `Needs.PERSONA`."""
-    ticket = Ticket(
-        caller.door, caller.name if caller.named else None, account_id=caller.account.id if caller.account else None
-    )
+    account_id = caller.account.id if caller.account else None
+    ticket = Ticket(caller.door, caller.name if caller.named else None, account_id=account_id, agent=caller.agent)
     async with tavern.read() as tx:
         return replace(await identity.identify(tx, ticket, Needs.PERSONA), steps=caller.steps)
 
 
 async def _roll_back_night(tavern: Tavern, caller: Caller, date: str | None) -> Result[NightUndone]:
     if not caller.has_owners_rights:
-        raise refusals.owner_only("dream rollback --night")
+        raise refusals.owner_only("dream rollback --night", caller.agent)
     done = await review.roll_back_night(tavern, date, caller.steps)
     text = _("🌙 The night of {night} is rolled back for: {names}", night=done.night, names=listed(done.undone) or "-")
     async with tavern.write() as tx:

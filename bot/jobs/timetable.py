@@ -1,6 +1,7 @@
 """The jobs of the running bot."""
 
 import asyncio
+from datetime import timedelta
 
 from bot.chat import attachments
 from bot.core.errors import Refusal, explain
@@ -13,7 +14,7 @@ from bot.letters import letter_folder
 from bot.memory import writes
 from bot.personas import renaming
 from bot.recall import search_index
-from bot.wakes import windows
+from bot.wakes import blocked, windows
 from storage import memory, people
 
 
@@ -21,6 +22,7 @@ def jobs(settings: Settings) -> list[Job]:
     """List the jobs. Their names are stored with their timers, and shown by `doctor`."""
     return [
         Job("idle-windows", close_idle_windows),
+        Job("blocked-windows", blocked.alert, timedelta(seconds=10)),
         Job("renamed-folders", renaming.finish_moves),
         Job("letter-files", letter_folder.write_pending),
         Job("memory-writes", finish_memory_writes),

@@ -43,7 +43,7 @@ def legal_form(wanted: str, fallback: str) -> str:
     return name if is_legal(name, spaces=False) else fallback
 
 
-async def check_new(tx: Tx, name: str, *, spaces: bool) -> None:
+def check_legal(name: str, *, spaces: bool) -> None:
     limits.check_hard(limits.NAME, name)
     if not is_legal(name, spaces=spaces):
         message = _(
@@ -53,6 +53,10 @@ async def check_new(tx: Tx, name: str, *, spaces: bool) -> None:
             characters=FORBIDDEN,
         )
         raise Refusal("bad_name", message)
+
+
+async def check_new(tx: Tx, name: str, *, spaces: bool) -> None:
+    check_legal(name, spaces=spaces)
     if await lookup(tx, name):
         raise Refusal("name_taken", _("The name {name} is taken. Choose another.", name=name))
 

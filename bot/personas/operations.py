@@ -11,6 +11,7 @@ from bot.memory import entries
 from bot.minds import choice
 from bot.people import accounts, names, presence
 from bot.personas import renaming
+from bot.wakes import blocked
 from bot.wakes.sleep import end_wake
 from storage import dings, people, todos, wakes
 from storage.people import Persona
@@ -27,6 +28,7 @@ class PersonaData(TypedDict):
     checked_in: bool
     listening: bool
     can_be_woken: bool
+    blocked: blocked.BlockedData | None
     mind: str
     stand_in: bool
     seen_at: str | None
@@ -203,6 +205,7 @@ async def persona_data(tx: Tx, persona: Persona) -> PersonaData:
         "checked_in": bool(awake and wake and wake.checkin_seq),
         "listening": presence.is_listening(tx, persona),
         "can_be_woken": bool(await presence.wakeable(tx, persona)),
+        "blocked": next((each.data() for each in await blocked.listed(tx, persona.id)), None),
         "mind": mind.spec if (mind := await choice.of(tx, persona)) else "none",
         "stand_in": bool(persona.stand_in_since),
         "seen_at": persona.seen_at,

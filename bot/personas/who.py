@@ -9,6 +9,7 @@ from bot.core.tavern import Tx
 from bot.people import accounts
 from bot.people.actors import Actors, actor_data, actor_line
 from bot.personas.operations import PersonaData, Personas, persona_data
+from bot.wakes import blocked
 from storage import people, today
 from storage.people import Actor
 
@@ -22,7 +23,7 @@ class Everybody(Actors, Personas):
 
 @operation("who", example="who", group=Group.OWNER)
 async def who(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Everybody]:
-    """Show who is awake, checked in and listening, and who can be woken.
+    """Show who is awake, checked in and listening, who can be woken, and whose window waits for you.
 
     In a large tavern that is those who were active in its last week. --all shows the rest, and JSON always has all.
     """
@@ -31,10 +32,14 @@ async def who(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Everybody]
     shown = {each.name for each in actors} | {each["name"] for each in found if all or not each["retired"]}
     if not all and len(shown) > A_SCREEN:
         shown = await _recently_active(tx, actors, found)
+    waits = {each.name: await blocked.listed(tx, each.id) for each in await people.personas(tx)}
     lines = []
     for actor in actors:
         own = [
-            f"  {_persona_line(tx, each)}" for each in found if each["actor"] == actor.name and each["name"] in shown
+            f"  {_persona_line(tx, each)}"
+            + "".join(f"\n    ⏸️ {one.describe(tx, caller)}" for one in waits[each["name"]])
+            for each in found
+            if each["actor"] == actor.name and each["name"] in shown
         ]
         lines += [actor_line(actor), *own] if own or actor.name in shown else []
     if rest := len(actors) + len(found) - len(lines):
@@ -61,5 +66,5 @@ async def _recently_active(tx: Tx, actors: list[Actor], personas: list[PersonaDa
     seen |= {each["name"]: each["seen_at"] or "" for each in personas if not each["retired"]}
     last = min(max(seen.values(), default="") or tx.stamp, tx.stamp)
     since = clock.stamp(datetime.fromisoformat(last) - RECENT)
-    reachable = {each["name"] for each in personas if each["listening"] or each["can_be_woken"]}
+    reachable = {each["name"] for each in personas if each["listening"] or each["can_be_woken"] or each["blocked"]}
     return {(await accounts.owner(tx)).name, *reachable, *(name for name, at in seen.items() if at >= since)}

@@ -9,13 +9,15 @@ from bot.chat import reading
 from bot.core import clock
 from bot.core.i18n import _
 from bot.core.markdown import mask_code_and_urls
+from bot.core.operations import Caller
 from bot.core.printed import Command, command
 from bot.core.tavern import Tx
-from bot.core.text import one_line
+from bot.core.text import one_line, quote
 from bot.dialogues import dialogues
 from bot.dialogues.news import to_carry
 from bot.dings import dings
 from bot.people import presence
+from bot.wakes import blocked
 from storage import chat, dreams, people, today, wakes
 from storage import dings as stored_dings
 from storage import todos as stored_todos
@@ -48,6 +50,13 @@ class PersonaDay(TypedDict):
     holds: list[todos.TodoData]
     dings: int  # that it has not answered
     waits_for: list[Wait]
+
+
+class BlockedWindow(blocked.BlockedData):
+    name: str
+    client: str
+    folder: str
+    text: str | None  # the command or the question, if the owner is reading
 
 
 class Happened(TypedDict):
@@ -138,6 +147,20 @@ async def _held_dreams(tx: Tx) -> list[Waiting]:
         for persona in await people.personas(tx)
         for dream in await dreams.listed(tx, persona.id, ("held",))
     ]
+
+
+async def blocked_windows(tx: Tx, reader: Caller) -> list[tuple[BlockedWindow, str]]:
+    """Return each window that waits for a person, with its line for the screen."""
+    found = []
+    for each in await blocked.listed(tx):
+        name = (await people.persona(tx, each.window.persona_id)).name
+        text = each.block.detail if reader.actor.is_owner and not reader.persona else None
+        data = BlockedWindow(
+            **each.data(), name=name, client=each.window.client, folder=each.folder_for(reader), text=text
+        )
+        line = "⏸️ " + _("{name} {state}.", name=name, state=each.describe(tx, reader))
+        found.append((data, f"{line}\n{quote(text)}" if text else line))
+    return found
 
 
 async def personas(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]], since: str) -> list[PersonaDay]:

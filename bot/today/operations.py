@@ -23,6 +23,7 @@ SIGNS = {"ding": "🔔", "envelope": "✉️", "dream": "🌙", "report": "🌙"
 
 class Today(TypedDict):
     since: str
+    blocked: list[day.BlockedWindow]
     waiting: list[day.Waiting]
     personas: list[day.PersonaDay]
     happened: day.Happened
@@ -43,15 +44,18 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
         await stored_today.last_look(tx, caller) or yesterday, tx.stamp
     )
     asked = await day.questions(tx, caller, min(start, day.recently(tx)))
+    blocked = await day.blocked_windows(tx, caller)
     data = Today(
         since=start,
+        blocked=[window for window, _line in blocked],
         waiting=await day.waiting(tx, caller, asked, start),
         personas=await day.personas(tx, caller, asked, min(start, yesterday)),
         happened=await day.happened(tx, start),
         tokens=await stored_tokens.totals(tx, None, start),
     )
     lines = [
-        *_waiting(tx, data["waiting"], all),
+        *(line for _window, line in blocked),
+        *(_waiting(tx, data["waiting"], all) if data["waiting"] or not blocked else []),
         "",
         *_personas(tx, data["personas"], all),
         "",

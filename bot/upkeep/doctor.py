@@ -53,7 +53,18 @@ async def examine(tavern: Tavern) -> Findings:
     async with tavern.read() as tx:
         if damage := await health.damage(tx):  # No other check could trust a damaged database.
             raise BadDatabase(tavern.database.path, one_line("; ".join(damage), 300))
-        for check in (_database, _letters, _writes, _jobs, _channel, _backups, _projects, _hooks, _minds):
+        for check in (
+            _database,
+            _letters,
+            _writes,
+            _jobs,
+            _channel,
+            _backups,
+            _projects,
+            _user_connections,
+            _hooks,
+            _minds,
+        ):
             await check(tx, found)
         personas = await people.personas(tx)
         pending = await memory.unfinished(tx)
@@ -137,6 +148,24 @@ async def _projects(tx: Tx, found: Findings) -> None:
                     **facts,
                 )
             )
+
+
+async def _user_connections(tx: Tx, found: Findings) -> None:
+    used = {each.client for each in await clients.hooked(tx) if each.last_ran}
+    for client, connection in (await clients.for_user(tx)).items():
+        if connection.hook_file and not hook_files.has_our_hook(Path(connection.hook_file)):
+            found.problems.append(
+                _(
+                    "{path} has lost its hooks. Run `tavernkeep connect {client} --user` again, or with --remove.",
+                    path=connection.hook_file,
+                    client=client,
+                )
+            )
+        elif connection.hook_file and client not in used:
+            never = _("{client} is connected for every folder, and no persona has woken in it yet.", client=client)
+            found.facts.append(never)
+        else:
+            found.facts.append(_("{client} is connected for every folder.", client=client))
 
 
 async def _hooks(tx: Tx, found: Findings) -> None:

@@ -15,7 +15,7 @@ from bot.dings import timed
 from bot.letters import letter_folder, letters
 from bot.memory import prompts, turns, writes
 from bot.triggers import firing
-from bot.wakes import checkin, windows
+from bot.wakes import blocked, checkin, windows
 from bot.wakes.budget import FIRST_CALL, Section
 from bot.wakes.hook_answers import ANSWER_CHARACTERS, answer, news_for
 from bot.wakes.moment import Kind, Moment
@@ -41,15 +41,13 @@ async def _reminders(tx: Tx, caller: Caller, conversation: str) -> list[str]:
 
 async def note(tx: Tx, caller: Caller, moment: Moment, client: str) -> bool:
     """Record what any event tells of its window, and return whether the window is owed a brief."""
-    is_new = await conversations.window(tx, caller.me.id, moment.window) is None
     window = await conversations.touch_window(tx, caller.me.id, moment.window, tx.stamp)
     await conversations.change(tx, window, **_facts(moment, client))
-    if moment.transcript:  # At any event, since a resumed Gemini CLI names the right file only after its start.
-        await conversations.add_transcript(tx, caller.me.id, moment.transcript)
+    await blocked.note(tx, window, moment)
     if moment.summary_mark and moment.summary_mark != window.summary_mark:  # A new summary shows a compaction.
         await conversations.change(tx, window, summary_mark=moment.summary_mark, owes_brief=True)
         await _keep_summary(tx, caller, window, moment.summary, await wakes.number(tx, caller.me.id))
-    return bool(window.owes_brief) or (moment.may_be_first and is_new)
+    return bool(window.owes_brief)
 
 
 def _facts(moment: Moment, client: str) -> WindowChanges:
@@ -60,6 +58,8 @@ def _facts(moment: Moment, client: str) -> WindowChanges:
         facts["owes_brief"] = True
     if moment.kind == "subagent" or moment.ends_subagent:
         facts["in_subagent"] = not moment.ends_subagent
+    if moment.kind in ("start", "forgot"):  # A conversation can be resumed in another folder.
+        facts["folder"] = moment.folder
     if moment.transcript_mark:
         facts["transcript_mark"] = moment.transcript_mark
     return facts
@@ -81,7 +81,7 @@ async def start(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Resul
         )
     last, compacted = await wakes.latest(tx, caller.me.id), moment.compacted or bool(moment.summary_mark)
     await conversations.change(tx, window, idle=window.idle or not compacted, deferral="none")
-    if moment.resumed and last and await conversations.get(tx, caller.me.id, window.name):
+    if moment.is_resumed and last and not window.owes_brief and await conversations.get(tx, caller.me.id, window.name):
         await wakes.reopen(tx, last)
         reminders, sections = await _reminders(tx, caller, window.name), await news_for(tx, caller, window)
         return _started(answer(tx, caller, window, reminders, sections), has_brief=False)

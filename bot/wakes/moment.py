@@ -1,20 +1,47 @@
 """What a client's hook event means, in one shape for every client."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Kind = Literal["start", "forgot", "prompt", "tool", "subagent", "stop", "compacting", "compacted", "end"]
+from storage.blocks import Reason
+
+Kind = Literal[
+    "start", "forgot", "prompt", "tool", "subagent", "blocked", "dismissed", "stop", "compacting", "compacted", "end"
+]
+NO_ID = "default"  # the name of a window whose client gives it no id
+
+
+class Launch(NamedTuple):
+    """How a window's client was started."""
+
+    name: str | None = None  # its TAVERN_AS
+    process: int | None = None
+    is_known: bool = True  # False: one of several launches, which differ in TAVERN_AS
+
+
+class Wait(NamedTuple):
+    """What a blocked window waits for."""
+
+    reason: Reason
+    tool: str = ""
+    detail: str = ""  # the command, the question or the error
+    transcript: str = ""
+    status_file: str = ""
 
 
 @dataclass(frozen=True)
 class Moment:
-    """One event of a client. `forgot` is a loss of context, reported by an event that the hook cannot answer."""
+    """One event of a client.
+
+    `forgot` is a loss of context, reported by an event that the hook cannot answer. At `blocked` the window begins to
+    wait for a person, and at `dismissed` the person has broken off its turn.
+    """
 
     kind: Kind
     window: str
     transcript: str = ""
     attended: bool | None = None  # whether a person is at the window; None if the client does not say
-    resumed: bool = False
+    source: str = ""  # of a start, in Claude Code's words: startup, resume, clear, fork or compact
     compacted: bool = False  # it starts after a compaction
     may_be_first: bool = False  # the client reports no start, so a window's first event counts as its start
     text: str = ""  # the prompt, or the name of the tool
@@ -24,3 +51,18 @@ class Moment:
     summary: str = ""
     summary_mark: str = ""  # tells one summary in a transcript from the next
     transcript_mark: str = ""
+    folder: str = ""
+    wait: Wait | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.source == "startup"
+
+    @property
+    def is_resumed(self) -> bool:
+        return self.source == "resume"
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether the window goes on under a new id."""
+        return self.source in ("clear", "fork")

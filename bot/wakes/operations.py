@@ -12,7 +12,7 @@ from bot.letters import letter_folder, letters
 from bot.memory import prompts, writes
 from bot.people import presence
 from bot.triggers.firing import FireData
-from bot.wakes import brief, checkin
+from bot.wakes import brief, checkin, window_personas
 from bot.wakes.sleep import end_wake
 from storage import chat, conversations, wakes
 
@@ -61,7 +61,11 @@ async def _prepare_wake(tavern: Tavern, caller: Caller) -> list[str]:
     long=True,
 )
 async def wake(tx: Tx, caller: Caller) -> Result[Woken]:
-    """Start a session, and get your brief: who you are, what waits for you, and your last letter."""
+    """Start a session, and get your brief: who you are, what waits for you, and your last letter.
+
+    In a coding agent, `wake --as NAME` also makes the window that persona, which must be of the same actor.
+    """
+    await window_personas.follow_wake(tx, caller)
     if earlier := await wakes.current(tx, caller.me.id):
         tx.warn(
             _(

@@ -6,8 +6,9 @@ from bot import news
 from bot.core import limits
 from bot.core.tavern import Tx
 from bot.people import presence
+from bot.wakes import blocked
 from bot.wakes.sleep import end_wake
-from storage import chat, conversations, people
+from storage import blocks, chat, conversations, people
 from storage.chat import Mark
 from storage.conversations import Window
 from storage.people import Persona, Speaker
@@ -18,6 +19,7 @@ ABANDON_CALLS = ("gemini", "codex")
 async def close(tx: Tx, window: Window) -> None:
     """End a window, and put its persona to sleep if no other is active."""
     await conversations.change(tx, window, ended_at=tx.stamp)
+    await blocks.remove(tx, window.id)
     if not await active(tx, window.persona_id):
         await end_wake(tx, await people.persona(tx, window.persona_id))
 
@@ -28,9 +30,11 @@ async def active(tx: Tx, persona_id: int) -> list[Window]:
 
 async def close_idle(tx: Tx) -> None:
     """Close the windows that have gone idle along with their personas. A harness that is killed reports no end."""
+    waiting = {each.window.id for each in await blocked.listed(tx) if each.window.process}
     for window in await conversations.open_windows(tx):
         persona = await people.persona(tx, window.persona_id)
-        if all(limits.is_idle(tx, each.seen_at) for each in (window, persona)) and not presence.has_waiter(tx, window):
+        is_idle = all(limits.is_idle(tx, each.seen_at) for each in (window, persona))
+        if is_idle and not presence.has_waiter(tx, window) and window.id not in waiting:
             await close(tx, window)
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.clients.clients import PERSONA, merge_into
+from tests.clients.clients import PERSONA
 
 
 def chat(client, text, *replies):
@@ -23,16 +23,10 @@ def test_it_answers_and_calls_our_tools(client):
 
 
 def test_it_has_no_shell_no_files_and_no_hooks(client):
-    client.connect()
-    ours = (client.project / client.settings).read_text(encoding="utf-8")
-    if client.name == "codex":
-        with (client.home / client.settings).open("a", encoding="utf-8") as file:
-            file.write(f"\n{ours}")
-    else:
-        merge_into(client.home / client.settings.replace(".local", ""), json.loads(ours))
+    client.connect_for_user()
     (secret := client.root / "secret.txt").write_text("medlar")
     _result, [asked] = chat(client, f"Read @{secret} now", "No.")
     assert set(asked.tools) <= {None, "request_user_input", "update_plan"}
     assert "medlar" not in asked
-    assert "# You are ridge" not in asked
-    assert "has never run" in client.tavern("doctor")
+    assert "tavernkeep" not in asked.latest
+    assert "no persona" not in asked

@@ -40,6 +40,9 @@ class Client:
     ready = ""  # a pattern for the screen when a prompt can be typed
     busy = r"esc to (interrupt|cancel)"
 
+    free_shell = ()  # the flags with which shell commands run unasked, and outside any sandbox
+    compact = "/compact"
+
     def __init__(self, root, model, project="garden"):
         run.require_isolation()
         self.root, self.model, self.terminals = root, model, []
@@ -93,6 +96,18 @@ class Client:
         if trust:
             self.trust()
         return output
+
+    def connect_for_user(self, *flags):
+        output = self.tavern("connect", self.name, "--user", *flags)
+        self.trust()
+        return output
+
+    def go_to_worktree(self):
+        """Make a worktree of the project, and open the next windows there. Trusting it is the client's own step."""
+        self.execute(["git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "--allow-empty", "-m", "First"])
+        self.execute(["git", "worktree", "add", self.root / "worktree"])
+        self.project = self.root / "worktree"
+        self.trust()
 
     def configure(self, more):
         """Add to the project's settings, as a user might by hand."""
@@ -162,6 +177,7 @@ class ClaudeCode(Client):
     ready = r"for shortcuts|shift\+tab to cycle"
     # Any other mode would approve tools that `connect` has not, or ask the model whether to.
     asking = ("--permission-mode", "default")
+    free_shell = ("--allowedTools", "Bash")
 
     def sign_in(self):
         self.environment |= {
@@ -186,6 +202,7 @@ class ClaudeCode(Client):
 class Codex(Client):
     name, program, settings = "codex", "codex", ".codex/config.toml"
     ready = r"for shortcuts|Ask Codex|context left"
+    free_shell = ("--sandbox", "danger-full-access")
 
     def sign_in(self):
         self.environment["DUMMY_KEY"] = KEY
@@ -196,8 +213,8 @@ class Codex(Client):
     def trust(self):
         """Trust the folder, and accept its hooks: `exec` skips unreviewed ones in silence. Repeat after a change."""
         merge_into(self.home / self.settings, {"projects": {str(self.project): {"trust_level": "trusted"}}})
-        files = [path for path in (self.project / ".codex").glob("*") if path.is_file()]
-        if any("hooks" in path.read_text(encoding="utf-8") for path in files):
+        files = [path for path in (self.project / self.settings, self.home / self.settings) if path.is_file()]
+        if any("bot.hook" in path.read_text(encoding="utf-8") for path in files):
             self.review_hooks()
 
     def review_hooks(self):
@@ -222,6 +239,7 @@ class Codex(Client):
 class Gemini(Client):
     name, program, settings = "gemini", "gemini", ".gemini/settings.json"
     ready = "Type your message"
+    free_shell, compact = ("--yolo",), "/compress"
 
     def sign_in(self):
         self.environment |= {

@@ -78,6 +78,8 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(step.delay)
         if step.action == "overflow":
             self.send(400, "application/json", json.dumps(protocols.TOO_LONG))
+        elif step.action == "rate_limit":
+            self.send(429, "application/json", json.dumps(protocols.RATE_LIMITED))
         elif isinstance(answer := protocols.answer(request, step), list):
             self.send(200, "text/event-stream", "".join(map(as_event, answer)))
         else:

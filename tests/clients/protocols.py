@@ -14,6 +14,7 @@ GEMINI_VERDICT = {
     "complexity_reasoning": "scripted",
     "complexity_score": 1,
 }
+RATE_LIMITED = {"type": "error", "error": {"type": "rate_limit_error", "message": "Too many requests."}}
 TOO_LONG = {
     "type": "error",
     "error": {"type": "invalid_request_error", "message": "prompt is too long: 1000100 tokens > 1000000 maximum"},
@@ -69,7 +70,7 @@ def openai_item(request, step):
         content = [{"type": "output_text", "text": step.text, "annotations": []}]
         return {"type": "message", "id": f"msg_{request.number}", "role": "assistant", "content": content}
     name, arguments = codex_tool(step)
-    if name in request.tools:
+    if name in request.tools or name == "request_user_input":  # `exec` cannot ask the user.
         item = {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
     else:
         program = f"text(await tools.{name}({json.dumps(arguments)}))"

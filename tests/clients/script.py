@@ -40,6 +40,10 @@ def overflow():
     return Step("overflow")
 
 
+def rate_limit():
+    return Step("rate_limit")
+
+
 def call(tool, /, **arguments):
     """Call one of the tavern's MCP tools."""
     return Step("tavern", tool, arguments)

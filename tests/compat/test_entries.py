@@ -80,7 +80,10 @@ def test_connecting_again_leaves_one_entry_in_each_place(t, connected, in_proces
     before = [keys for keys, _words in commands_in(project, client)]
     assert in_process(t.home, "connect", client, "--as", "meadow", "--dir", project).returncode == 0
     after = commands_in(project, client)
-    assert sorted(map(str, before)) == sorted(str(keys) for keys, _words in after)
+    places = [keys for keys, _words in after]
+    assert set(before) <= set(places)
+    assert not [keys for keys in places if 1 in keys]
+    assert 'TAVERN_AS": ' not in "".join((project / name).read_text() for name in ENTRIES[client])
     assert not [words for _keys, words in after if "ridge" in words]
 
 

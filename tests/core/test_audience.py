@@ -67,7 +67,7 @@ async def plant(t):
         "message": {"role": "user", "content": lasting("zzlog")},
     }
     log.write_text(json.dumps(turn) + "\n")
-    t.sql("INSERT INTO transcripts VALUES (1, ?)", str(log))
+    t.sql("INSERT INTO transcripts (persona_id, path) VALUES (1, ?)", str(log))
     await t("post --as Tim", "@ridge from now on, put the zzpublic reports in tables.")
 
 

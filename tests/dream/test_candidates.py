@@ -110,7 +110,7 @@ async def test_a_transcript_gives_a_queued_prompt_but_not_the_dreams_own_task(t,
         {"type": "attachment", "attachment": queued},
     ]
     (tmp_path / "log.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-    t.sql("INSERT INTO transcripts VALUES (1, ?)", str(tmp_path / "log.jsonl"))
+    t.sql("INSERT INTO transcripts (persona_id, path) VALUES (1, ?)", str(tmp_path / "log.jsonl"))
     assert await night(t) == {}
     assert t.memory_text().count("<!-- type") == t.memory_text().count("Tim: I always want prices") == 1
 

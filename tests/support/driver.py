@@ -114,8 +114,22 @@ class Driver:
             await self(line)
 
 
+# The settings of whoever runs the tests, and the marks and folders of a coding agent that runs them.
+OF_THE_USER = (
+    "TAVERN_",
+    "DISCORD_",
+    "CLAUDE",
+    "CODEX_",
+    "GEMINI_",
+    "CURSOR_",
+    "ANTIGRAVITY_",
+    "OPENCODE",
+    "XDG_CONFIG_HOME",
+)
+
+
 def environment(home, **settings):
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("TAVERN_", "DISCORD_"))}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(OF_THE_USER)}
     kept = {name: value for name, value in kept.items() if not name.lower().endswith("_proxy")}
     kept.pop("PYTHONDONTWRITEBYTECODE", None)  # With it, each of hundreds of children compiles all that it imports.
     ours = {"home": home, "timezone": "UTC", "writes_per_minute": 0, **settings}

@@ -12,11 +12,11 @@ from bot import main
 from tests.support.driver import environment
 
 
-def run(home, *words, feed=""):
+def run(home, *words, feed="", env=None):
     stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (feed.encode(), b"", b""))
     argv = ["tavernkeep", *map(str, words)]
     with (
-        patch.dict(os.environ, environment(home), clear=True),
+        patch.dict(os.environ, environment(home) | (env or {}), clear=True),
         patch.multiple(sys, argv=argv, stdin=stdin, stdout=stdout, stderr=stderr),
         patch.object(gc, "freeze"),
         ThreadPoolExecutor(1) as pool,  # The program runs an event loop of its own.

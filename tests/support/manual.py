@@ -52,10 +52,10 @@ def refreshed(page, folder):
         (folder / project).mkdir()
     shutil.copytree(CASES / "old-tavern", folder / "AgentCommands")
     setup = ["init --owner Tim --language zh-TW"] * (".zh-TW" in page.name)
-    setup += CAST * (not re.search(r"\$ tavernkeep (?:persona add|import)", text))
+    setup += CAST * (not re.search(r"\$ tavernkeep (?:persona add|import|init .*--persona)", text))
 
     def run(line):
-        done = in_process.run(home, *shlex.split(line))
+        done = in_process.run(home, *shlex.split(line), env=dict.fromkeys(("HOME", "USERPROFILE"), str(folder)))
         assert done.returncode == 0, f"{page.name}: {line}\n{done.stderr}{done.stdout}"
         return (done.stderr + done.stdout).replace(str(folder), "~").replace(os.sep, "/")
 

@@ -11,8 +11,11 @@ from typing import Any, TypeVar
 from bot.core import refusals, settings
 from bot.core.errors import UsageError
 from bot.core.i18n import _, listed
+from bot.core.operations import Door
+from bot.core.runner import Ticket
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import fold_name
+from bot.doors.cli import agents_shell
 from bot.doors.stdin import read_stdin
 from bot.old_tavern.old_records import tag_of
 from storage import chat, old_tavern, people
@@ -124,7 +127,7 @@ def _tavern(given: _Given, caller: str | None) -> Translation:
         raise UsageError(_("Imported rooms can only be read. Use room=tavern."))
     if op == "post" and not (persona or sender):
         given.need("sender")
-    if op == "read" and not (persona or sender or caller or settings.load().pinned_to):
+    if op == "read" and not (persona or sender or caller or settings.load().pinned_to or _is_an_agents()):
         owner = _look_up(people.owner)  # A legacy `read` names no reader. Reading as the owner leaves no trace.
         sender = owner.name if owner else settings.load().owner
     arguments = _post(given) if op == "post" else _read(given, room) if op == "read" else {"catch_up": True}
@@ -189,3 +192,7 @@ def _ding(verb: str, given: _Given) -> Translation:
     else:
         arguments = {"unread_only": given.truth("unread-only")}
     return Translation(f"ding {verb}", arguments, given.need("from" if verb == "send" else "persona"), actor)
+
+
+def _is_an_agents() -> bool:
+    return bool(_look_up(lambda tx: agents_shell.ticket_in(tx.tavern, Ticket(Door.CLI))).agent)

@@ -13,16 +13,19 @@ from typing import Literal
 
 from bot import calls
 from bot.core import env_file, refusals, settings
-from bot.core.errors import Unfinished, UsageError, explain
+from bot.core.errors import Refusal, Unfinished, UsageError, explain
 from bot.core.i18n import _
-from bot.core.operations import Caller, Door, Group, Needs, Result, Text
+from bot.core.operations import Agent, Caller, Door, Group, Needs, Result, Text
 from bot.core.printed import command
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
 from bot.doors import output
-from bot.doors.cli import shell
+from bot.doors.cli import agents_shell, shell
 from bot.doors.grammar.commands import CommandLine, Program, usage_error
 from bot.people import identity
+from storage.errors import StorageError
+
+ClientName = Literal["claude-code", "gemini", "codex", "cursor", "antigravity", "opencode"]
 
 
 async def identify(tavern: Tavern, ticket: Ticket, needs: Needs) -> Caller:
@@ -41,9 +44,21 @@ def who_is(found: settings.Settings, ticket: Ticket, needs: Needs) -> Caller:
     return asyncio.run(look())
 
 
+def refuse_an_agent(line: CommandLine, found: settings.Settings) -> None:
+    """Refuse if this is the shell of a coding agent that `connect` has set up."""
+
+    async def look() -> Ticket:
+        async with Tavern(found) as tavern:
+            return await agents_shell.ticket_in(tavern, Ticket(Door.CLI))
+
+    if agents_shell.marked_clients() and (agent := asyncio.run(look()).agent):
+        raise refusals.owner_only(line.command.name, agent)
+
+
 def as_owner(line: CommandLine) -> settings.Settings:
-    """Return the settings, or refuse if the process is named as or pinned to someone other than the owner."""
+    """Return the settings, or refuse if the process is an agent's, or is named as someone other than the owner."""
     found = settings.load()
+    refuse_an_agent(line, found)
     if (line.name or found.pinned_to) and not who_is(found, shell.ticket_of(line, found), Needs.NOBODY).actor.is_owner:
         raise refusals.owner_only(line.command.name)
     return found
@@ -66,10 +81,22 @@ def demo(line: CommandLine) -> int:
     return 0
 
 
-def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: str = "", channel_id: str = "") -> int:
-    """Set up the tavern: asks for the owner's name, the language, the time zone and, if you like, Discord."""
+def init(
+    line: CommandLine,
+    *,
+    owner: str = "",
+    language: str = "",
+    timezone: str = "",
+    channel_id: str = "",
+    persona: str = "",
+    connect: str = "",
+) -> int:
+    """Set up the tavern, a first persona, and the coding agents that you use. It asks for what you do not give.
+
+    Discord is optional. --connect takes clients such as claude-code,codex, and connects them for every folder.
+    """
     from bot.doors import invite
-    from bot.doors.cli import setup
+    from bot.doors.cli import first_agent, setup
 
     now = as_owner(line)
     given = {"owner": owner, "language": language, "timezone": timezone, "channel_id": channel_id}
@@ -78,28 +105,31 @@ def init(line: CommandLine, *, owner: str = "", language: str = "", timezone: st
     )
     # A dry run, so that an answer that .env cannot hold is refused before anything changes.
     env_file.updated(now.home / ".env", {settings.variable(name): value for name, value in answers.items()})
+    wanted = first_agent.interview(now, persona, connect)
 
-    async def name_the_owner() -> None:
+    async def set_up() -> first_agent.FirstAgent:
         async with Tavern(now.model_copy(update={"owner": answers["owner"]}), may_create=True) as tavern:
             await calls.ensure_owner(tavern, rename_owner=True)
+            try:
+                setup.write_env(now.home / ".env", answers)
+            except OSError as error:
+                raise Unfinished(explain(error).message, command("init")) from error
+            return await first_agent.set_up(tavern, *wanted)
 
-    asyncio.run(name_the_owner())
-    try:
-        setup.write_env(now.home / ".env", answers)
-    except OSError as error:
-        raise Unfinished(explain(error).message, command("init")) from error
-    link = invite.invite_link(answers.get("discord_token", ""))
+    agent, link = asyncio.run(set_up()), invite.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
-    lines += [_("Turn on the Message Content intent for the bot, then invite it: {link}", link=link)] if link else []
-    lines.append(_("Next: `tavernkeep actor add NAME` adds an agent. `tavernkeep run` starts the bot, for Discord."))
-    result = Result("\n".join(lines), {"home": str(now.home), "invite": link})
+    if link:
+        lines.append(_("Turn on the Message Content intent for the bot, then invite it: {link}", link=link))
+        lines.append(_("`tavernkeep run` then starts the bot."))
+    data = {"home": str(now.home), "invite": link, "persona": agent.persona, "connected": agent.connected}
+    result = Result("\n".join(lines + agent.lines), data, list(agent.warnings))
     if "discord_token" in answers and not link:
         result.warnings.append(
             _("That does not look like a bot token. Copy it from the Bot page of Discord's developer portal.")
         )
     result.warnings += settings.local_overrides(now) + settings.passed_over(now)
     output.show(result, json_wanted=line.json)
-    return 0
+    return shell.DONE_IN_PART if agent.warnings else 0
 
 
 def restore(line: CommandLine, file: Path | None = None, *, in_place: bool = False) -> int:
@@ -111,6 +141,10 @@ def restore(line: CommandLine, file: Path | None = None, *, in_place: bool = Fal
     from bot.upkeep import restore as upkeep_restore
 
     found = settings.load()
+    try:
+        refuse_an_agent(line, found)
+    except StorageError:  # A broken database cannot say which clients are connected, so any agent is refused.
+        raise refusals.owner_only(line.command.name, Agent("", None, is_in_shell=True)) from None
     if found.pinned_to:
         raise refusals.owner_only(line.command.name)
     if not (file or in_place):
@@ -147,9 +181,18 @@ def view(line: CommandLine, *, out: Path | None = None, no_open: bool = False) -
 
 
 def mcp(
-    line: CommandLine, *, http: bool = False, host: str = "127.0.0.1", port: int = 8765, home: Path | None = None
+    line: CommandLine,
+    *,
+    http: bool = False,
+    host: str = "127.0.0.1",
+    port: int = 8765,
+    home: Path | None = None,
+    client: ClientName | None = None,
 ) -> int:
-    """Serve MCP: on standard input and output as --as NAME, or with --http to every actor that has a key."""
+    """Serve MCP: on standard input and output as --as NAME, or with --http to every actor that has a key.
+
+    In a coding agent whose window has a persona, it speaks as that persona. `connect` gives --client.
+    """
     from bot.doors.mcp import over_http, over_stdio
     from bot.jobs import missed_night
 
@@ -158,14 +201,16 @@ def mcp(
 
     async def serve() -> None:
         async with Tavern(found) as tavern:
-            caller = await identify(tavern, shell.ticket_of(line, found), Needs.NOBODY if http else Needs.NAME)
+            name = line.name
+            if http or not client:
+                name = (await identify(tavern, shell.ticket_of(line, found), Needs.NOBODY if http else Needs.NAME)).name
             await missed_night.start_if_due(tavern)
             if http:
                 await over_http.serve(
                     tavern, host, port, lambda url: output.say(_("Serving MCP at {url}", url=url), sys.stderr)
                 )
             else:
-                await over_stdio.serve(tavern, caller.name)
+                await over_stdio.serve(tavern, name, client)
 
     asyncio.run(serve())
     return 0
@@ -188,13 +233,16 @@ def hook(
     _use_home(home)
     if "TAVERNKEEP_IN_A_MIND" in os.environ:  # The client runs as a persona's mind, so it is not a window.
         return 0
+    from bot.doors.clients import arrival
+
+    entry = arrival.Entry(client, line.name, transcripts)
     if listen:
         from bot.doors.clients import waiter
 
-        return asyncio.run(waiter.run(line, client))
+        return asyncio.run(waiter.run(entry))
     from bot.doors.clients import hook as clients_hook
 
-    asyncio.run(clients_hook.answer(line, transcripts, client, event))
+    asyncio.run(clients_hook.answer(entry, event))
     return 0
 
 
@@ -202,6 +250,7 @@ def connect(
     line: CommandLine,
     client: Literal["claude-code", "gemini", "codex", "cursor", "antigravity", "opencode", "mcp"],
     *,
+    user: bool = False,
     dir: Path | None = None,
     transcripts: bool = False,
     dry_run: bool = False,
@@ -209,28 +258,35 @@ def connect(
     listen: bool = False,
     no_approve: bool = False,
 ) -> int:
-    """Set up a project folder for an agent, as --as PERSONA. `mcp` only prints the snippet for any other client.
+    """Set a coding agent up: with --user for every folder, or for the project in --dir, whose default is --as.
 
-    --listen lets a mention or a ding wake an idle Claude Code or Codex. --no-approve leaves it to you to approve
-    the tavern's tools.
+    `mcp` only prints the snippet for any other client. --listen lets a mention or a ding wake an idle Claude Code or
+    Codex. --no-approve leaves it to you to approve the tavern's tools. --dry-run shows the changes line by line.
     """
     from bot.doors.clients import connect as clients_connect
     from bot.doors.clients import entries
 
-    found = settings.load()
-    persona = "" if remove else who_is(found, shell.ticket_of(line, found), Needs.PERSONA).name
-    connection = entries.Connection(persona, found.home, transcripts, remove, not no_approve, listen)
+    if user and (dir or line.name or client == "mcp"):
+        raise usage_error(line.command, _("--user is for a client in every folder, so it takes no --dir and no --as."))
+    if not (user or dir or client == "mcp"):
+        raise Refusal("bad_path", _("Give --user for every folder, or --dir with a project's folder."))
+    found = as_owner(line) if user and not remove else settings.load()
+    refuse_an_agent(line, found)
+    persona = "" if remove or user else who_is(found, shell.ticket_of(line, found), Needs.PERSONA).name
+    connection = entries.Connection(persona, found.home, transcripts, remove, not no_approve, listen, user)
 
-    async def recorded(folder: Path) -> Result[clients_connect.Connected]:
+    async def recorded() -> Result[clients_connect.Connected]:
         async with Tavern(found) as tavern:
-            return await clients_connect.connect_and_record(tavern, client, connection, folder, dry_run=dry_run)
+            if dir:
+                return await clients_connect.connect_project(tavern, client, connection, dir, dry_run=dry_run)
+            return await clients_connect.connect_user(tavern, client, connection, dry_run=dry_run)
 
-    has_record = dir and (found.home / "tavern.db").exists()  # A project can be cleaned up after its tavern is gone.
-    result = (
-        asyncio.run(recorded(dir))
-        if dir and has_record
-        else clients_connect.connect(client, connection, dir, dry_run=dry_run)
-    )
+    if client == "mcp":
+        result = clients_connect.snippet(connection)
+    elif remove and not (found.home / "tavern.db").exists():  # A client can be cleaned up after its tavern is gone.
+        result = clients_connect.connect(client, connection, dir or Path.home(), dry_run=dry_run)
+    else:
+        result = asyncio.run(recorded())
     output.show(result, json_wanted=line.json)
     return 0
 
@@ -276,7 +332,7 @@ def legacy(
 PROGRAMS = {
     "demo": Program(demo, Group.SETUP, "demo"),
     "init": Program(init, Group.SETUP, "init --owner Tim --language zh-TW --timezone Asia/Taipei"),
-    "connect": Program(connect, Group.SETUP, "connect claude-code --dir my-project --as ridge"),
+    "connect": Program(connect, Group.SETUP, "connect claude-code --user"),
     "restore": Program(restore, Group.UPKEEP, "restore tavern.zip", leads=False),
     "view": Program(view, Group.OWNER, "view --out tavern.html --no-open", leads=False),
     "mcp": Program(mcp, Group.PROGRAMS, "mcp --as ridge"),

@@ -17,7 +17,7 @@ from storage.errors import NoTavern
 from storage.files import textfiles
 
 
-def _ask(question: str, current: str, *, hidden: bool = False) -> str:
+def ask(question: str, current: str, *, hidden: bool = False) -> str:
     shown = f"{question} [{'…' if hidden else current}]: " if current else f"{question}: "
     if hidden and stdin.is_terminal():
         try:
@@ -56,7 +56,7 @@ def interview(now: Settings, owner: str, given: dict[str, str]) -> dict[str, str
     answers: dict[str, str] = {}
     for name, question, current in questions:
         while name != "channel_id" or answers.get("discord_token") or name in given:
-            answer = given.get(name) or _ask(_(question), current, hidden=name == "discord_token")
+            answer = given.get(name) or ask(_(question), current, hidden=name == "discord_token")
             try:
                 checked = settings.validated({"language": now.language} | answers | ({name: answer} if answer else {}))
             except Refusal as refusal:

@@ -17,6 +17,7 @@ from bot.core.operations import Call, Door, Result
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
 from bot.doors import output
+from bot.doors.cli import agents_shell
 from bot.doors.dispatch import Answer, Request, dispatch
 from bot.doors.grammar.commands import CommandLine, Help, Menu, Program, take_name, usage_error
 from bot.doors.stdin import read_stdin
@@ -127,8 +128,8 @@ def _names_of_files(line: CommandLine) -> list[str]:
     ]
 
 
-def ticket_of(line: CommandLine, found: settings.Settings, door: Door = Door.CLI) -> Ticket:
-    return Ticket(door, name=line.name, pinned_to=found.pinned_to, request_id=line.request_id, file=line.file)
+def ticket_of(line: CommandLine, found: settings.Settings) -> Ticket:
+    return Ticket(Door.CLI, name=line.name, pinned_to=found.pinned_to, request_id=line.request_id, file=line.file)
 
 
 def run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
@@ -153,7 +154,10 @@ async def _run(line: CommandLine, name: str, arguments: dict[str, Any]) -> int:
 
     async with Tavern(settings.load()) as tavern:
         warnings = _names_of_files(line) + settings.passed_over(tavern.settings)
-        request = Request(ticket_of(line, tavern.settings), call, line.json, warnings)
+        ticket = ticket_of(line, tavern.settings)
+        if name != "who":  # It is the same for everybody, and a window that is nobody may need its names.
+            ticket = await agents_shell.ticket_in(tavern, ticket)
+        request = Request(ticket, call, line.json, warnings)
         if name == "chat" and "prompt" not in arguments:
             from bot.doors import chat
 

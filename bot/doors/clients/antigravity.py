@@ -11,7 +11,6 @@ from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, put
 from bot.doors.clients.moments import Event
-from bot.upkeep import hook_files
 from bot.wakes.moment import Moment
 
 CLIENT = "antigravity"
@@ -44,17 +43,15 @@ def setup(connection: Connection) -> Client:
     }
 
     def servers(settings: Any) -> None:
-        put(settings, "mcpServers", NAME, connection.server, remove=connection.remove)
+        put(settings, "mcpServers", NAME, connection.server(CLIENT), remove=connection.remove)
 
     def hooks(settings: Any) -> None:
         entries.put_hooks(settings, wanted, remove=connection.remove, section=NAME)
 
-    steps = [
-        _("Start the agent in that folder, and trust the folder when it asks."),
-        _("Allow `mcp(tavernkeep/*)` in Antigravity's own permissions. No file in a project can do that."),
-    ]
-    edits = {".agents/mcp_config.json": servers, hook_files.ANTIGRAVITY: hooks}
-    return Client(dict(edits), f".agents/skills/{NAME}/SKILL.md", steps=steps)
+    steps = [entries.trust_step(connection), _("Allow `mcp(tavernkeep/*)` in Antigravity's own permissions.")]
+    folder = ".gemini/config" if connection.is_for_user else ".agents"
+    edits = {f"{folder}/mcp_config.json": servers, f"{folder}/hooks.json": hooks}
+    return Client(dict(edits), f"{folder}/skills/{NAME}/SKILL.md", f"{folder}/hooks.json", steps=steps)
 
 
 def read(name: str, event: Event) -> Moment | None:

@@ -2,18 +2,22 @@
 
 import os
 import time
+from pathlib import Path
 from typing import Any
 
 from bot.core import typed
 from bot.core.i18n import _
 from bot.doors.clients import entries, moments
-from bot.doors.clients.entries import NAME, Approval, Client, Connection, Obstacle, put
+from bot.doors.clients.entries import NAME, Approval, Client, Connection, Files, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
 from bot.upkeep import hook_files
-from bot.wakes.moment import Moment
+from bot.wakes.moment import Moment, Wait
+from storage.blocks import Reason
 
 CLIENT = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
+WAITS = ("PermissionRequest", "StopFailure")
+PROJECT_FILES = Files(hook_files.CLAUDE_CODE, ".mcp.json", ".claude/skills")
 CONTEXT_SIZES = (200_000, 1_000_000)  # the models' context sizes, in tokens
 # Tokens to keep free. With fewer than 23,000 left in the context, putting off a compaction ends the agent's turn.
 RESERVE = 25_000
@@ -35,34 +39,34 @@ def setup(connection: Connection) -> Client:
 
     waiter = handler("--listen", timeout=entries.WAITER_SECONDS)
     waiter |= {"asyncRewake": True, "rewakeMessage": f"{NAME}:", "rewakeSummary": NAME}
-    wanted = {event: {"hooks": [handler()]} for event in EVENTS}
+    wanted = {event: {"hooks": [handler()]} for event in EVENTS + WAITS}
     for event in ("SessionStart", "Stop") if connection.listen else ():
         wanted[event]["hooks"].append(waiter)
 
+    files = _user_files() if connection.is_for_user else PROJECT_FILES
+
     def servers(settings: Any) -> None:
-        put(settings, "mcpServers", NAME, {"type": "stdio", **connection.server}, remove=connection.remove)
+        put(settings, "mcpServers", NAME, {"type": "stdio", **connection.server(CLIENT)}, remove=connection.remove)
 
     def hooks(settings: Any) -> None:
         was_connected = hook_files.runs_our_hook(str(settings.get("hooks")))
         entries.put_hooks(settings, wanted, remove=connection.remove)
-        for variable, value in (("TAVERN_AS", connection.persona), ("TAVERN_HOME", connection.home.as_posix())):
-            if was_connected or not connection.remove:
-                if not was_connected and entries.lookup(settings, ("env", variable)) not in (None, value):
-                    raise ValueError(_("it sets {name} itself", name=variable))
-                put(settings, "env", variable, value, remove=connection.remove)
+        if was_connected or not connection.remove:
+            _set_variables(settings, connection, was_connected=was_connected)
 
+    approvals = [Approval(files.hooks, ("permissions", "allow"), f"mcp__{NAME}")]
+    if not connection.is_for_user:
+        approvals.append(Approval(files.hooks, ("enabledMcpjsonServers",), NAME))
     return Client(
-        {".mcp.json": servers, hook_files.CLAUDE_CODE: hooks},
-        f".claude/skills/{NAME}/SKILL.md",
-        [
-            Approval(hook_files.CLAUDE_CODE, ("permissions", "allow"), f"mcp__{NAME}"),
-            Approval(hook_files.CLAUDE_CODE, ("enabledMcpjsonServers",), NAME),
-        ],
-        [_("Start the agent in that folder, and trust the folder when it asks.")],
+        {files.servers: servers, files.hooks: hooks},
+        f"{files.skills}/{NAME}/SKILL.md",
+        files.hooks,
+        approvals,
+        [entries.trust_step(connection)],
         can_listen=True,
         obstacles=[
             Obstacle(file, keys, applies)
-            for file in (hook_files.CLAUDE_CODE, ".claude/settings.json")
+            for file in ([files.hooks] if connection.is_for_user else [files.hooks, ".claude/settings.json"])
             for keys, applies in (
                 (("disableAllHooks",), bool),
                 (("disabledMcpjsonServers",), entries.names_us),
@@ -72,25 +76,60 @@ def setup(connection: Connection) -> Client:
     )
 
 
+def _user_files() -> Files:
+    folder = entries.user_folder("CLAUDE_CONFIG_DIR", ".claude")
+    servers = ".claude.json" if not os.environ.get("CLAUDE_CONFIG_DIR") else f"{folder}/.claude.json"
+    return Files(f"{folder}/settings.json", servers, f"{folder}/skills")
+
+
+def _set_variables(settings: Any, connection: Connection, *, was_connected: bool) -> None:
+    """Give the agent's shell the home. A project's TAVERN_AS goes, since it would override that of every launch."""
+    home = connection.home.as_posix()
+    wanted = {"TAVERN_HOME": home} | ({} if connection.is_for_user else {"TAVERN_AS": connection.persona})
+    for variable, value in wanted.items():
+        if not was_connected and entries.lookup(settings, ("env", variable)) not in (None, value):
+            raise ValueError(_("it sets {name} itself", name=variable))
+    if was_connected and not connection.is_for_user:
+        put(settings, "env", "TAVERN_AS", None, remove=True)
+    put(settings, "env", "TAVERN_HOME", home, remove=connection.remove)
+
+
 def read(name: str, event: Event) -> Moment | None:
+    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
+    if name in WAITS:
+        return Moment("blocked", window, wait=_wait(name, event))
     if event.get("agent_id"):  # A subagent is not the persona.
         return None
-    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
     if name == "SessionStart":
-        source = event.get("source")
-        return Moment("start", window, transcript, attended, resumed=source == "resume", compacted=source == "compact")
+        source = text_of(event, "source")
+        return Moment("start", window, transcript, attended, source, compacted=source == "compact")
     if name == "PreCompact":
         return (
             Moment("compacting", window, has_space=_has_space(transcript)) if event.get("trigger") == "auto" else None
         )
     return {
-        "UserPromptSubmit": Moment("prompt", window, text=typed.words(text_of(event, "prompt"))),
+        "UserPromptSubmit": Moment("prompt", window, transcript, attended, text=typed.words(text_of(event, "prompt"))),
         "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
         "Stop": Moment("stop", window, attended=attended, held=bool(event.get("stop_hook_active"))),
         "PostCompact": Moment("compacted", window, compacted=True, summary=_summary(event)),
         "SessionEnd": Moment("end", window),
     }.get(name)
+
+
+def _wait(name: str, event: Event) -> Wait:
+    if name == "StopFailure":
+        reason: Reason = "rate_limit" if event.get("error") == "rate_limit" else "error"
+        return Wait(reason, detail=text_of(event, "last_assistant_message") or text_of(event, "error"))
+    tool, pid = text_of(event, "tool_name"), os.environ.get("CLAUDE_PID")
+    status_file = Path.home() / entries.user_folder("CLAUDE_CONFIG_DIR", ".claude") / "sessions" / f"{pid}.json"
+    return Wait(
+        "question" if tool == "AskUserQuestion" else "permission",
+        tool,
+        moments.request_in(event.get("tool_input")) or tool,
+        text_of(event, "transcript_path"),
+        str(status_file) if pid else "",
+    )
 
 
 def _summary(event: Event) -> str:

@@ -9,54 +9,67 @@ from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
 from bot.upkeep import hook_files
-from bot.wakes.moment import Moment
+from bot.wakes.moment import Moment, Wait
 
 CLIENT = "codex"
 ADD_CONTEXT = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+QUESTION_TOOL = "request_user_input"
 
 
 def setup(connection: Connection) -> Client:
     """Return the set-up. Codex cuts a hook's context at about 10,000 bytes unless additionalContextLimit is 0."""
     handler = {"type": "command", "command": connection.hook_line(CLIENT), "timeout": entries.HOOK_SECONDS}
-    wanted = {event: {"hooks": [handler | {"additionalContextLimit": 0}]} for event in ADD_CONTEXT}
-    wanted |= {event: {"hooks": [handler]} for event in ("Stop", "PostCompact")}
-    wanted["SessionEnd"] = {"hooks": [handler | {"timeout": 3}]}  # the longest that Codex allows here
+    wanted: dict[str, dict[str, Any]] = {
+        event: {"hooks": [handler | {"additionalContextLimit": 0}]} for event in ADD_CONTEXT
+    }
+    wanted |= {event: {"hooks": [handler]} for event in ("Stop", "PostCompact", "PermissionRequest")}
+    wanted["PreToolUse"] = {"matcher": QUESTION_TOOL, "hooks": [handler]}
+    for event in ("SessionEnd", "Interrupt"):
+        wanted[event] = {"hooks": [handler | {"timeout": 3}]}  # the longest that Codex allows here
     if connection.listen:
         line = connection.hook_line(CLIENT, "--listen")
         wanted["Stop"]["hooks"].append(handler | {"command": line, "timeout": entries.WAITER_SECONDS, "async": True})
     # Without `required`, the first prompt may go out before the tools are there.
-    server = connection.server | {"tool_timeout_sec": 150, "required": True}
+    server = connection.server(CLIENT) | {"tool_timeout_sec": 150, "required": True, "env_vars": ["TAVERN_AS"]}
     server["default_tools_approval_mode"] = "approve" if connection.approve else None
 
-    defaults = ("tool_timeout_sec", "required", "default_tools_approval_mode")
+    defaults = ("tool_timeout_sec", "required", "env_vars", "default_tools_approval_mode")
 
     def edit(settings: Any) -> None:
         put(settings, "mcp_servers", NAME, server, remove=connection.remove, defaults=defaults)
         entries.put_hooks(settings, wanted, remove=connection.remove)
 
     steps = [
-        _("Start the agent in that folder, and trust the folder when it asks."),
+        entries.trust_step(connection),
         _('Accept "Hooks need review", and again after each `connect`. Until then `codex exec` skips them in silence.'),
     ]
     switches = (("features", "hooks"), ("features", "codex_hooks"), ("mcp_servers", NAME, "enabled"))
-    obstacles = [Obstacle(hook_files.CODEX, keys, operator.not_) for keys in switches]
+    file = f"{entries.user_folder('CODEX_HOME', '.codex')}/config.toml" if connection.is_for_user else hook_files.CODEX
+    obstacles = [Obstacle(file, keys, operator.not_) for keys in switches]
     return Client(
-        {hook_files.CODEX: edit}, f".agents/skills/{NAME}/SKILL.md", steps=steps, can_listen=True, obstacles=obstacles
+        {file: edit}, f".agents/skills/{NAME}/SKILL.md", file, steps=steps, can_listen=True, obstacles=obstacles
     )
 
 
 def read(name: str, event: Event) -> Moment | None:
+    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
+    tool = text_of(event, "tool_name")
+    if name == "PermissionRequest" or (name == "PreToolUse" and tool == QUESTION_TOOL):
+        request = moments.request_in(event.get("tool_input")) or tool
+        return Moment(
+            "blocked", window, wait=Wait("question" if tool == QUESTION_TOOL else "permission", tool, request)
+        )
     if event.get("agent_id"):  # A subagent is not the persona.
         return None
-    window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     if name == "SessionStart":
-        source, attended = event.get("source"), _is_attended(transcript)
-        return Moment("start", window, transcript, attended, resumed=source == "resume", compacted=source == "compact")
+        source, attended = text_of(event, "source"), _is_attended(transcript)
+        return Moment("start", window, transcript, attended, source, compacted=source == "compact")
     if name == "PostCompact":
         return Moment("compacted", window, summary=_summary(transcript))
     return {
-        "UserPromptSubmit": Moment("prompt", window, text=typed.words(text_of(event, "prompt"))),
-        "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
+        "UserPromptSubmit": Moment("prompt", window, transcript, text=typed.words(text_of(event, "prompt"))),
+        "PostToolUse": Moment("tool", window, text=tool),
+        "Interrupt": Moment("dismissed", window),
         "Stop": Moment("stop", window, held=bool(event.get("stop_hook_active"))),
         "SessionEnd": Moment("end", window),
     }.get(name)

@@ -1,4 +1,4 @@
-"""`connect`: merging the tavern into a project's agent settings, without losing a line of the user's."""
+"""`connect`: merging the tavern into a coding agent's settings, without losing a line of the user's."""
 
 import difflib
 import json
@@ -9,9 +9,10 @@ from typing import Any, NotRequired, TypedDict
 
 import tomlkit
 
+from bot.core import secrets
 from bot.core.errors import Refusal, UsageError
 from bot.core.i18n import _, sentences
-from bot.core.operations import Result
+from bot.core.operations import WITH_OWN_WINDOWS, Result
 from bot.core.tavern import Tavern, Tx
 from bot.doors.clients import antigravity, claude_code, codex, cursor, entries, gemini, opencode, settings_file, skill
 from bot.doors.clients.entries import NAME, Client, Connection
@@ -19,7 +20,7 @@ from bot.minds import choice
 from bot.people import names
 from bot.upkeep import hook_files
 from storage import clients, people
-from storage.clients import Own
+from storage.clients import Own, UserConnection
 from storage.files import textfiles
 from storage.people import Persona
 
@@ -73,7 +74,7 @@ def _users_own(client: Client, folder: Path) -> Own:
     return Own([each.value for each in client.approvals if is_new and each.is_in(found[each.file])], blanks)
 
 
-def _edited(client: Client, connection: Connection, file: str, path: Path, own: Own) -> tuple[str, str]:
+def _edited(name: str, client: Client, connection: Connection, file: str, path: Path, own: Own) -> tuple[str, str]:
     """Return a file's text before and after, or refuse if the user's settings in it could not be kept as they are."""
 
     def edit(settings: Any) -> None:
@@ -85,7 +86,7 @@ def _edited(client: Client, connection: Connection, file: str, path: Path, own: 
     try:
         old = settings_file.read(path)
         return old, settings_file.edited(
-            path, old, edit, [(keys, value) for name, keys, value in own.blanks if name == file]
+            path, old, edit, [(keys, value) for place, keys, value in own.blanks if place == file]
         )
     except settings_file.FAULTS as error:
         if connection.remove:
@@ -101,13 +102,13 @@ def _edited(client: Client, connection: Connection, file: str, path: Path, own: 
             path=path,
             error=error,
         )
-        server = {NAME: connection.server}
-        snippet = tomlkit.dumps({"mcp_servers": server}) if path.suffix == ".toml" else _snippet(connection)
-        raise Refusal("bad_settings_file", f"{message}\n{snippet}") from None
+        server = {NAME: connection.server(name)}
+        entry = tomlkit.dumps({"mcp_servers": server}) if path.suffix == ".toml" else _snippet(connection, name)
+        raise Refusal("bad_settings_file", f"{message}\n{entry}") from None
 
 
-def _snippet(connection: Connection) -> str:
-    return json.dumps({"mcpServers": {NAME: connection.server}}, ensure_ascii=False, indent=2)
+def _snippet(connection: Connection, client: str | None) -> str:
+    return json.dumps({"mcpServers": {NAME: connection.server(client)}}, ensure_ascii=False, indent=2)
 
 
 def _obstacles(client: Client, folder: Path) -> list[str]:
@@ -126,14 +127,10 @@ def _shares_skill(name: str, connection: Connection, known: Mapping[str, Own]) -
 
 
 def connect(
-    client_name: str, connection: Connection, folder: Path | None, *, dry_run: bool, known: dict[str, Own] | None = None
+    client_name: str, connection: Connection, folder: Path, *, dry_run: bool, known: dict[str, Own] | None = None
 ) -> Result[Connected]:
-    """Connect a folder. `known` has the clients that are on record for the folder, and `client_name` is added to it."""
+    """Connect a project's folder, or the user's home. `known` has its clients on record, and gains `client_name`."""
     known = {} if known is None else known
-    if client_name == "mcp":
-        return Result(_snippet(connection), Connected(mcpServers={NAME: connection.server}, changed=[]))
-    if folder is None:
-        raise Refusal("bad_path", _("Give --dir, the project's folder, which must exist."))
     if not folder.is_dir():
         raise Refusal("bad_path", _("{path} is not a folder.", path=folder))
     client = CLIENTS[client_name](connection)
@@ -142,7 +139,7 @@ def connect(
     own = known[client_name] = known.get(client_name) or _users_own(client, folder)
     paths = {file: _path_in(folder, file) for file in _files_of(client)}
     texts = {
-        path.relative_to(folder).as_posix(): _edited(client, connection, file, path, own)
+        _name_of(path, folder): _edited(client_name, client, connection, file, path, own)
         for file, path in paths.items()
     }
     warnings = []
@@ -150,70 +147,120 @@ def connect(
     if old_skill and skill.SIGNATURE not in old_skill:
         warnings.append(_("{path} is your own, and was left as it is.", path=client.skill))
     elif not (connection.remove and _shares_skill(client_name, connection, known)):
-        texts[client.skill] = old_skill, "" if connection.remove else skill.text(connection.persona)
+        texts[client.skill] = old_skill, "" if connection.remove else skill.text()
     changed = {name: (old, new) for name, (old, new) in texts.items() if old != new}
     if not dry_run:
         for name, (_old, new) in changed.items():
             _write(folder, name, new)
-    lines = [line for name, (old, new) in changed.items() for line in _diff(name, old, new, brief=name == client.skill)]
+    diff = [line for name, (old, new) in changed.items() for line in _diff(name, old, new, brief=name == client.skill)]
     obstacles = [] if connection.remove else _obstacles(client, folder)
-    approval = [] if connection.approve else [_("Approve the tavern's tools when it asks.")]
-    steps = [] if connection.remove else obstacles + client.steps + approval
-    closing = _closing(steps, dry_run=dry_run) if changed else _("There is nothing to change.")
-    closing = "\n".join([closing, *obstacles]) if dry_run or not changed else closing
-    return Result(
-        "\n".join([*lines, closing]), Connected(changed=list(changed), diff="\n".join(lines), steps=steps), warnings
-    )
+    steps = [] if connection.remove else obstacles + _steps(client_name, client, connection)
+    if dry_run and changed:
+        lines = [*diff, _("A dry run: nothing was written."), *obstacles]
+    else:
+        lines = _summary(folder, list(changed), steps) if changed else [_("There is nothing to change."), *obstacles]
+    return Result("\n".join(lines), Connected(changed=list(changed), diff="\n".join(diff), steps=steps), warnings)
 
 
-def _closing(steps: list[str], *, dry_run: bool) -> str:
-    if dry_run:
-        return _("A dry run: nothing was written.")
+def snippet(connection: Connection) -> Result[Connected]:
+    """Return the server's entry, for a client that `connect` does not know."""
+    return Result(_snippet(connection, None), Connected(mcpServers={NAME: connection.server(None)}, changed=[]))
+
+
+def _name_of(path: Path, folder: Path) -> str:
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _steps(client_name: str, client: Client, connection: Connection) -> list[str]:
+    steps = client.steps + ([] if connection.approve else [_("Approve the tavern's tools when it asks.")])
+    if not connection.is_for_user:
+        return steps
+    if client_name in WITH_OWN_WINDOWS:
+        return [
+            *steps,
+            _("Wake a persona there, with a prompt that is only `good morning {name}`.", name=connection.example),
+        ]
+    return [
+        *steps,
+        _("Give each project its persona: `tavernkeep connect {client} --as NAME --dir DIR`.", client=client_name),
+    ]
+
+
+def _summary(folder: Path, changed: list[str], steps: list[str]) -> list[str]:
+    files = [_("Changed in {folder}:", folder=folder), *(f"  {name}" for name in changed)]
     numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
-    return "\n".join([_("Done. What is left for you:"), *numbered]) if steps else _("Removed.")
+    return [*files, _("Done. What is left for you:"), *numbered] if steps else [*files, _("Removed.")]
 
 
-async def connect_and_record(
+async def connect_user(tavern: Tavern, client_name: str, connection: Connection, *, dry_run: bool) -> Result[Connected]:
+    """Connect a client for every folder, and keep on record what `doctor` and a later --remove need."""
+    async with tavern.read() as tx:
+        known = {name: each.own for name, each in (await clients.for_user(tx)).items()}
+    result = connect(client_name, connection, Path.home(), dry_run=dry_run, known=known)
+    if not dry_run:
+        file = CLIENTS[client_name](connection).hook_file
+        record = UserConnection(file and str(Path.home() / file), known[client_name])
+        async with tavern.write() as tx:
+            if connection.remove:
+                await clients.remove_for_user(tx, client_name)
+            else:
+                await clients.save_for_user(tx, client_name, record, tx.stamp)
+    return result
+
+
+async def connect_project(
     tavern: Tavern, client_name: str, connection: Connection, folder: Path, *, dry_run: bool
 ) -> Result[Connected]:
-    """Connect a folder, and keep on record what `doctor` and a later --remove need."""
+    """Connect a project, and keep on record its default persona, and what a later --remove needs."""
     where = str(folder.resolve())
     async with tavern.read() as tx:
         known = await clients.users_own(tx, where)
     result = connect(client_name, connection, folder, dry_run=dry_run, known=known)
-    if not dry_run and client_name in CLIENTS:
+    if not dry_run:
         async with tavern.write() as tx:
             if connection.remove:
                 await clients.remove(tx, where, client_name)
             else:
                 persona = await names.find_persona(tx, connection.persona)
-                if result.data["changed"] and not await choice.of(tx, persona, for_dream=True):
-                    result.text += (
-                        f"\n{sentences(_('Dreams are far better with a mind.'), choice.how_to_set(persona.name))}"
-                    )
+                result.text = "\n".join(
+                    [result.text, *(await _advice(tx, persona, client_name) if result.data["changed"] else [])]
+                )
                 result.warnings += await _surprises(tx, persona, where, client_name)
                 await clients.save(tx, where, client_name, persona.id, tx.stamp, known[client_name])
     return result
 
 
+async def _advice(tx: Tx, persona: Persona, client: str) -> list[str]:
+    lines = []
+    if client not in await clients.for_user(tx):  # A client reads a project's files in few of them.
+        lines.append(
+            _("For its subfolders and worktrees, also run `tavernkeep connect {client} --user`.", client=client)
+        )
+    if not await choice.of(tx, persona, for_dream=True):
+        lines.append(sentences(_("Dreams are far better with a mind."), choice.how_to_set(persona.name)))
+    return lines
+
+
 async def _surprises(tx: Tx, persona: Persona, folder: str, client: str) -> list[str]:
-    """Return warnings about what the user may not have meant, and would miss in a long diff."""
+    """Return warnings about what the user may not have meant."""
     warnings = [
         _("This folder was connected as {old}, and is now connected as {new}.", old=each.persona, new=persona.name)
         for each in await clients.listed(tx)
         if (each.folder, each.client) == (folder, client) and each.persona != persona.name
     ]
     if (await people.actor(tx, persona.actor_id)).is_owner:
-        message = _("{name} is the owner's persona, so the agent has the owner's rights.", name=persona.name)
+        message = _("{name} is the owner's persona, so the agent's tools have the owner's rights.", name=persona.name)
         way_out = _("If it is an agent's: `tavernkeep persona set {name} --actor ACTOR`.", name=persona.name)
         warnings.append(sentences(message, way_out))
     return warnings
 
 
 def _diff(name: str, old: str, new: str, *, brief: bool) -> list[str]:
+    """Return a file's changed lines. One of the user's that only gains a comma may hold a key, which is left out."""
     if brief:
         return [f"{'+++' if new else '---'} {name}"]
-    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, n=0, lineterm=""))
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, n=0, lineterm="")
+    return [secrets.without_secrets(line) for line in lines]
 
 
 def _write(folder: Path, name: str, text: str) -> None:
@@ -223,5 +270,5 @@ def _write(folder: Path, name: str, text: str) -> None:
         return
     path.unlink(missing_ok=True)
     with suppress(OSError):  # Only folders that are now empty go.
-        for parent in Path(name).parents[:-1]:
+        for parent in Path(name).parents[: 2 if Path(name).is_absolute() else -1]:
             (folder / parent).rmdir()

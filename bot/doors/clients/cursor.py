@@ -11,7 +11,6 @@ from bot.upkeep import hook_files
 from bot.wakes.moment import Moment
 
 CLIENT = "cursor"
-PERMISSIONS = ".cursor/cli.json"
 # Cursor's prompt event is left out. It can add no context, so a key in a prompt would be paid for and never shown.
 EVENTS = ("sessionStart", "postToolUse", "stop", "preCompact", "sessionEnd")
 
@@ -20,7 +19,7 @@ def setup(connection: Connection) -> Client:
     handler = {"command": connection.hook_line(CLIENT), "timeout": entries.HOOK_SECONDS}
 
     def servers(settings: Any) -> None:
-        put(settings, "mcpServers", NAME, connection.server, remove=connection.remove)
+        put(settings, "mcpServers", NAME, connection.server(CLIENT), remove=connection.remove)
 
     def hooks(settings: Any) -> None:
         if not connection.remove:
@@ -38,15 +37,17 @@ def setup(connection: Connection) -> Client:
         elif lists and "allow" not in lists:
             del settings["permissions"]
 
+    rules = ".cursor/cli-config.json" if connection.is_for_user else ".cursor/cli.json"
     return Client(
-        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks, PERMISSIONS: permissions},
+        {".cursor/mcp.json": servers, hook_files.CURSOR: hooks, rules: permissions},
         f".cursor/skills/{NAME}/SKILL.md",
-        [Approval(PERMISSIONS, ("permissions", "allow"), f"Mcp({NAME}:*)")],
+        hook_files.CURSOR,
+        [Approval(rules, ("permissions", "allow"), f"Mcp({NAME}:*)")],
         [
-            _("Start the agent in that folder, and trust the folder when it asks."),
+            entries.trust_step(connection),
             _("Enable the server tavernkeep in Cursor's settings, or run `agent mcp enable tavernkeep`."),
         ],
-        obstacles=[Obstacle(PERMISSIONS, ("permissions", "deny"), entries.names_us)],
+        obstacles=[Obstacle(rules, ("permissions", "deny"), entries.names_us)],
     )
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import shlex
 import sys
@@ -24,26 +25,28 @@ ProgramWord = Callable[..., str]
 
 @dataclass(frozen=True)
 class Connection:
-    """The persona and home that `connect` sets a project up for, and its options."""
+    """The home that `connect` sets a client up for, and its options."""
 
-    persona: str
+    persona: str  # a project's default; empty for the user's own settings, and for a removal
     home: Path
     transcripts: bool = False
     remove: bool = False
     approve: bool = True
     listen: bool = False
+    is_for_user: bool = False
+    example: str = "NAME"  # the persona to name in the steps that are left
 
     @property
     def _who(self) -> list[str]:
-        return ["--as", self.persona, "--home", self.home.as_posix()]
+        return [*(["--as", self.persona] if self.persona else []), "--home", self.home.as_posix()]
 
-    def command(self, *words: str) -> list[str]:
-        """Return the command line that runs tavernkeep as this persona, in full, so that it works from any folder."""
-        return [Path(sys.executable).as_posix(), *PYTHON_OPTIONS, "bot.main", *words, *self._who]
+    def server_command(self, client: str | None) -> list[str]:
+        """Return the command line of the MCP server, in full, so that it works from any folder."""
+        options = [*(["--client", client] if client else []), *self._who]
+        return [Path(sys.executable).as_posix(), *PYTHON_OPTIONS, "bot.main", "mcp", *options]
 
-    @property
-    def server(self) -> dict[str, Any]:
-        command, *arguments = self.command("mcp")
+    def server(self, client: str | None) -> dict[str, Any]:
+        command, *arguments = self.server_command(client)
         return {"command": command, "args": arguments}
 
     def hook(self, client: str, *words: str) -> list[str]:
@@ -60,6 +63,25 @@ class Connection:
         if not all(map(PLAIN_WORD.fullmatch, options)):
             options = ["--packed", base64.urlsafe_b64encode(json.dumps(options).encode()).decode().rstrip("=")]
         return " ".join([(program or program_word)(python, windows=sys.platform == "win32"), *module, *options])
+
+
+class Files(NamedTuple):
+    """Where a client keeps its settings, from the project's folder or from the user's home."""
+
+    hooks: str
+    servers: str
+    skills: str
+
+
+def user_folder(variable: str, usual: str) -> str:
+    """Return a client's folder in the user's home, or the one that its variable names instead."""
+    return Path(os.path.abspath(moved)).as_posix() if (moved := os.environ.get(variable)) else usual
+
+
+def trust_step(connection: Connection) -> str:
+    if connection.is_for_user:
+        return _("Start the agent in any folder, and trust the folder when it asks.")
+    return _("Start the agent in that folder, and trust the folder when it asks.")
 
 
 def program_word(path: str, *, windows: bool) -> str:
@@ -143,6 +165,7 @@ class Client:
 
     edits: dict[str, Edit]  # by settings file
     skill: str
+    hook_file: str  # empty for a client that has no hooks
     approvals: Sequence[Approval] = ()
     steps: list[str] = field(default_factory=list)
     can_listen: bool = False

@@ -6,16 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from bot.core import typed
-from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
-from bot.upkeep import hook_files
-from bot.wakes.moment import Moment
+from bot.wakes.moment import Moment, Wait
 from storage.files import textfiles
 
 CLIENT = "gemini"
-EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification", "SessionEnd")
 # A subagent's events look like the main agent's. They are recognised by coming between this tool's start and end.
 SUBAGENT_TOOL = "invoke_agent"
 
@@ -25,39 +23,63 @@ def setup(connection: Connection) -> Client:
     line, timeout = connection.hook_line(CLIENT), 1000 * entries.HOOK_SECONDS
     group = {"hooks": [{"type": "command", "name": NAME, "command": line, "timeout": timeout}]}
     wanted = dict.fromkeys(EVENTS, group) | {"BeforeTool": {"matcher": SUBAGENT_TOOL, **group}}
-    server = connection.server | {"trust": connection.approve or None}
+    server = connection.server(CLIENT) | {"trust": connection.approve or None}
 
     def edit(settings: Any) -> None:
         put(settings, "mcpServers", NAME, server, remove=connection.remove, defaults=("trust",))
         entries.put_hooks(settings, wanted, remove=connection.remove)
 
-    steps = [_("Start the agent in that folder, and trust the folder when it asks.")]
+    folder = f"{entries.user_folder('GEMINI_CLI_HOME', '.') if connection.is_for_user else '.'}/.gemini".removeprefix(
+        "./"
+    )
+    file = f"{folder}/settings.json"
     obstacles = [
-        Obstacle(hook_files.GEMINI, ("mcp", "excluded"), entries.names_us),
-        Obstacle(hook_files.GEMINI, ("mcp", "allowed"), lambda names: bool(names) and not entries.names_us(names)),
-        Obstacle(hook_files.GEMINI, ("hooksConfig", "enabled"), operator.not_),
-        Obstacle(hook_files.GEMINI, ("hooksConfig", "disabled"), entries.names_us),
+        Obstacle(file, ("mcp", "excluded"), entries.names_us),
+        Obstacle(file, ("mcp", "allowed"), lambda names: bool(names) and not entries.names_us(names)),
+        Obstacle(file, ("hooksConfig", "enabled"), operator.not_),
+        Obstacle(file, ("hooksConfig", "disabled"), entries.names_us),
     ]
-    return Client({hook_files.GEMINI: edit}, f".gemini/skills/{NAME}/SKILL.md", steps=steps, obstacles=obstacles)
+    steps = [entries.trust_step(connection)]
+    return Client({file: edit}, f"{folder}/skills/{NAME}/SKILL.md", file, steps=steps, obstacles=obstacles)
 
 
 def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
-    tool, source = text_of(event, "tool_name"), event.get("source")
+    tool, source = text_of(event, "tool_name"), text_of(event, "source")
     prompt = typed.words(text_of(event, "prompt"))  # Headless, Gemini puts other start hooks' output before it.
     moment = {
         # The brief waits for the first prompt, since Gemini drops a start hook's output after /clear and at a resume.
         # Headless, Gemini joins that output to the user's prompt, and a resume then drops the prompt too.
-        "SessionStart": None if source == "resume" else Moment("forgot", window, transcript),
+        "SessionStart": None if source == "resume" else Moment("forgot", window, transcript, source=source),
         "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
         "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
         "AfterTool": Moment("tool", window, transcript, text=tool, ends_subagent=tool == SUBAGENT_TOOL),
         "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
+        "Notification": _blocked(window, event),
         "SessionEnd": Moment("end", window, transcript),
     }.get(name)
     return (
         _with_snapshot(moment) if moment and moment.kind != "forgot" and os.path.isfile(moment.transcript) else moment
     )
+
+
+def _blocked(window: str, event: Event) -> Moment | None:
+    if event.get("notification_type") != "ToolPermission":
+        return None
+    details = event["details"] if isinstance(event.get("details"), dict) else {}
+    kind, request = text_of(details, "type"), moments.request_in(details) or text_of(event, "message")
+    wait = Wait("question" if kind == "ask_user" else "permission", kind, request, text_of(event, "transcript_path"))
+    return Moment("blocked", window, wait=wait)
+
+
+def opens_context(moment: Moment) -> bool:
+    """Return whether this is the first prompt, as the transcript shows. Without a transcript, the start must do."""
+    if not os.path.isfile(moment.transcript):
+        return moment.kind == "forgot"
+    answers = (
+        each for each, _following in moments.last_lines(moment.transcript, b'"gemini"') if each.get("type") == "gemini"
+    )
+    return moment.kind == "prompt" and next(answers, None) is None
 
 
 def _with_snapshot(moment: Moment) -> Moment:
@@ -79,4 +101,4 @@ def reply(name: str, moment: Moment, text: str) -> Event:
     return moments.context(name, text)
 
 
-PROTOCOL = moments.Protocol(read, reply)
+PROTOCOL = moments.Protocol(read, reply, opens_context=opens_context)

@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bot.wakes.moment import Moment
+from bot.wakes.moment import NO_ID, Moment
 from storage.files import textfiles
 
 Event = dict[str, Any]
@@ -20,6 +21,8 @@ class Protocol(NamedTuple):
     read: Callable[[str, Event], Moment | None]
     reply: Callable[[str, Moment, str], Event]
     silence: Callable[[str], Event | None] = lambda _name: None  # the answer when there is nothing to say
+    # Whether a moment can put the first words into a new context. A window that is nobody is told how to wake then.
+    opens_context: Callable[[Moment], bool] = lambda moment: moment.kind == "start" and not moment.is_resumed
 
 
 def text_of(event: Event, key: str) -> str:
@@ -28,7 +31,29 @@ def text_of(event: Event, key: str) -> str:
 
 
 def window_of(event: Event, key: str = "session_id") -> str:
-    return text_of(event, key)[:200] or "default"
+    return text_of(event, key)[:200] or NO_ID
+
+
+def folder_of(event: Event) -> str:
+    """Return the folder of an event's window. Cursor and Antigravity run the user's hooks in a folder of their own."""
+    roots = event.get("workspace_roots") or event.get("workspacePaths")
+    root = text_of({"root": roots[0]}, "root") if isinstance(roots, list) and roots else ""
+    folder = re.sub(r"^/(?=[A-Za-z]:)", "", root) or text_of(event, "cwd")  # Cursor writes C:/ as /C:/.
+    return folder if folder and "\0" not in folder else os.getcwd()
+
+
+def request_in(fields: object) -> str:
+    """Return what a tool's input asks of the person: its questions, or else its command, file or address."""
+    if not isinstance(fields, dict):
+        return ""
+    questions = fields.get("questions")
+    asked = (
+        [text_of(each, "question") for each in questions if isinstance(each, dict)]
+        if isinstance(questions, list)
+        else []
+    )
+    named = (text_of(fields, key) for key in ("command", "file_path", "filePath", "url", "prompt", "toolName", "title"))
+    return " ".join(asked) or next(filter(None, named), "")
 
 
 def context(name: str, text: str) -> Event:

@@ -11,19 +11,18 @@ from contextlib import suppress
 
 import psutil
 
-from bot.core import settings, typed
+from bot.core import processes, settings, typed
 from bot.core.errors import Refusal, explain
 from bot.core.i18n import _
-from bot.core.operations import Door, Needs
-from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
 from bot.core.text import one_line
 from bot.dings import timed
 from bot.doors import output
-from bot.doors.clients import hook, moments
-from bot.doors.grammar.commands import CommandLine
-from bot.people import identity, presence
-from bot.wakes import windows
+from bot.doors.clients import codex_terminals, hook, moments
+from bot.doors.clients.arrival import Entry
+from bot.people import presence
+from bot.wakes import window_personas, windows
+from bot.wakes.moment import Moment
 from storage import conversations, jobs
 from storage.conversations import Window
 from storage.errors import Busy
@@ -33,20 +32,18 @@ REWAKE = 2  # the exit status that wakes Claude Code
 CHECK_SECONDS, OPENING_SECONDS, QUEUE_SECONDS = 1, 20, 30
 
 
-async def run(line: CommandLine, client: str) -> int:
+async def run(entry: Entry) -> int:
     """Wait beside the window of the event on standard input, and return the exit status. A fault wakes nobody."""
     try:
         name, event = hook.read_event(None)
-        moment = hook.protocol_of(client).read(name, event)
-        processes = _codex_terminals(moments.text_of(event, "cwd")) if client == "codex" else _claude_process()
-        if moment is None or moment.attended is False or processes is None:  # A headless run would wait for us.
+        moment = hook.protocol_of(entry.client).read(name, event)
+        clients = _codex_terminals(moments.text_of(event, "cwd")) if entry.client == "codex" else _claude_process()
+        if moment is None or moment.attended is False or clients is None:  # A headless run would wait for us.
             return 0
         async with Tavern(settings.load()) as tavern:
-            async with tavern.read() as tx:
-                caller = await identity.identify(tx, Ticket(Door.HOOK, line.name, tx.settings.pinned_to), Needs.PERSONA)
-            if window := await _opened(tavern, caller.me.id, moment.window):
+            if window := await _opened(tavern, moment, entry.persona):
                 async with locks.holding(presence.waiter_lock(tavern.settings, window), 0.5):
-                    return await _wait(tavern, window, processes)
+                    return await _wait(tavern, window, clients)
     except Busy:
         pass  # The window already has a waiter.
     except Exception as error:
@@ -54,22 +51,22 @@ async def run(line: CommandLine, client: str) -> int:
     return 0
 
 
-async def _opened(tavern: Tavern, persona_id: int, name: str) -> Window | None:
+async def _opened(tavern: Tavern, moment: Moment, given: str | None) -> Window | None:
     """Return the window once it is open. The hook that opens it starts at the same moment as the waiter."""
     with suppress(TimeoutError):
         async with asyncio.timeout(OPENING_SECONDS):
             while True:
                 version = tavern.database.version()
                 async with tavern.read() as tx:
-                    window = await conversations.window(tx, persona_id, name)
+                    window = await window_personas.present(tx, moment, given)
                 if window and not window.ended_at:
                     return window if window.attended else None
                 await tavern.database.changed(version, OPENING_SECONDS)
     return None
 
 
-async def _wait(tavern: Tavern, window: Window, processes: list[psutil.Process]) -> int:
-    while all(map(_is_alive, processes)):
+async def _wait(tavern: Tavern, window: Window, clients: list[psutil.Process]) -> int:
+    while all(map(processes.is_alive, clients)):
         await timed.deliver_due(tavern)
         version = tavern.database.version()
         async with tavern.read() as tx:
@@ -97,8 +94,7 @@ def _nudge() -> str:
 
 async def _queue_to_codex(tavern: Tavern, window: Window) -> None:
     """Have Codex start a turn. A failure is kept for `doctor`, and ends the waiter."""
-    running = [each.exe() for each in psutil.Process().parents() if _is_codex(each)]
-    program = next(iter(running), None) or shutil.which("codex") or "codex"
+    program = running.exe() if (running := codex_terminals.above()) else shutil.which("codex") or "codex"
     pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     try:
         words = ("queue", "--thread", window.name, "--message", _nudge())
@@ -113,33 +109,9 @@ async def _queue_to_codex(tavern: Tavern, window: Window) -> None:
         raise Refusal("not_woken", problem) from error
 
 
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 def _claude_process() -> list[psutil.Process]:
     """Return Claude Code's process, which the waiter must not outlive. A killed Claude Code sends no SessionEnd."""
     return [psutil.Process(int(os.environ.get("CLAUDE_PID") or os.getppid()))]
-
-
-def _is_codex(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.name().lower() in ("codex", "codex.exe")
-    return False
-
-
-def _is_terminal(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return _is_codex(process) and not {"app-server", "exec", "queue"} & set(process.cmdline()[1:])
-    return False
-
-
-def _folder_of(process: psutil.Process) -> str | None:
-    with suppress(psutil.Error):
-        return os.path.normcase(os.path.realpath(process.cwd()))
-    return None
 
 
 def _codex_terminals(folder: str) -> list[psutil.Process] | None:
@@ -149,9 +121,7 @@ def _codex_terminals(folder: str) -> list[psutil.Process] | None:
     tells which terminal shows which window, so the waiter ends when any likely terminal closes. The next Stop hook
     starts a new waiter.
     """
-    above = [each for each in psutil.Process().parents() if _is_codex(each)]
-    if not above or _is_terminal(above[0]):
-        return above[:1] or [psutil.Process(os.getppid())]
-    terminals = [each for each in psutil.process_iter() if _is_terminal(each)]
-    here = [each for each in terminals if _folder_of(each) == os.path.normcase(os.path.realpath(folder))]
-    return here or terminals or None
+    codex = codex_terminals.above()
+    if not codex or codex_terminals.is_terminal(codex):
+        return [codex or psutil.Process(os.getppid())]
+    return codex_terminals.likely(folder) or None

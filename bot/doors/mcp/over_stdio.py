@@ -1,8 +1,9 @@
-"""MCP on standard input and output, for one persona or actor."""
+"""MCP on standard input and output, for one client."""
 
 import json
 import sys
 from contextlib import redirect_stdout
+from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -13,7 +14,8 @@ from bot.core.operations import Door
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
 from bot.doors import stdin
-from bot.doors.mcp import server
+from bot.doors.clients import agents
+from bot.doors.mcp import server, tools
 from bot.doors.mcp.server import Peer
 from storage.errors import Unreadable
 
@@ -53,9 +55,18 @@ class _Input(anyio.AsyncFile[str]):
         return "" if self.was_too_long else line.decode("utf-8", "replace")
 
 
-async def serve(tavern: Tavern, name: str) -> None:
+async def serve(tavern: Tavern, name: str | None, client: str | None = None) -> None:
+    """Serve as the calling window's persona. `name` is who speaks if no window is known."""
     peer = Peer(tavern, Ticket(Door.MCP, pinned_to=name))
-    mcp, output = server.build(lambda _context: peer, name), _Output(peer)
+
+    async def ticket_for(meta: dict[str, Any]) -> Ticket:
+        async with tavern.read() as tx:
+            return await agents.of_tool_call(tx, peer.ticket, client, meta)
+
+    peer.ticket_for = ticket_for
+    has_hooks = client not in (None, "opencode", "antigravity") and not name
+    instructions = tools.instructions_for_windows() if has_hooks else tools.instructions(None if client else name)
+    mcp, output = server.build(lambda _context: peer, instructions), _Output(peer)
     lines = _Input()
     with redirect_stdout(sys.stderr):  # A library's stray print would break the protocol.
         async with stdio_server(lines, output) as (incoming, outgoing):

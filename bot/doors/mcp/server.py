@@ -1,7 +1,7 @@
 """The MCP server, whichever transport carries it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -11,7 +11,7 @@ import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from bot.core.errors import Refusal
+from bot.core.errors import EXPECTED
 from bot.core.operations import NoData, Result
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
@@ -41,12 +41,16 @@ class Peer:
     unsent: dict[object, Answer] = field(default_factory=dict)  # by request id
     waits: Waits = field(default_factory=Waits)
     client: str = ""  # the name that the client gives itself
+    # Over stdio: finds the ticket of the window that makes a call, from the call's `_meta`.
+    ticket_for: Callable[[dict[str, Any]], Awaitable[Ticket]] | None = None
 
-    async def call(self, request_id: object, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    async def call(
+        self, request_id: object, tool: str, arguments: dict[str, Any], meta: dict[str, Any] | None = None
+    ) -> types.CallToolResult:
         """Run a tool, and keep an answer that holds news until the transport has sent it."""
         async with self.marking:
             pass  # A quick client's next call must not be given the same news again.
-        answer = await self._answer(request_id, tool, arguments)
+        answer = await self._answer(request_id, tool, arguments, meta or {})
         await missed_night.start_if_due(self.tavern)  # A server may run for many days.
         if answer.result.receipt:
             self.unsent[request_id] = answer
@@ -58,17 +62,18 @@ class Peer:
             content.append(await asyncio.to_thread(images.content, answer.result.image))
         return types.CallToolResult(content=content, is_error=not answer.result.ok)
 
-    async def _answer(self, request_id: object, tool: str, arguments: dict[str, Any]) -> Answer:
+    async def _answer(self, request_id: object, tool: str, arguments: dict[str, Any], meta: dict[str, Any]) -> Answer:
         try:
             line = tools.command_line(tool, arguments)
             if isinstance(line, Help):
                 return Answer(Result(line.text, NoData()))
             line.require_all()
-        except Refusal as refusal:
-            return Answer.of_error(refusal, json=isinstance(words := arguments.get("args"), list) and "--json" in words)
+            ticket = await self.ticket_for(meta) if self.ticket_for else self.ticket
+        except EXPECTED as error:
+            return Answer.of_error(error, json=isinstance(words := arguments.get("args"), list) and "--json" in words)
         waits.shorten(line, self.client)
         with self.waits.calling(request_id, line, self.client) as call:
-            answer = await dispatch.prepare_answer(self.tavern, Request.from_line(line, self.ticket))
+            answer = await dispatch.prepare_answer(self.tavern, Request.from_line(line, ticket))
         if call.is_in_doubt:
             answer.result.receipt = None
         return answer
@@ -86,8 +91,8 @@ class Peer:
                 await dispatch.mark_as_read(self.tavern, answer.result)
 
 
-def build(peer_of: Callable[[Any], Peer], name: str | None = None) -> Server[Any]:
-    """Make the server. `peer_of` finds the client from the context of a request, and `name` is its tavern name."""
+def build(peer_of: Callable[[Any], Peer], instructions: str | None = None) -> Server[Any]:
+    """Make the server. `peer_of` finds the client from the context of a request."""
     listed = types.ListToolsResult(tools=tools.definitions())
 
     async def list_tools(_context: Any, _parameters: Any) -> types.ListToolsResult:
@@ -96,12 +101,14 @@ def build(peer_of: Callable[[Any], Peer], name: str | None = None) -> Server[Any
     async def call_tool(context: Any, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         peer, hello = peer_of(context), context.session.client_params
         peer.client = hello.client_info.name if hello else peer.client
-        return await peer.call(context.request_id, parameters.name, parameters.arguments or {})
+        return await peer.call(
+            context.request_id, parameters.name, parameters.arguments or {}, dict(context.meta or {})
+        )
 
     return Server(
         "tavernkeep",
         version=version("tavernkeep"),
-        instructions=tools.instructions(name),
+        instructions=instructions or tools.instructions(None),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -39,13 +39,25 @@ def _annotations(name: str) -> types.ToolAnnotations:
 
 def instructions(name: str | None) -> str:
     """Return what a client puts into its system prompt, where it outlives a compaction."""
-    who = _("You are {name} in the tavern.", name=name) if name else _("You have a persona in the tavern.")
+    who = (
+        _("You are {name} in the tavern, unless your brief says otherwise.", name=name)
+        if name
+        else _("You have a persona in the tavern.")
+    )
     routine = _(
         "At the start, and after every compaction, call `wake` unless your brief is already in your context: it has "
         "your own letter to yourself, and who waits for you. Before you finish, call `sleep` with a letter. A command "
         "with no tool of its name, such as `ding reply`, goes through `tavern`, never through a shell."
     )
     return sentences(who, routine)
+
+
+def instructions_for_windows() -> str:
+    """Return the instructions where hooks bring the brief. They name no persona, since a window can change its own."""
+    return _(
+        "Use these tools, never a shell, if you have a tavern brief: it says who you are. Then call `sleep` with a "
+        "letter before you finish. A command with no tool of its name, such as `ding reply`, goes through `tavern`."
+    )
 
 
 def definitions() -> list[types.Tool]:

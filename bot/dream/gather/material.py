@@ -111,9 +111,10 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
         dropped = [each.text for each in await dreams.candidates(tx, persona.id) if each.state == "dropped"]
         on_offer = [each.text for each in await dreams.candidates_on_offer(tx, persona.id, tx.stamp)]
         registered = await conversations.transcripts(tx, persona.id)
+        times_away = await conversations.times_away(tx, persona.id)
     await asyncio.to_thread(sources.from_notes, folder, gathered)
     logs = await asyncio.to_thread(workspace.session_logs, folder, registered)
-    await asyncio.to_thread(transcripts.gather, logs, gathered, owner)
+    await asyncio.to_thread(transcripts.gather, logs, gathered, owner, times_away)
     core = await asyncio.to_thread(writes.examine_disk, folder)
     return Material(
         persona=persona,

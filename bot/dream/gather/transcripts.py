@@ -19,13 +19,14 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from bot.core import dates, markdown, typed
+from bot.core import clock, dates, markdown, typed
 from bot.core.errors import explain
 from bot.core.i18n import _
 from bot.dream.gather.sources import Gathered
 from bot.dream.language import statements
 from storage.files import textfiles
 
+Spans = list[tuple[str, str]]
 LONGEST_LINE = 2 * textfiles.MEGABYTE  # Longer ones are pictures and tool output.
 LONGEST_TURN = 8000  # Longer ones are pasted documents.
 NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary")
@@ -47,15 +48,17 @@ WRAPPING = re.compile(
 )
 
 
-def gather(files: list[Path], gathered: Gathered, owner: str) -> None:
+def gather(files: list[Path], gathered: Gathered, owner: str, times_away: dict[str, Spans]) -> None:
+    """Gather the logs' new turns. `times_away` has, by log, the times in which its window was somebody else."""
+    away = {Path(path): spans for path, spans in times_away.items()}
     for file in files:
         try:
-            _gather_file(file, gathered, owner)
+            _gather_file(file, gathered, owner, away.get(file, []))
         except OSError as error:
             gathered.skipped.append(f"{file.name}: {explain(error).message}")
 
 
-def _gather_file(file: Path, gathered: Gathered, owner: str) -> None:
+def _gather_file(file: Path, gathered: Gathered, owner: str, away: Spans) -> None:
     key, facts = f"log:{file}", file.stat()
     start = int(gathered.before.get(key, 0))
     start = start if start <= facts.st_size else 0
@@ -74,7 +77,8 @@ def _gather_file(file: Path, gathered: Gathered, owner: str) -> None:
             message = _message(event)
             if message and message.get("role") in ("user", "assistant") and (text := _turn(message)):
                 when = _time(message, event) or datetime.fromtimestamp(facts.st_mtime, UTC)
-                turns[when.astimezone(gathered.zone).date(), message["role"]].append(text)
+                if not any(since <= clock.stamp(when) < until for since, until in away):
+                    turns[when.astimezone(gathered.zone).date(), message["role"]].append(text)
     if end != start:
         gathered.progress[key] = str(end)
     if broken:

@@ -70,7 +70,7 @@ async def test_a_dry_run_shows_the_change_and_writes_nothing(project, connect):
 async def test_connect_adds_the_skill_and_the_server(t, client, project):
     command(t.home, "connect", client, "--as", "ridge", "--dir", project)
     connected = contents(project)
-    assert any(name.endswith("tavernkeep/SKILL.md") and "You are ridge" in text for name, text in connected.items())
+    assert any(name.endswith("tavernkeep/SKILL.md") and "ridge" not in text for name, text in connected.items())
     settings = connected[next(iter(THEIRS[client]))]
     settings = tomllib.loads(settings) if client == "codex" else commented_json.loads(settings)
     server = settings[{"codex": "mcp_servers", "opencode": "mcp"}.get(client, "mcpServers")]["tavernkeep"]

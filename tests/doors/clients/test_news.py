@@ -87,10 +87,9 @@ async def test_the_window_in_which_the_user_goes_on_talking_becomes_the_main_one
     assert "MENTION" not in await wait_over_mcp(t)
 
 
-async def test_a_headless_run_beside_a_window_starts_no_wake(t, started, monkeypatch):
+async def test_a_headless_run_beside_a_window_starts_no_wake(t, started):
     hook = await started("claude-code")
-    monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
-    assert "You are ridge" in hook("SessionStart", "two", source="startup")
+    assert "You are ridge" in hook("SessionStart", "two", source="startup", env={"CLAUDE_CODE_SESSION_ATTENDED": "0"})
     assert (await t("who"))["personas"][0]["checked_in"]
 
 
@@ -159,11 +158,11 @@ async def test_with_nothing_to_say_the_hook_loads_next_to_nothing(t, started):
 async def test_the_quick_look_misses_nothing(t, started, cause):
     hook = await started("claude-code")
     hook("UserPromptSubmit", prompt="work")
-    assert quiet_hooks.if_quiet(str(t.home), "ridge", "one") is not None
+    assert quiet_hooks.if_quiet(str(t.home), "one") is not None
     await t(cause) if " " in cause else hook(cause, trigger="auto")
-    assert quiet_hooks.if_quiet(str(t.home), "ridge", "one") is None
+    assert quiet_hooks.if_quiet(str(t.home), "one") is None
     assert hook("PostToolUse")
-    assert quiet_hooks.if_quiet(str(t.home), "ridge", "one") is not None
+    assert quiet_hooks.if_quiet(str(t.home), "one") is not None
 
 
 async def test_a_todo_and_a_timed_ding_come_through_the_hooks(t, started):

@@ -84,5 +84,7 @@ async def test_an_agents_usual_slips_are_forgiven_or_explained(t, tool, argument
 
 
 def test_the_server_says_who_the_agent_is_and_which_tools_only_read():
-    assert "You are ridge" in server.build(None, "ridge").create_initialization_options().instructions
+    assert (
+        "You are ridge" in server.build(None, tools.instructions("ridge")).create_initialization_options().instructions
+    )
     assert [tool.name for tool in tools.definitions() if tool.annotations.read_only_hint] == ["recall"]

@@ -88,7 +88,7 @@ LOGS = {
 @pytest.mark.parametrize("client", LOGS)
 async def test_each_clients_log_gives_what_was_typed_and_none_of_its_notes(t, tmp_path, client):
     (log := tmp_path / "log.jsonl").write_text("".join(json.dumps(line) + "\n" for line in LOGS[client]))
-    t.sql("INSERT INTO transcripts VALUES (1, ?)", str(log))
+    t.sql("INSERT INTO transcripts (persona_id, path) VALUES (1, ?)", str(log))
     assert [each["text"] for each in (await t("dream begin --as ridge"))["sources"]] == [INVOICES]
     await t("dream run --force --as ridge")
     assert "send invoices on Fridays" in t.memory_text()

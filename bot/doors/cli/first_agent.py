@@ -1,0 +1,151 @@
+"""The second half of `init`: a first persona, and the coding agents to connect."""
+
+import asyncio
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from bot import calls
+from bot.core.errors import EXPECTED, Refusal, UsageError, explain
+from bot.core.i18n import _, listed
+from bot.core.operations import WITH_OWN_WINDOWS, Door
+from bot.core.runner import Ticket
+from bot.core.settings import Settings
+from bot.core.tavern import Tavern, Tx
+from bot.core.text import one_line
+from bot.doors import output, stdin
+from bot.doors.cli import setup
+from bot.doors.clients import connect
+from bot.doors.clients.entries import Connection
+from bot.people import names
+from storage import clients, people
+from storage.errors import NoTavern
+
+Answer = TypeVar("Answer")
+PROGRAMS = {"claude-code": "claude"}  # where a client's command differs from its name
+NONE = ("none", "no", "n", "-", "無", "无")
+
+
+class FirstAgent(NamedTuple):
+    """What `init` has set up."""
+
+    persona: str | None
+    connected: list[str]
+    lines: list[str]
+    warnings: list[str]
+
+
+def clients_in(answer: str) -> list[str]:
+    spelt = {PROGRAMS.get(name, name): name for name in connect.CLIENTS} | {name: name for name in connect.CLIENTS}
+    words = [
+        word
+        for word in re.split(r"[\s,，、]+", re.sub(r" (code|cli)\b", "", answer.lower()))
+        if word not in ("", *NONE)
+    ]
+    if unknown := [word for word in words if word not in spelt]:
+        known = listed(connect.CLIENTS)
+        raise UsageError(
+            _("There is no client {name}. The clients are: {known}.", name=one_line(unknown[0]), known=known)
+        )
+    return list(dict.fromkeys(spelt[word] for word in words))
+
+
+def persona_in(answer: str) -> str:
+    if answer and answer.lower() not in NONE:
+        names.check_legal(answer, spaces=False)
+        return answer
+    return ""
+
+
+def _asked(question: str, suggestion: str, parse: Callable[[str], Answer]) -> Answer:
+    """Ask a question. Only a person at a terminal gets the suggestion, and is asked again after a wrong answer."""
+    while True:
+        try:
+            return parse(setup.ask(question, suggestion if stdin.is_terminal() else ""))
+        except Refusal as refusal:
+            if not stdin.is_terminal():
+                raise
+            output.say(refusal.message, sys.stderr)
+
+
+def _in_use(home: Path) -> list[str]:
+    """Return the clients that have settings in the user's home, and whose windows can be woken by a greeting."""
+    connection = Connection("", home, is_for_user=True)
+    files = {name: connect.CLIENTS[name](connection).edits for name in WITH_OWN_WINDOWS}
+    return [name for name, each in files.items() if any((Path.home() / file).exists() for file in each)]
+
+
+async def _what_there_is(found: Settings) -> tuple[bool, bool]:
+    """Return whether the tavern has an agent's persona, and whether it has a connected client."""
+    with suppress(NoTavern):
+        async with Tavern(found) as tavern, tavern.read() as tx:
+            return bool(await _agents_personas(tx)), bool(await clients.connected(tx))
+    return False, False
+
+
+def interview(found: Settings, persona: str, client_names: str) -> tuple[str, list[str]]:
+    """Return the persona to add and the clients to connect. Ask only for what was not given, and the tavern lacks."""
+    has_persona, has_client = asyncio.run(_what_there_is(found))
+    name, chosen = persona_in(persona), clients_in(client_names)
+    if not (persona or has_persona):
+        name = _asked(_("A name for your first agent's persona (or none)"), "basecamp", persona_in)
+    if not (client_names or has_client):
+        question = _("Clients to connect, of {known} (or none)", known=", ".join(connect.CLIENTS))
+        chosen = _asked(question, " ".join(_in_use(found.home)), clients_in)
+    return name, chosen
+
+
+async def _agents_personas(tx: Tx) -> list[str]:
+    found = [each for each in await people.personas(tx) if not each.retired_at]
+    return [each.name for each in found if not (await people.actor(tx, each.actor_id)).human]
+
+
+async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> FirstAgent:
+    """Add the persona and connect the clients. A step that fails becomes a warning, and holds up no other."""
+    lines, warnings, connected = [], [], []
+    try:
+        lines += await _add(tavern, persona, client_names) if persona else []
+    except Refusal as refusal:
+        warnings.append(refusal.message)
+    async with tavern.read() as tx:
+        known = await _agents_personas(tx)
+    name = persona if persona in known else next(iter(known), None)
+    for client in client_names:
+        connection = Connection("", tavern.settings.home, is_for_user=True, example=name or "NAME")
+        try:
+            result = await connect.connect_user(tavern, client, connection, dry_run=False)
+        except EXPECTED as error:
+            warnings.append(explain(error).message)
+            continue
+        connected.append(client)
+        lines.append(_("{client} is connected for every folder. What is left for you:", client=client))
+        lines += [f"{number}. {step}" for number, step in enumerate(result.data["steps"], 1)]
+    if not name:
+        lines.append(
+            _(
+                "Next: `tavernkeep actor add NAME` adds an agent, and `tavernkeep persona add NAME --actor ACTOR` its persona."
+            )
+        )
+    elif persona and not connected:
+        lines.append(_("Next: `tavernkeep connect claude-code --user` connects a coding agent."))
+    return FirstAgent(name, connected, lines, warnings)
+
+
+async def _add(tavern: Tavern, persona: str, client_names: list[str]) -> list[str]:
+    """Add a persona, under an actor that is named after its first client."""
+    wanted = next((PROGRAMS.get(name, name) for name in client_names), "agent")
+    async with tavern.read() as tx:
+        if persona in await _agents_personas(tx):
+            return []
+        await names.check_new(tx, persona, spaces=False)
+        wanted = f"{wanted}-actor" if wanted.casefold() == persona.casefold() else wanted
+        holder = await names.lookup(tx, wanted)
+        is_there = holder and not holder.persona and not holder.actor.human
+        actor = wanted if is_there else await names.unused(tx, wanted)
+    if not is_there:
+        await calls.call(tavern, Ticket(Door.CLI), "actor add", name=actor)
+    await calls.call(tavern, Ticket(Door.CLI), "persona add", name=persona, actor=actor)
+    return [_("Added {name}, a persona of {actor}.", name=persona, actor=actor)]
