@@ -5,12 +5,9 @@ before any slow import. Clients' settings name this module, so it never moves.
 """
 
 import binascii
-import json
 import os
 import sys
 from itertools import pairwise
-
-from storage import quiet_hooks
 
 TOOL_EVENTS = ("PostToolUse", "AfterTool", "postToolUse")
 LARGEST_EVENT = 64_000_000  # An event may hold a tool's whole result.
@@ -19,11 +16,17 @@ LARGEST_EVENT = 64_000_000  # An event may hold a tool's whole result.
 def unpacked(words: list[str]) -> list[str]:
     """Return the options, decoding --packed. `connect` packs options that a shell would need quotes for."""
     if len(words) == 2 and words[0] == "--packed":
+        import json
+
         return list(json.loads(binascii.a2b_base64(words[1].replace("-", "+").replace("_", "/") + "==")))
     return words
 
 
 def _is_quiet(options: dict[str, str], data: bytes) -> bool:
+    import json  # A hook that has no part to bring needs neither.
+
+    from storage import quiet_hooks
+
     event = json.loads(data)
     is_between_tools = event.get("invocationNum") or event.get("hook_event_name") in TOOL_EVENTS
     if event.get("agent_id"):  # A subagent gets no news, but its permission prompt holds up the window.
@@ -52,6 +55,25 @@ def _may_be_compacted(event: dict[str, str], searched: str) -> bool:
 def main() -> int:
     words, data = unpacked(sys.argv[1:]), sys.stdin.buffer.read(LARGEST_EVENT + 1)
     options = dict(pairwise(words))
+    if "--part" not in options and "--parts" not in options:
+        return _answer(words, options, data)
+    from contextlib import suppress
+
+    from bot import hook_parts
+
+    if "--part" in options:
+        with suppress(OSError):
+            hook_parts.bring(options, data)
+        return 0
+    place = words.index("--parts")
+    try:
+        return _answer(words[:place] + words[place + 2 :], options, data)
+    finally:
+        with suppress(OSError):
+            hook_parts.signal(options, data)
+
+
+def _answer(words: list[str], options: dict[str, str], data: bytes) -> int:
     try:
         if "--listen" not in words and _is_quiet(options, data):
             sys.stdout.write("{}\n" if options.get("--client") in ("cursor", "antigravity") else "")

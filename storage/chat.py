@@ -185,18 +185,32 @@ async def count_unread_mentions(db: Transaction, reader: Speaker) -> int:
     return await db.number(sql, *reader.key, cursor(reader))
 
 
-async def unread_orders(db: Transaction, reader: Speaker) -> list[Message]:
-    """Return the owner's messages that the reader has not read, newest first.
+async def unread_orders(db: Transaction, reader: Speaker) -> list[tuple[Message, bool]]:
+    """Return the owner's messages that the reader has not read, newest first, each with whether it mentions the reader.
 
     Messages that mention only others are left out, and so are messages that the reader has replied to.
     """
-    sql = f"""{SELECT} WHERE {LIVE} AND m.seq > ?3 AND a.role = 'owner' AND m.persona_id IS NULL AND (
-            m.seq IN (SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3)
-            OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
+    mine = "SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3"
+    sql = f"""{SELECT} WHERE {LIVE} AND m.seq > ?3 AND a.role = 'owner' AND m.persona_id IS NULL
+        AND (m.seq IN ({mine}) OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
         AND m.seq NOT IN (SELECT reply_to FROM messages
             WHERE room = 'tavern' AND seq > ?3 AND persona_id = ?2 AND reply_to IS NOT NULL AND NOT stand_in)
         ORDER BY m.seq DESC"""
-    return await db.all(Message, sql, *reader.key, cursor(reader))
+    values = (*reader.key, cursor(reader))
+    found, mentioning = await db.all(Message, sql, *values), set(await db.column(mine, *values))
+    return [(each, each.seq in mentioning) for each in found]
+
+
+async def dealings(db: Transaction, reader: Speaker, count: int) -> list[Message]:
+    """Return the persona's last messages, the messages that they reply to, and its last mentions, the newest first."""
+    sql = f"""WITH own AS (SELECT seq, reply_to FROM messages WHERE room = 'tavern' AND persona_id = ?2
+            ORDER BY seq DESC LIMIT ?3),
+        named AS (SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND direct
+            ORDER BY seq DESC LIMIT ?3)
+        {SELECT} WHERE m.room = 'tavern' AND NOT m.deleted
+            AND m.seq IN (SELECT seq FROM own UNION SELECT reply_to FROM own UNION SELECT seq FROM named)
+        ORDER BY m.seq DESC"""
+    return await db.all(Message, sql, *reader.key, count)
 
 
 async def seq_before_last(db: Transaction, count: int, reader: Speaker | None = None) -> int:

@@ -56,6 +56,7 @@ class Window:
     scope: Scope = "project"
     folder: str = ""
     process: int | None = None
+    briefed_at: str | None = None  # when a hook last gave it the brief
 
     @property
     def times_away(self) -> list[tuple[str, str]]:
@@ -107,6 +108,7 @@ class WindowChanges(TypedDict, total=False):
     scope: Scope
     folder: str
     process: int | None
+    briefed_at: str
 
 
 async def get(db: Transaction, persona_id: int, name: str) -> Conversation | None:
@@ -212,6 +214,15 @@ async def take_back_news(db: Transaction, persona_id: int) -> None:
     marks = f"SELECT kind, ref FROM window_news WHERE {unconfirmed}"
     await db.run(f"DELETE FROM announced WHERE persona_id = ?1 AND (kind, ref) IN ({marks})", persona_id)
     await db.run(f"UPDATE window_news SET state = 'taken back' WHERE {unconfirmed}", persona_id)
+
+
+async def give_back_news(db: Transaction, window: Window) -> None:
+    """Make the news that a window was told new again."""
+    marks = "SELECT kind, ref FROM window_news WHERE window_id = ?2 AND state = 'told'"
+    await db.run(
+        f"DELETE FROM announced WHERE persona_id = ?1 AND (kind, ref) IN ({marks})", window.persona_id, window.id
+    )
+    await db.run("DELETE FROM window_news WHERE window_id = ? AND state = 'told'", window.id)
 
 
 async def has_unconfirmed_news(db: Transaction, persona_id: int) -> bool:

@@ -106,6 +106,13 @@ async def sent(db: Transaction, sender: Speaker) -> list[Ding]:
     return await db.all(Ding, f"{SELECT} WHERE {FROM_SPEAKER} ORDER BY d.id", *sender.key)
 
 
+async def dealings(db: Transaction, persona_id: int, count: int) -> list[tuple[str, int | None]]:
+    """Return the time and the other persona of a persona's last dings, sent or received."""
+    sql = """SELECT at, iif(to_id = ?1, persona_id, to_id) FROM dings WHERE ?1 IN (to_id, persona_id)
+        ORDER BY id DESC LIMIT ?2"""
+    return [(at, other) for at, other in await db.run(sql, persona_id, count)]
+
+
 async def new_replies(db: Transaction, sender: Speaker) -> list[Ding]:
     sql = f"""{SELECT} WHERE {FROM_SPEAKER} AND reply IS NOT NULL AND d.id NOT IN (
         SELECT ref FROM announced WHERE actor_id = ? AND persona_id = ? AND kind = 'reply') ORDER BY d.id"""

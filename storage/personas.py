@@ -41,7 +41,7 @@ COLUMNS = {
     "dream_candidates": ("persona_id",),
 }
 # The tables derived from the source's own memory folder. Their rows mean nothing for the target, and are deleted.
-DERIVED = ("memory_audits", "conversations", "dream_offers")
+DERIVED = ("memory_audits", "conversations", "dream_offers", "brief_parts")
 PREPARE = (
     # In these statements, ?1 is the source persona and ?2 the target.
     # The source's dreams stay readable, but must not be applied to the target's memory or count as its progress.

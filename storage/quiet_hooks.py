@@ -1,11 +1,13 @@
-"""A quick check, between two tool calls, of whether anything waits for a window.
+"""What the quick hooks need: whether anything waits for a window, and the parts of its brief.
 
-This runs after every tool call of an agent, so it loads nothing but sqlite3. A false alarm is harmless, since the full
-hook then decides. But the check must never report quiet while something waits.
+The check runs after every tool call of an agent, so it loads nothing but sqlite3. A false alarm is harmless, since the
+full hook then decides. But the check must never report quiet while something waits.
 """
 
 import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 UNTOLD = """NOT EXISTS (SELECT 1 FROM announced s
         WHERE s.actor_id = p.actor_id AND s.persona_id = p.id AND s.kind = '{kind}' AND s.ref = {ref})
@@ -17,6 +19,8 @@ OWNERS_MENTION = f"""SELECT 1 FROM mentions t CROSS JOIN messages m ON m.room = 
         AND {UNTOLD.format(kind="message", ref="t.seq")}"""
 WINDOWS = "FROM windows w JOIN personas p ON p.id = w.persona_id WHERE w.name = ? AND w.left_at IS NULL"
 QUIET = f"""SELECT w.transcript_mark {WINDOWS}
+        AND NOT EXISTS (SELECT 1 FROM brief_parts
+            WHERE persona_id = p.id AND reader = w.name AND by_hook AND sent_by IS NULL)
         AND NOT EXISTS (SELECT 1 FROM blocks WHERE window_id = w.id)
         AND w.ended_at IS NULL AND NOT w.idle AND NOT w.owes_brief
         AND w.deferral != 'put off' AND w.seen_at > strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-10 minutes')
@@ -28,6 +32,8 @@ QUIET = f"""SELECT w.transcript_mark {WINDOWS}
             WHERE to_persona_id = p.id AND due_at <= strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
         AND NOT EXISTS ({OWNERS_MENTION} AND t.seq > p.read_seq)
         AND NOT EXISTS ({OWNERS_MENTION} AND t.edit_number > 0 AND t.edit_number > p.read_edit)"""
+PART = """by_hook AND reader = ?1
+    AND persona_id IN (SELECT persona_id FROM windows WHERE name = ?1 AND left_at IS NULL AND ended_at IS NULL)"""
 NOBODY = "nobody"
 
 
@@ -36,16 +42,53 @@ def if_quiet(home: str, window: str) -> str | None:
 
     For a window that has no persona, return NOBODY.
     """
-    path = os.path.join(home, "tavern.db")
-    if not os.path.isfile(path):
+    if not os.path.isfile(os.path.join(home, "tavern.db")):
         return None
     try:
-        connection = sqlite3.connect(path, timeout=1)
-        try:
+        with _connected(home) as connection:
             count = connection.execute(f"SELECT count(*) {WINDOWS}", (window,)).fetchone()[0]
             quiet = connection.execute(QUIET, (window,)).fetchall() if count else []
-        finally:
-            connection.close()
     except (sqlite3.Error, UnicodeError):  # The full hook upgrades the database, or says what is wrong.
         return None
     return NOBODY if not count else quiet[0][0] if len(quiet) == count else None
+
+
+def _connected(home: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(os.path.join(home, "tavern.db"), timeout=1))
+
+
+def _part_value(home: str, column: str, condition: str, *values: object) -> int | None:
+    try:
+        with _connected(home) as connection:
+            row = connection.execute(
+                f"SELECT {column} FROM brief_parts WHERE {PART} AND {condition}", values
+            ).fetchone()
+    except (sqlite3.Error, UnicodeError):  # The parts stay due, and the full hook says what is wrong.
+        return None
+    return row[0] if row else None
+
+
+def has_sent_first_part(home: str, window: str, process: int) -> bool:
+    return bool(_part_value(home, "1", "number = 1 AND sent_by = ?2", window, process))
+
+
+def part_is_due(home: str, window: str, number: int) -> bool:
+    return bool(_part_value(home, "1", "number = ?2 AND sent_by IS NULL", window, number))
+
+
+def sender_of_part(home: str, window: str, number: int) -> int | None:
+    return _part_value(home, "sent_by", "number = ?2", window, number)
+
+
+@contextmanager
+def sending_part(home: str, window: str, number: int, process: int) -> Iterator[str]:
+    """Yield a part that is due, or nothing. It counts as sent only if the block ends well."""
+    sql = f"UPDATE brief_parts SET sent_by = ?3 WHERE {PART} AND number = ?2 AND sent_by IS NULL RETURNING text, ending"
+    with _connected(home) as connection:
+        connection.execute("PRAGMA synchronous = NORMAL")  # A power cut ends the window too.
+        with connection:
+            try:
+                rows = connection.execute(sql, (window, number, process)).fetchall()
+            except sqlite3.Error:
+                rows = []
+            yield "\n\n".join(filter(None, rows[0])) if rows else ""

@@ -72,6 +72,14 @@ async def reopen(db: Transaction, wake: Wake) -> None:
     await db.update("wakes", wake.id, ended_at=None, revision=None)
 
 
+async def cancel(db: Transaction, wake: Wake) -> None:
+    """Remove a wake in which nothing was written, and reopen the wake that its start had ended."""
+    if not await db.value("SELECT 1 FROM writings WHERE persona_id = ? AND wake = ?", wake.persona_id, wake.number):
+        await db.run("DELETE FROM wakes WHERE id = ?", wake.id)
+        if (before := await latest(db, wake.persona_id)) and before.ended_at == wake.started_at:
+            await reopen(db, before)
+
+
 async def get(db: Transaction, persona_id: int, number: int) -> Wake | None:
     return await db.one(Wake, "SELECT * FROM wakes WHERE persona_id = ? AND number = ?", persona_id, number)
 

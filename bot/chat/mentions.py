@@ -10,6 +10,7 @@ from bot.core.tavern import Tx
 from bot.core.text import did_you_mean, fold_name, goes_on, is_word_character, nearest
 from bot.people.names import ACCOUNT, EVERYBODY, legal_form, retired
 from storage import people
+from storage.chat import Message
 from storage.people import Name, Speaker
 
 UNKNOWN = re.compile(r"\w[\w-]{0,63}")
@@ -120,3 +121,18 @@ def _warn(tx: Tx, text: str, names: dict[str, Name], found: list[str], unknown: 
 
 def _key(name: Name) -> tuple[int, int]:
     return name.actor_id, name.persona_id or 0
+
+
+def is_to_nobody(message: Message, known: set[str]) -> bool:
+    """Return whether a message is to nobody in particular: no reply, no @name, and no known name at its start.
+
+    `known` has the tavern's folded names. A name that nobody has still means somebody, such as a bot of the server's.
+    """
+    is_addressed = opens_with(message, known) or any(parse(message.text, known))
+    return not is_addressed and message.reply_to is None and "<@" not in message.text
+
+
+def opens_with(message: Message, names: set[str]) -> bool:
+    """Return whether a message starts with one of these folded names, as people address each other without an @."""
+    start = fold_name(message.text[:200])
+    return any(_is_at(start, 0, name) for name in names)

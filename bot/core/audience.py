@@ -68,22 +68,25 @@ def of_core_lines(lines: Sequence[str]) -> list[Audience]:
     line it covers the next entry, and after a blank line the rest of the section. A closing mark ends a range.
     """
     covered = set(_between_marks(lines))
-    blocks = list(_blocks(lines))
-    levels = [_heading_level(lines, block) for block in blocks]
-    for index, block in enumerate(blocks):
+    found = list(blocks(lines))
+    levels = [heading_level(lines, block) for block in found]
+    for index, block in enumerate(found):
         if any(ANY_MARK.search(lines[number]) for number in block):
-            first, last = _reach(lines, blocks, levels, index)
-            covered.update(range(blocks[first].start, blocks[last].stop))
+            first, last = _reach(lines, found, levels, index)
+            covered.update(range(found[first].start, found[last].stop))
     # A link names a topic file and says what it holds, and a topic file is the persona's own.
-    covered.update(n for block in blocks if any(LINK_TO_MEMORY.search(lines[n]) for n in block) for n in block)
+    covered.update(n for block in found if any(LINK_TO_MEMORY.search(lines[n]) for n in block) for n in block)
     return [Audience.PERSONA if number in covered else Audience.EVERYBODY for number in range(len(lines))]
 
 
-def public_part(text: str) -> str:
-    """Return what everybody may see of a core memory file. HTML comments are not for readers, so all are removed."""
+def public_part(text: str, keeps: re.Pattern[str] | None = None) -> str:
+    """Return what everybody may see of a core memory file.
+
+    HTML comments are not for readers, so all are removed, except for those that `keeps` matches.
+    """
     lines = text.splitlines()
     kept = (line for line, audience in zip(lines, of_core_lines(lines), strict=True) if Viewer.PUBLIC.may_see(audience))
-    return COMMENT.sub("", "\n".join(kept)).strip()
+    return COMMENT.sub(lambda found: found[0] if keeps and keeps.fullmatch(found[0]) else "", "\n".join(kept)).strip()
 
 
 def _is_lone_mark(line: str) -> bool:
@@ -100,7 +103,7 @@ def _between_marks(lines: Sequence[str]) -> Iterator[int]:
             opened = None
 
 
-def _blocks(lines: Sequence[str]) -> Iterator[range]:
+def blocks(lines: Sequence[str]) -> Iterator[range]:
     """Yield the headings, lone marks and entries. An entry has its wrapped lines, and what is indented under it."""
     inside_code = {number for fence in markdown.fences(lines) for number in fence.lines[1:]}
     start, last = None, 0
@@ -122,7 +125,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _heading_level(lines: Sequence[str], block: range) -> int:
+def heading_level(lines: Sequence[str], block: range) -> int:
     """Return the level of a heading, or 0 for any other block."""
     if found := HEADING.match(lines[block.start]):
         return len(found[1])

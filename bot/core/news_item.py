@@ -26,6 +26,7 @@ class NewsItem:
     size: int  # the characters that its writer wrote, for paging
     authors: Sequence[tuple[int, int | None]]  # each one's actor and persona, for `wait --from`
     at: str | None = None  # An item older than a window is in that window's brief, and does not wake the window.
+    is_private: bool = False
     has_guests_words: bool = False
     is_urgent: bool = False  # An urgent item is told between tool calls, and keeps the agent from stopping.
 

@@ -65,10 +65,10 @@ class Agent(NamedTuple):
     """The coding agent that makes a call, in a client that `connect` has set up."""
 
     client: str
-    persona: str | None  # of its window
+    persona: str | None  # of its window; None if the window is nobody
     window: str | None = None  # None if the client does not say, or its hooks do not run
     is_in_shell: bool = False
-    is_nobody: bool = False  # its window has no persona yet. Unlike an agent outside any project, it can name none.
+    can_be_greeted: bool = False  # its hooks run here, so a greeting would give the window a persona
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The processes of coding agents. A client that gives its tools no id for their window is known by its process."""
 
+import os
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -42,6 +43,21 @@ def ancestors() -> list[int]:
     with suppress(psutil.Error):
         return [each.pid for each in psutil.Process().parents()]
     return []
+
+
+def programs_above() -> list[str]:
+    """Return the name of each ancestor's program, the nearest ancestor first."""
+    with suppress(psutil.Error):
+        return [_program_of(each) for each in psutil.Process().parents()]
+    return []
+
+
+def _program_of(process: psutil.Process) -> str:
+    """Return a process's program, or for Node the package or script that it runs."""
+    program, *rest = words_of(process) or [""]
+    is_node = os.path.basename(program).lower() in ("node", "node.exe")
+    script = next((word for word in rest if not word.startswith("-")), "") if is_node else ""
+    return (script.rpartition("node_modules")[2] or os.path.basename(program)).lower()
 
 
 def is_alive(process: psutil.Process) -> bool:

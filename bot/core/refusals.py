@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.core.errors import Refusal, UsageError
 from bot.core.i18n import _, listed, sentences
-from bot.core.operations import WITH_OWN_WINDOWS, Agent
+from bot.core.operations import Agent
 from bot.core.text import did_you_mean, one_line
 
 
@@ -31,11 +31,13 @@ def agent_is_no_person(agent: Agent) -> Refusal:
 
 
 def window_is_nobody(agent: Agent) -> Refusal:
-    return Refusal("no_persona", sentences(how_to_wake(agent.client), _own_terminal(agent)))
+    return Refusal(
+        "no_persona", sentences(how_to_wake(agent.client, can_be_greeted=agent.can_be_greeted), _own_terminal(agent))
+    )
 
 
-def how_to_wake(client: str) -> str:
-    if client in WITH_OWN_WINDOWS:
+def how_to_wake(client: str, *, can_be_greeted: bool) -> str:
+    if can_be_greeted:
         return _("This window has no persona. Only the user can wake one, with a prompt such as `good morning NAME`.")
     return _(
         "This window has no persona. The owner can set one: `tavernkeep connect {client} --as NAME --dir DIR`.",

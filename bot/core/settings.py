@@ -112,7 +112,7 @@ class Settings(BaseSettings):
     strict: bool = False
     dialogue_rounds: int = Field(default=2, ge=2, le=3)
     letters_dir: Path | None = None
-    brief_budget: int = Field(default=9000, ge=2000, le=1_000_000)
+    brief_budget: int = Field(default=45_000, ge=2000, le=1_000_000)
     dream_cron: str = "0 3 * * *"
     dream_min_sessions: Tokens = 1
     dream_model: str | None = Field(default=None, pattern=r"^[\w-]+:.+")

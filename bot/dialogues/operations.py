@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from bot.briefs import past_selves
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.operations import Caller, Group, Needs, Result, Role, Text, declare_family, operation
@@ -9,7 +10,6 @@ from bot.core.tavern import Tavern, Tx
 from bot.core.text import neutralise
 from bot.dialogues import dialogues
 from bot.dialogues.dialogues import DialogueData
-from bot.letters import past_selves
 from bot.memory import entries
 from bot.minds import calls, choice, exchange
 from bot.minds.exchange import MindRequest

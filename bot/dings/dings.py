@@ -232,6 +232,7 @@ async def news(tx: Tx, reader: Speaker) -> list[NewsItem]:
             size=len(ding.text),
             authors=[(ding.actor_id, ding.persona_id)],
             at=ding.at,
+            is_private=bool(ding.private),
             has_guests_words=ding.sender_role == "guest",
             is_urgent=True,
         )
@@ -246,6 +247,7 @@ async def news(tx: Tx, reader: Speaker) -> list[NewsItem]:
             data=data(ding),
             size=len(ding.reply or ""),
             authors=[(ding.to_actor_id, ding.to_id)],
+            is_private=bool(ding.private),
             has_guests_words=ding.recipient_role == "guest",
         )
         for ding in await dings.new_replies(tx, reader)

@@ -17,7 +17,8 @@ from bot.dream import cycle
 from bot.dream.outcome import Dreamt
 from bot.dream.output import report
 from bot.dream.output.report import Report
-from bot.memory import writes
+from bot.memory import audit, writes
+from bot.wakes import brief
 from storage import dreams, people
 from storage.files import locks
 from storage.people import Persona
@@ -85,6 +86,7 @@ async def _try(tavern: Tavern, persona: Persona, dream: Callable[[Persona], Awai
     if dreamt.status == "dreamed":
         with suppress(*EXPECTED):  # The dream stands even if packing fails, and `doctor` finds a damaged history.
             await asyncio.to_thread(writes.folder_of(tavern.settings, persona).history.pack)
+    await _audit(tavern, persona)
     return dreamt
 
 
@@ -122,6 +124,7 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) ->
             whole.cards.append(report.card(dreamt, viewer))
         elif dreamt.status != "failed" and not untold:
             whole.lines.append(await report.skip_line(tx, dreamt, night, viewer))
+        whole.lines += await _outgrown(tx, dreamt)
         await report.add_sizes(tx, whole, dreamt)
     whole.lines[:0] = _failure_lines(results, viewer)
     if idle and (whole.cards or whole.lines):
@@ -159,6 +162,16 @@ async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_agai
     return await report.publish(tx, whole) if has_news else None
 
 
+async def _audit(tavern: Tavern, persona: Persona) -> None:
+    """Bring the persona's audit up to date, since the report measures its core memory by that."""
+    with suppress(*EXPECTED):  # `doctor` says what is wrong with the folder.
+        await audit.refresh(tavern, persona)
+
+
+async def _outgrown(tx: Tx, dreamt: Dreamt) -> list[str]:
+    return [f"⚠️ {text}"] if (text := await brief.outgrown(tx, dreamt.persona)) else []
+
+
 async def _mark_told(tx: Tx, persona: Persona) -> None:
     for dream in await dreams.unreported(tx, persona.id):
         await dreams.change(tx, dream, reported=True)
@@ -169,13 +182,16 @@ async def tell_one(tavern: Tavern, dreamt: Dreamt, night: str) -> Report:
 
     A skip or a preview is told only to the caller.
     """
+    await _audit(tavern, dreamt.persona)
     async with tavern.write() as tx:
         if dreamt.status == "skipped":
-            return Report(night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN)])
+            return Report(
+                night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN), *await _outgrown(tx, dreamt)]
+            )
         if dreamt.dream_id in [dream.id for dream in await dreams.unreported(tx, dreamt.persona.id)]:
             async with report.in_public(tx) as viewer:
-                public = Report(night, [report.card(dreamt, viewer)])
+                public = Report(night, [report.card(dreamt, viewer)], await _outgrown(tx, dreamt))
             await report.add_sizes(tx, public, dreamt)
             await report.publish(tx, public)
             await _mark_told(tx, dreamt.persona)
-    return Report(night, [report.card(dreamt, Viewer.OWN)])
+        return Report(night, [report.card(dreamt, Viewer.OWN)], await _outgrown(tx, dreamt))

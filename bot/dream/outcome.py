@@ -68,7 +68,7 @@ def work_out(
     guards = Guards(material)
     outcome = _planned(guards, dreamer, plan, shown) if plan else _built_in(guards, dreamer)
     index_upkeep.add_missing(guards.draft, material.core_allowance)
-    for edit in index_upkeep.edits(guards.draft):
+    for edit in index_upkeep.edits(guards.draft, material.owner):
         guards.attempt(edit)
     guards.draft.lift_other_marks()
     outcome.reflection = reflection.without_secrets(outcome.reflection)

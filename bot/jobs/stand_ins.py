@@ -9,6 +9,7 @@ import logging
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from bot.briefs import composing
 from bot.chat import messages
 from bot.core import audience, clock, secrets
 from bot.core.audience import Viewer
@@ -19,7 +20,7 @@ from bot.core.tavern import Tavern, Tx
 from bot.core.text import neutralise, one_line, quote
 from bot.dream import origins
 from bot.dream.edits import document
-from bot.memory import audit, layout, writes
+from bot.memory import audit, writes
 from bot.minds import calls, choice, exchange
 from bot.minds.exchange import MindRequest
 from bot.people import presence
@@ -116,7 +117,7 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
 
 
 async def _public_memory(tavern: Tavern, persona: Persona) -> str:
-    """Return the public part of the core memory that is in force."""
+    """Return the stand-in's brief: the public part of the core memory that is in force."""
     revision = (await audit.refresh(tavern, persona)).revision
     core, _rendered = await asyncio.to_thread(audit.read_core, writes.folder_of(tavern.settings, persona), revision)
     async with tavern.read() as tx:
@@ -128,7 +129,11 @@ async def _public_memory(tavern: Tavern, persona: Persona) -> str:
         return f"{line} {audience.MARK}" if document.bare(line) in private else line
 
     files = [replace(file, body="\n".join(map(marked, file.body.splitlines()))) for file in core.files]
-    return secrets.without_secrets(layout.render_public(files))
+    async with tavern.read() as tx:
+        public = await composing.core_chapters(tx, files, unmarked_only=True)
+        return secrets.without_secrets(
+            composing.fitted(public.binding + public.rest, composing.budget_for_a_mind(tx)).text
+        )
 
 
 def is_silence(text: str) -> bool:

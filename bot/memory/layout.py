@@ -1,7 +1,8 @@
 """What each file in a memory folder is, what makes the core valid, and how it reads in a prompt."""
 
+import re
 from dataclasses import dataclass, field
-from html import escape
+from html import escape, unescape
 
 from bot.core import audience
 from bot.core.audience import Viewer
@@ -14,6 +15,8 @@ from storage.files import front_matter, textfiles
 INDEX, LESSONS = "MEMORY.md", "LEARN.md"
 PLAIN_CORE = (INDEX, LESSONS, "SOUL.md", "USER.md", "IDENTITY.md")  # core without front matter
 IDENTITY_FIRST = ("persona.md", "SOUL.md", "IDENTITY.md", "human.md", "USER.md")
+PEOPLE = "memory/people"  # a file for each colleague, with the persona's own view of that colleague
+RENDERED_FILE = re.compile(r'^<memory-file path="([^"]*)"[^\n]*>\n(.*?)\n</memory-file>$', re.MULTILINE | re.DOTALL)
 INDEX_LINES = 200
 CORE_FILE_BYTES = 25 * 1024
 CORE_CHARACTERS = 65_536
@@ -140,7 +143,10 @@ def _block(file: CoreFile) -> str:
     return f'<memory-file path="{escape(file.path)}"{described}>\n{neutralise(file.body)}\n</memory-file>'
 
 
-def render_public(files: list[CoreFile]) -> str:
-    """Render the public parts of the core files."""
-    public = [CoreFile(file.path, "", audience.public_part(file.body)) for file in files]
-    return "\n".join(["<core-memory>", *(_block(file) for file in public if file.body), "</core-memory>"])
+def files_in(rendered: str) -> list[CoreFile]:
+    """Return the files of a rendered core, without their descriptions. An audit keeps the core in that form."""
+    return [CoreFile(unescape(path), "", body) for path, body in RENDERED_FILE.findall(rendered)]
+
+
+def without_header(text: str) -> str:
+    return (front_matter.split(text) or ({}, text))[1].strip()

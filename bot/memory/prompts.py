@@ -6,15 +6,12 @@ compiled text byte for byte, and changes to memory reach it as reminders.
 
 import difflib
 import json
-import re
-from html import unescape
-from pathlib import Path
 
 from bot.core import hints
 from bot.core.i18n import _, listed
 from bot.core.printed import command
 from bot.core.tavern import Tx
-from bot.core.text import neutralise, one_line
+from bot.core.text import neutralise
 from bot.memory import writes
 from storage import conversations
 from storage.conversations import Conversation
@@ -30,11 +27,11 @@ def compile_prompt(raw: str, core: str) -> str:
 
 
 async def conversation(
-    tx: Tx, audit: Audit, name: str, raw: str | None, *, recompile: bool = False
+    tx: Tx, audit: Audit, name: str, raw: str | None, *, recompile: bool = False, memory: str | None = None
 ) -> tuple[Conversation, bool]:
     """Return the conversation with its prompt, and whether the prompt came from the cache.
 
-    If `raw` is None, the conversation's stored raw prompt is used.
+    If `raw` is None, the conversation's stored raw prompt is used. In a new prompt, `memory` replaces core memory.
     """
     known = await conversations.get(tx, audit.persona_id, name)
     if known and known.compiled and raw in (None, known.raw_prompt) and not recompile:
@@ -42,7 +39,7 @@ async def conversation(
     raw = raw if raw is not None else known.raw_prompt if known else ""
     columns: conversations.Prompt = {
         "raw_prompt": raw,
-        "compiled": compile_prompt(raw, audit.core),
+        "compiled": compile_prompt(raw, memory or audit.core),
         "revision": audit.revision,
         "compiled_at": tx.stamp,
         "known_core": audit.core,
@@ -96,17 +93,3 @@ def _update(old: str, new: str, largest: int | None, folder: str) -> str:
         if len(body) > largest:
             body = body[:largest] + "\n… " + _("(the rest: {command})", command=command("prompt --fresh"))
     return f"<system-reminder>\n<memory_update>\n{lead}\n{body}\n</memory_update>\n</system-reminder>"
-
-
-def core_excerpt(core: str, limit: int, folder: Path) -> str:
-    """Return the start of core memory, which is identity, and the names of the files that were left out."""
-    if len(core) <= limit:
-        return core
-    starts = {
-        found.start(): unescape(found[1]) for found in re.finditer('^<memory-file path="([^"]*)"', core, re.MULTILINE)
-    }
-    cut = limit - 500
-    first_cut = max((start for start in starts if start < cut), default=0)
-    paths = listed(path for start, path in starts.items() if start >= first_cut)
-    rest = neutralise(_("Read the rest in {folder}: {paths}", folder=folder, paths=one_line(paths, 300)))
-    return f"{core[:cut]}…\n</memory-file>\n</core-memory>\n{rest}"

@@ -11,7 +11,7 @@ from bot.core.i18n import N_, _
 from bot.core.operations import Caller, Group, Needs, Result, Text, declare_family, operation
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import neutralise
-from bot.memory import audit, prompts, writes
+from bot.memory import audit, layout, prompts, writes
 from bot.triggers import firing
 from bot.triggers.firing import Firing
 from storage import conversations, memory
@@ -53,6 +53,21 @@ async def audit_memory(tavern: Tavern, caller: Caller) -> list[str]:
                 raise
         return [explain(error).message]
     return []
+
+
+async def audit_for_brief(tavern: Tavern, caller: Caller) -> list[str]:
+    """Audit the newest revision, and return warnings. One names the edits on disk that the brief will lack."""
+    folder = writes.folder_of(tavern.settings, caller.me)
+    warnings = await audit_memory(tavern, caller)
+    async with tavern.read() as tx:
+        in_force = {file.path: file.body for file in layout.files_in((await audited(tx, caller.me)).core)}
+    on_disk = [] if warnings else (await asyncio.to_thread(writes.examine_disk, folder)).files
+    if not (edited := [file.path for file in on_disk if in_force.get(file.path) != neutralise(file.body)]):
+        return warnings
+    if not folder.adopted:
+        return [prompts.commit_advice(edited)]
+    await writes.save(tavern, caller.me, _("Save the workspace at a wake"))  # as at the end of each turn
+    return await audit_memory(tavern, caller)
 
 
 async def _drop_stale_nag(tavern: Tavern, persona: Persona) -> None:

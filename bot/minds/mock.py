@@ -12,7 +12,6 @@ from storage.files import front_matter
 IDENTITY = "persona.md"
 REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
 UPDATE = re.compile(r"<memory_update>(.*?)</memory_update>", re.DOTALL)
-CORE = re.compile(r"<core-memory>.*</core-memory>", re.DOTALL)
 SETTING = re.compile(r"(?:[设設]定|set)\s*[:：]\s*(\S.*)", re.IGNORECASE | re.DOTALL)
 ENDING = re.compile(
     r"(?:回答末尾[总總]是加上|always end with) *(\S.*?)(?: \(\d{4}-\d\d-\d\d\).*| *<!--.*)?$", re.I | re.M
@@ -45,7 +44,7 @@ def _last_words(history: Sequence[Utterance]) -> tuple[str, Sequence[Utterance]]
 
 def _memory(request: MindRequest) -> str:
     updates = [found for each in request.history if each["role"] == "user" for found in UPDATE.findall(each["content"])]
-    return "".join(CORE.findall(updates[-1] if updates else request.system))
+    return updates[-1] if updates else request.system
 
 
 def _call(name: str, **arguments: Any) -> MindReply:

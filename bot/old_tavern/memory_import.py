@@ -10,6 +10,7 @@ from bot.core.text import fold_name
 from bot.memory import entries, layout, writes
 from bot.old_tavern.old_names import Names
 from bot.old_tavern.old_topics import OldTopic
+from bot.old_tavern.old_tree import text_of
 from storage import memory, old_tavern
 from storage.errors import Unreadable
 from storage.files import front_matter
@@ -20,6 +21,7 @@ from storage.people import Persona
 
 IDENTITY = "persona.md"
 WHOLE_CONSTITUTION, OLDER_IDENTITY = "memory/archive/constitution.md", "memory/archive/identity.md"
+ROLE = "memory/archive/role.md"
 IDENTITY_BYTES = layout.CORE_FILE_BYTES - 1000  # The front matter and a pointer need the rest.
 MOST_NAMES = 100
 
@@ -126,7 +128,7 @@ async def _add_topic(files: _Files, topic: OldTopic) -> bool:
 
 
 async def _add_identity(files: _Files) -> bool:
-    """Fill persona.md from the constitution, or from the older identity text if there is no constitution.
+    """Fill persona.md from the constitution, or else from the older identity text, or else from the registry's role.
 
     Return whether the text is new since the last import.
     """
@@ -140,7 +142,11 @@ async def _add_identity(files: _Files) -> bool:
         replaced = older
     whole, archive = (constitution, WHOLE_CONSTITUTION) if constitution else (older, OLDER_IDENTITY)
     full = front_matter.parse(constitution)[1] if constitution else older
-    text, source = _fitted(full, archive), "constitution" if constitution else "identity"
+    source = "constitution" if constitution else "identity"
+    if not (full or await files.seen("constitution") or await files.seen("identity")):
+        whole = full = _role(files)
+        archive, source = ROLE, "role"
+    text = _fitted(full, archive)
     if persona.id in files.names.new:
         await entries.seed(files.tx, persona, text)
     if not text or await files.seen(source) == fingerprint(whole):
@@ -157,6 +163,13 @@ async def _add_identity(files: _Files) -> bool:
         )
         files.names.notes.append(_(message, name=persona.name, path=path))
     return True
+
+
+def _role(files: _Files) -> str:
+    roles = (
+        text_of(record, "layer_role").strip() for name, record in files.names.old.personas.items() if files.is_for(name)
+    )
+    return next((f"{_('I am {name}.', name=files.persona.name)}\n\n{role}" for role in roles if role), "")
 
 
 def _fitted(text: str, archive: str) -> str:

@@ -1,12 +1,14 @@
-"""Reading what becomes memory: constitutions, fragments, relationships, portraits and room notes."""
+"""Reading what becomes memory: constitutions, fragments, relationships, portraits, sketches and room notes."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from bot.core import dates
 from bot.core.i18n import _
+from bot.core.markdown import with_fences_closed
 from bot.core.text import one_line
-from bot.memory import layout
+from bot.memory import entries, layout
 from bot.old_tavern.old_records import room_of, skipping, whole_number
 from bot.old_tavern.old_tree import OldFile, Skip, Tree
 from storage.files import front_matter, memory_folder
@@ -65,7 +67,36 @@ def read(tree: Tree, folders: dict[str, str]) -> list[OldTopic]:
             path = f"{folder}/{_name(file.parts['rest'].partition('/')[0])}.md"
             path = spellings.setdefault((persona, memory_folder.caseless(path)), path)
             groups[persona, path][file.parts["rest"]] = file, _text(tree, file)
-    return [_topic(persona, path, parts) for (persona, path), parts in groups.items() if parts]
+    return [_topic(persona, path, parts) for (persona, path), parts in groups.items() if parts] + _views(tree, folders)
+
+
+def _views(tree: Tree, folders: dict[str, str]) -> list[OldTopic]:
+    """Return each persona's view of each colleague: its sketches of that colleague, the oldest first."""
+    groups: dict[tuple[str, str], dict[str, tuple[OldFile, str]]] = defaultdict(dict)
+    for persona, file in _by_persona(tree, "sketch", folders):
+        with skipping(tree, file.path):
+            groups[persona, memory_folder.caseless(_name(file.parts["about"]))][file.name] = (
+                file,
+                _sketch(file, _text(tree, file)),
+            )
+    found = []
+    for (persona, _key), sketches in groups.items():
+        if files := [sketches[name][0] for name in sorted(sketches)]:
+            name, text = _name(files[-1].parts["about"]), "\n\n".join(sketches[each.name][1] for each in files)
+            found.append(OldTopic(persona, f"{layout.PEOPLE}/{name}.md", f"# {name}\n\n{text}\n", files))
+    return found
+
+
+def _sketch(file: OldFile, text: str) -> str:
+    """Return a sketch as a list item, so that its own headings and its private mark stay inside it."""
+    header, body = front_matter.parse(text)
+    lines = body.splitlines()
+    lines = lines[1:] if lines and lines[0].startswith("# ") else lines  # The title only repeats the names.
+    body = with_fences_closed("\n".join(lines).strip())
+    headline = " ".join(header.get("headline", "").split())
+    day = dates.find_day(header.get("at", "")) or dates.find_day(file.name)
+    opening = " ".join(filter(None, [f"({day})" if day else "", "" if headline in body else headline]))
+    return entries.bullet(f"{opening}\n{body}")
 
 
 def _name(wanted: str) -> str:

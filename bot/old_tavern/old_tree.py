@@ -44,6 +44,7 @@ KINDS = {
         "boxes": rf"{LETTERS}/_keys_open\.md",
         "constitution": rf"{LETTERS}/_constitution\.md",
         "derived": rf"{LETTERS}/(?:fragments/_root_index\.md|relationship/[^/]+/_target\.txt)",
+        "sketch": rf"{LETTERS}/sketchbook/(?:[^/]*_)?about_(?P<about>[^/]+)\.md",
         "topic": rf"{LETTERS}/(?P<shelf>{'|'.join(TOPIC_SHELVES)})/(?P<rest>.+)\.md",
         "letter": rf"{LETTERS}/(?:(?P<shelf>wakes|rests)/)?[^/]+\.md",
         "digest": rf"{LETTERS}/longterm/(?P<shelf>forest/)?[^/]+\.md",
@@ -198,6 +199,7 @@ def _prefix(root: Path) -> str:
         "dialogues",
         "_keys_open.md",
         "_constitution.md",
+        "sketchbook",
         *TOPIC_SHELVES,
     } or any(map(letter_files.is_letter_name, children))
     return f"ChatTavern/baton/letters/{root.name}/" if is_one_persona else "ChatTavern/baton/letters/"

@@ -57,6 +57,17 @@ async def add_actor(
     return actor
 
 
+async def agents_personas(tx: Tx) -> list[str]:
+    """Return the names of the personas that are not retired, and belong to no person."""
+    found = [each for each in await people.personas(tx) if not each.retired_at]
+    return [each.name for each in found if not (await people.actor(tx, each.actor_id)).human]
+
+
+async def folded_names(tx: Tx, actor: Actor) -> list[str]:
+    """Return the actor's own name and its aliases, folded."""
+    return [each.folded for each in await people.names(tx) if each.actor_id == actor.id and not each.persona_id]
+
+
 async def add_alias(tx: Tx, actor: Actor, alias: str) -> None:
     await names.check_new(tx, alias, spaces=True)
     await people.add_name(tx, Name(fold_name(alias), alias, actor.id, None))

@@ -13,7 +13,7 @@ from storage.people import Actor, Speaker
 
 async def identify(tx: Tx, ticket: Ticket, needs: Needs) -> Caller:
     """Return the caller that a ticket stands for, refusing a name that its account may not use."""
-    if ticket.agent and ticket.agent.is_nobody:
+    if ticket.agent and ticket.agent.persona is None:
         is_owners = ticket.agent.is_in_shell and ticket.name is None and needs is Needs.NOBODY
         raise (refusals.agent_is_no_person if is_owners else refusals.window_is_nobody)(ticket.agent)
     pinned = await names.find(tx, ticket.pinned_to) if ticket.pinned_to else None

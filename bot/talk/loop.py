@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
+from bot.briefs.past_selves import PastSelf
 from bot.core.errors import EXPECTED, Refusal, explain
 from bot.core.i18n import _
 from bot.core.tavern import Tavern
 from bot.core.text import neutralise
-from bot.letters.past_selves import PastSelf
 from bot.memory import audit, prompts
 from bot.minds import calls
 from bot.minds.choice import Mind

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import TypedDict
 
+from bot.briefs import past_selves
 from bot.core import limits, refusals
 from bot.core.errors import UsageError
 from bot.core.i18n import N_, _
 from bot.core.operations import Caller, Door, Group, Needs, Result, Role, Text, operation
 from bot.core.tavern import Tavern
 from bot.core.text import neutralise, one_line
-from bot.letters import past_selves
 from bot.memory import prompts, turns
 from bot.minds import choice
 from bot.minds.choice import Mind

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from bot import calls
+from bot.briefs import past_selves
+from bot.briefs.past_selves import PastSelf
 from bot.core.errors import Refusal
 from bot.core.i18n import _, listed
 from bot.core.operations import Door
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
 from bot.core.text import one_line
-from bot.letters import past_selves
-from bot.letters.past_selves import PastSelf
 from bot.minds.exchange import Tool, ToolCall
 from storage.people import Persona
 

@@ -15,10 +15,12 @@ from bot.minds import calls, exchange
 from bot.minds.exchange import MindRequest, Utterance
 from bot.talk import loop
 from bot.talk.loop import Talk
+from bot.wakes import brief
 from storage import conversations
 from storage.errors import Busy
 from storage.files import locks, textfiles
 
+FOR_A_MIND = brief.Reading(guests=False, can_act=False)
 SYSTEM = N_(
     "You are {name}. Below is your memory: who you are, and what you know. It is yours to keep up. When you learn "
     "something that should last, or are asked to change, write it down with your tools before you answer. Use recall "
@@ -89,7 +91,9 @@ async def _say(talk: Talk, caller: Caller, text: str, raw: str | None) -> None:
         if raw is None and not (known and known.compiled):
             raw = _(SYSTEM, name=caller.name)
         found = await turns.audited(tx, caller.me)
-        cached, _was_cached = await prompts.conversation(tx, found, name, raw, recompile=is_afresh)
+        is_new = is_afresh or not (known and known.compiled) or raw not in (None, known.raw_prompt)
+        told = (await brief.compose(tx, caller, caller.me, FOR_A_MIND)).text if is_new else None
+        cached, _was_cached = await prompts.conversation(tx, found, name, raw, recompile=is_afresh, memory=told)
         if is_afresh or not await talk.transcript.history(tx):
             await conversations.change(tx, cached, greeted=False)
         reminders = await prompts.take_reminders(tx, caller, caller.me, cached, found)

@@ -16,6 +16,7 @@ from bot.memory import audit, writes
 from bot.minds import budget
 from bot.people import accounts
 from bot.upkeep import backup, hook_files
+from bot.wakes import brief
 from storage import backups, clients, health, jobs, letters, memory, people, tokens
 from storage.db import outbox
 from storage.errors import BadDatabase, StorageError
@@ -262,3 +263,5 @@ async def _memory(tavern: Tavern, persona: Persona, pending: list[Write], found:
     except EXPECTED as error:
         problems = [_finding(error)]
     found.problems += [f"{persona.name}: {each}" for each in problems]
+    async with tavern.read() as tx:
+        found.problems += filter(None, [await brief.outgrown(tx, persona)])

@@ -1,118 +1,163 @@
 """The brief: what a persona needs on waking, within a budget, with nothing cut silently."""
 
-import asyncio
-import sys
 from dataclasses import dataclass
+from datetime import timedelta
 
 from bot import lessons, news, todos
-from bot.chat import reading
-from bot.core import audience, clock, hints
+from bot.briefs import composing
+from bot.briefs.budget import Chapter, Section, Tier
+from bot.briefs.composing import Brief, CoreChapters
+from bot.briefs.letter_chapters import Letterbox
+from bot.chat import mentions, reading
+from bot.core import clock, hints
 from bot.core.i18n import _, in_quotes, sentences
 from bot.core.news_item import NewsItem
 from bot.core.printed import command
 from bot.core.tavern import Tx
 from bot.core.text import one_line, quote
 from bot.dings import dings
-from bot.letters import digests, letters
+from bot.letters import digests
 from bot.memory import layout, writes
-from bot.memory.layout import CoreFile
 from bot.people import accounts
-from bot.wakes.budget import Chapter, Section, share
-from storage import chat, dreams, minds, people, wakes
+from bot.wakes import colleagues
+from storage import chat, dreams, memory, minds, people, wakes
 from storage import dings as stored_dings
 from storage import lessons as stored_lessons
-from storage import letters as stored_letters
 from storage import todos as stored_todos
-from storage.chat import Mark
+from storage.chat import Mark, Message
 from storage.people import Persona, Speaker
 
 SHORT_EXCERPT = 300
 MOST_CANDIDATES = 12
 TODO_EXCERPT = 200
-IDENTITY_FILES = ("persona.md", "SOUL.md", "IDENTITY.md")
+ORDER_TO_NOBODY_LASTS = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Brief:
-    """A persona's brief, with the news that it shows whole."""
+class Reading:
+    """What the reader of a brief may see, and has use for."""
 
-    wake: int
-    text: str
-    shown: list[Mark]
+    guests: bool = True  # False for a brief that comes unasked
+    summary: bool = True  # False in a context that was just compacted, and so holds its client's summary
+    unmarked_only: bool = False  # In Discord, nothing that is marked private.
+    can_act: bool = True  # False for a mind, whose tools cannot answer news or check in
 
 
-async def compose(
-    tx: Tx,
-    speaker: Speaker,
-    persona: Persona,
-    budget: int,
-    *,
-    guests: bool = True,
-    summary: bool = True,
-    core: bool = True,
-) -> Brief:
-    """Compose the persona's brief, cutting its chapters to fit `budget` characters.
+async def compose(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> Brief:
+    """Compose the persona's brief, from the core memory that is in force. What binds the persona comes first."""
+    budget = tx.settings.brief_budget if how.can_act else composing.budget_for_a_mind(tx)
+    core, chapters = await _chapters(tx, speaker, persona, how)
+    brief = composing.fitted(chapters, budget)
+    if not how.can_act:
+        return brief
+    chores = [_condense()] if composing.is_outgrown(core, budget) else []
+    waiting = await news.outstanding(tx, speaker, guests=how.guests)
+    return composing.fitted(chapters + await _closing(tx, persona, waiting, chores), budget)
 
-    Without `summary` it leaves out the automatic baton, since a context that was just compacted already holds that
-    summary. Without `core` it leaves out the parts from core memory, for a context that gets core memory anyway.
-    """
-    wake = await wakes.number(tx, persona.id)
-    waiting = await news.outstanding(tx, speaker, guests=guests)
-    files = (await asyncio.to_thread(writes.examine_disk, writes.folder_of(tx.settings, persona))).files if core else []
+
+async def _chapters(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> tuple[CoreChapters, list[Chapter]]:
+    waiting = await news.outstanding(tx, speaker, guests=how.guests)
+    audit = await memory.audit(tx, persona.id)
+    core = await composing.core_chapters(
+        tx, layout.files_in(audit.core if audit else ""), unmarked_only=how.unmarked_only
+    )
+    letterbox = Letterbox(tx, persona, unmarked_only=how.unmarked_only)
     title = _(
         "# You are {name}\nActor {actor} · wake {wake} · balance {balance}",
         name=persona.name,
         actor=speaker.actor.name,
-        wake=wake,
+        wake=await wakes.number(tx, persona.id),
         balance=speaker.actor.balance,
     )
-    chapters = [
-        Chapter([Section(title)]),
-        _identity(persona, files),
-        await _orders(tx, speaker, guests=guests),
-        _waiting(waiting),
+    return core, [
+        Chapter("title", [Section(title)]),
+        *core.binding,
+        await _orders(tx, speaker, guests=how.guests),
+        _waiting(waiting, unmarked_only=how.unmarked_only),
         await _unread(tx, speaker),
         await _stand_in(tx, speaker),
         *await _todos(tx, speaker, waiting),
-        await _letter(tx, persona),
-        *(Chapter([each], weight=3) for each in await _batons(tx, persona, summary=summary)),
-        await _mistakes(tx, persona, files),
-        *(Chapter([each], weight=1) for each in await _digests(tx, persona)),
-        Chapter(await _candidates(tx, persona), weight=2),
-        *(Chapter([each], weight=1 if each.command else 0) for each in await _upkeep(tx, persona)),
-        Chapter([await _next_steps(tx, persona, waiting)]),
+        await letterbox.letter(),
+        *await letterbox.batons(summary=how.summary),
+        *core.rest,
+        await _mistakes(tx, persona),
+        *await letterbox.digests(),
+        await letterbox.earlier_letters(),
+        *await colleagues.chapters(tx, speaker, persona, unmarked_only=how.unmarked_only),
     ]
-    chapters = [chapter for chapter in chapters if chapter.sections]
-    share(chapters, budget)
-    shown = [section.mark for chapter in chapters for section in chapter.shown_whole if section.mark]
-    return Brief(wake, "\n\n".join(chapter.text for chapter in chapters), shown)
 
 
-def _identity(persona: Persona, files: list[CoreFile]) -> Chapter:
-    blank = ("", _("I am {name}.", name=persona.name))
-    found = [file for file in files if file.path in IDENTITY_FILES and file.body.strip() not in blank]
-    return Chapter(
-        [Section(file.body.strip(), command("memory show {path}", path=file.path)) for file in found[:1]], weight=1
+async def _closing(tx: Tx, persona: Persona, waiting: list[NewsItem], chores: list[str]) -> list[Chapter]:
+    return [
+        Chapter("candidates", await _candidates(tx, persona), tier=Tier.PAST),
+        *await _upkeep(tx, persona, chores),
+        Chapter("next", [await _next_steps(tx, persona, waiting)]),
+    ]
+
+
+async def outgrown(tx: Tx, persona: Persona) -> str | None:
+    """Return a sentence for the owner if the persona's core memory no longer arrives whole."""
+    audit, budget = await memory.audit(tx, persona.id), tx.settings.brief_budget
+    if audit is None or len(audit.core) <= budget / 2:
+        return None
+    core, chapters = await _chapters(tx, await people.speaker(tx, persona.actor_id, persona.id), persona, Reading())
+    composing.fitted(chapters + await _closing(tx, persona, [], []), budget)
+    message = _(
+        "{name}'s core memory has outgrown its brief: {size:,} characters, where the whole brief has {budget:,}. Its "
+        "brief asks it to condense that memory.",
+        name=persona.name,
+        size=sum(chapter.characters for chapter in core.binding + core.rest),
+        budget=budget,
+    )
+    return message if composing.is_outgrown(core, budget) else None
+
+
+def _condense() -> str:
+    return _(
+        "Your core memory has outgrown this brief. Condense it, or move old entries into topic files, with {step}.",
+        step=hints.step("memory write PATH TEXT"),
     )
 
 
 async def _orders(tx: Tx, speaker: Speaker, *, guests: bool) -> Chapter:
-    """Return what the owner has said to the persona, or to nobody in particular, since the persona last read."""
-    told = await chat.announced(tx, speaker, reading.MESSAGE.name)
-    sections = []
-    for each in await reading.with_fires(tx, await chat.unread_orders(tx, speaker)):
+    """Return what the owner has said to the persona since it last read, and within a day to nobody in particular."""
+    told, sections = await chat.announced(tx, speaker, reading.MESSAGE.name), []
+    for each in await reading.with_fires(tx, await _open_orders(tx, speaker)):
         seq, text = each.message.seq, (each if guests else each.without_guests()).describe(tx)
         text += "\n" + _("(You were shown this before, and may have done it.)") if seq in told else ""
         sections.append(Section(text, reading.showing(seq), mark=reading.MESSAGE.mark(seq)))
-    heading = "## " + _("Unread from {name}, newest first", name=(await accounts.owner(tx)).name)
     return Chapter(
-        sections, heading, weight=4, excerpt=sys.maxsize, whole_list=command("read --catch-up"), first_call=2 / 3
+        "orders", sections, "## " + _("Unread from {name}, newest first", name=(await accounts.owner(tx)).name)
     )
 
 
-def _waiting(items: list[NewsItem]) -> Chapter:
-    sections = [Section(item.text, item.command, mark=item.mark) for item in items]
-    return Chapter(sections, "## " + _("Waiting for you"), weight=4, excerpt=SHORT_EXCERPT)
+async def _open_orders(tx: Tx, speaker: Speaker) -> list[Message]:
+    if not (unread := await chat.unread_orders(tx, speaker)):
+        return []
+    names, since = await people.names(tx), clock.stamp(tx.now - ORDER_TO_NOBODY_LASTS)
+    known = {each.folded for each in names}
+    mine = {
+        each.folded
+        for each in names
+        if each.actor_id == speaker.actor.id and each.persona_id in (None, speaker.persona_id)
+    }
+    return [
+        message
+        for message, mentions_me in unread
+        if mentions_me
+        or mentions.opens_with(message, mine)
+        or (message.at > since and mentions.is_to_nobody(message, known))
+    ]
+
+
+def _waiting(items: list[NewsItem], *, unmarked_only: bool) -> Chapter:
+    sections = [
+        Section("🔒 " + _("A private ding: {command}", command=item.command))
+        if unmarked_only and item.is_private
+        else Section(item.text, item.command, mark=item.mark)
+        for item in items
+    ]
+    return Chapter("news", sections, "## " + _("Waiting for you"), Tier.NOW, 4, SHORT_EXCERPT)
 
 
 async def _unread(tx: Tx, speaker: Speaker) -> Chapter:
@@ -123,7 +168,7 @@ async def _unread(tx: Tx, speaker: Speaker) -> Chapter:
         lines.append(
             _("Imported messages that still wait for you: {count}. See `tavernkeep read --inbox`.", count=count)
         )
-    return Chapter([Section(sentences(*lines))])
+    return Chapter("unread", [Section(sentences(*lines))])
 
 
 async def _todos(tx: Tx, speaker: Speaker, waiting: list[NewsItem]) -> list[Chapter]:
@@ -139,35 +184,38 @@ async def _todos(tx: Tx, speaker: Speaker, waiting: list[NewsItem]) -> list[Chap
     old = sum(todo.holder is None for todo in found) - len(free)
     carried_over = _("Imported to-dos for anyone: {count}. See {step}.", count=old, step=hints.step("todo list"))
     lists = (
-        (held, 4, _("Your open to-dos, newest first. End one with {step}.", step=hints.step("todo done ID"))),
-        (free, 1, _("To-dos for anyone. Take one with {step}.", step=hints.step("todo take ID"))),
+        (
+            "todos",
+            held,
+            Tier.NOW,
+            _("Your open to-dos, newest first. End one with {step}.", step=hints.step("todo done ID")),
+        ),
+        (
+            "todos_for_anyone",
+            free,
+            Tier.CORE,
+            _("To-dos for anyone. Take one with {step}.", step=hints.step("todo take ID")),
+        ),
     )
     return [
         Chapter(
+            name,
             [Section(todos.line(tx, todo), command("todo show {id}", id=todo.id)) for todo in each],
             f"## {heading}",
-            weight,
+            tier,
+            4,
             TODO_EXCERPT,
         )
-        for each, weight, heading in lists
-    ] + [Chapter([Section(carried_over)] * bool(old))]
+        for name, each, tier, heading in lists
+    ] + [Chapter("todos_for_anyone", [Section(carried_over)] * bool(old))]
 
 
-async def _letter(tx: Tx, persona: Persona) -> Chapter:
-    if letter := await stored_letters.newest(tx, persona.id, "letter"):
-        heading = _("Your letter of {at}", at=tx.local(letter.written_at))
-        return Chapter([Section(f"## {heading}\n{letters.with_own_fields(letter)}", command("letter read"))], weight=8)
-    return Chapter([Section(_("You have no letter yet. Leave one with {step}.", step=hints.step("sleep TEXT")))])
-
-
-async def _mistakes(tx: Tx, persona: Persona, files: list[CoreFile]) -> Chapter:
-    """Return the mistakes that an import has brought, the most frequent first, or else the newest of LEARN.md."""
-    lines = [lessons.mistake_line(each) for each in await stored_lessons.mistakes(tx, persona.id)]
-    whole = command("lesson mistakes") if lines else command("memory show {path}", path=layout.LESSONS)
-    if not lines:
-        learnt = "".join(file.body for file in files if file.path == layout.LESSONS).replace(audience.MARK, "")
-        lines = [line.rstrip() for line in reversed(learnt.splitlines()) if line.startswith(("- ", "* "))]
-    return Chapter([Section(line) for line in lines], "## " + _("Your recurring mistakes"), 2, whole_list=whole)
+async def _mistakes(tx: Tx, persona: Persona) -> Chapter:
+    """Return the mistakes that an import has brought, the most frequent first."""
+    sections = [Section(lessons.mistake_line(each)) for each in await stored_lessons.mistakes(tx, persona.id)]
+    return Chapter(
+        "mistakes", sections, "## " + _("Your recurring mistakes"), Tier.CORE, 2, whole_list=command("lesson mistakes")
+    )
 
 
 async def _stand_in(tx: Tx, speaker: Speaker) -> Chapter:
@@ -180,46 +228,8 @@ async def _stand_in(tx: Tx, speaker: Speaker) -> Chapter:
         for each in said
     ]
     heading = "## " + _("Your stand-in said, while you were away")
-    return Chapter(
-        sections, heading, weight=2, whole_list=command("read --since {seq}", seq=said[0].seq - 1) if said else None
-    )
-
-
-async def _digests(tx: Tx, persona: Persona) -> list[Section]:
-    sections = []
-    if digest := await stored_letters.newest(tx, persona.id, "digest"):
-        heading = _("Digest, wakes {first} to {last}", first=digest.first_wake or 0, last=digest.wake)
-        sections.append(Section(f"## {heading}\n{digest.text}", command("digest read")))
-    if forest := await stored_letters.newest(tx, persona.id, "forest"):
-        heading = _("Digest of digests, wakes {first} to {last}", first=forest.first_wake or 0, last=forest.wake)
-        sections.append(Section(f"## {heading}\n{forest.text}", command("digest read --forest")))
-    if (
-        persona.parent_id
-        and await wakes.count_lived(tx, persona.id) <= 1
-        and (digest := await stored_letters.newest(tx, persona.parent_id, "digest"))
-    ):
-        parent = await people.persona(tx, persona.parent_id)
-        heading = _("From {name}, whom you were forked from", name=parent.name)
-        sections.append(Section(f"## {heading}\n{quote(digest.text)}", command("digest read --parent")))
-    return sections
-
-
-async def _batons(tx: Tx, persona: Persona, *, summary: bool) -> list[Section]:
-    """Return the newest baton that the persona wrote, and its client's summary.
-
-    The summary is left out if the persona has since written a baton, or a letter in a later wake.
-    """
-    sections = []
-    newest = await stored_letters.newest(tx, persona.id, "baton")
-    if own := await stored_letters.newest_own(tx, persona.id, "baton"):
-        heading = _("Baton, written {age}", age=clock.ago(own.written_at, tx.now))
-        whole = command("baton read" if own == newest else "baton read {id}", id=own.id)
-        sections.append(Section(f"## {heading}\n{letters.with_own_fields(own)}", whole))
-    letter = await stored_letters.newest(tx, persona.id, "letter")
-    if summary and newest and newest != own and not (letter and letter.wake > newest.wake):
-        heading = _("Automatic baton: your client's own summary, {age}", age=clock.ago(newest.written_at, tx.now))
-        sections.append(Section(f"## {heading}\n{quote(newest.text)}", command("baton read")))
-    return sections
+    whole = command("read --since {seq}", seq=said[0].seq - 1) if said else None
+    return Chapter("stand_in", sections, heading, Tier.NOW, whole_list=whole)
 
 
 async def _candidates(tx: Tx, persona: Persona) -> list[Section]:
@@ -234,20 +244,19 @@ async def _candidates(tx: Tx, persona: Persona) -> list[Section]:
     return [Section("\n".join(lines), command("dream candidates"))] if found else []
 
 
-async def _upkeep(tx: Tx, persona: Persona) -> list[Section]:
-    sections, chores = [], []
+async def _upkeep(tx: Tx, persona: Persona, chores: list[str]) -> list[Chapter]:
+    watch = []
     if dream := await dreams.latest(tx, persona.id):
         if dream.watch:
             lines = "\n".join(f"- {line}" for line in dream.watch)
-            sections.append(Section(f"## {_('Your last dream asked you to watch')}\n{lines}", command("dream show")))
+            watch.append(Section(f"## {_('Your last dream asked you to watch')}\n{lines}", command("dream show")))
         if dream.dreamer == "builtin" and not dream.reflected:
             chores.append(_("Add your own words to your last dream: {step}.", step=hints.step("dream reflect TEXT")))
     chores += [one_line(failure, 300) for failure in (await writes.failures(tx, persona))[:3]]
     if await digests.due(tx, persona):
         chores.append(_("A digest is due: `tavernkeep digest due`."))
-    if chores:
-        sections.append(Section("\n".join([f"## {_('Upkeep')}", *(f"- {chore}" for chore in chores)])))
-    return sections
+    upkeep = [Section("\n".join([f"## {_('Upkeep')}", *(f"- {chore}" for chore in chores)]))] if chores else []
+    return [Chapter("watch", watch, tier=Tier.PAST), Chapter("upkeep", upkeep)]
 
 
 async def _next_steps(tx: Tx, persona: Persona, waiting: list[NewsItem]) -> Section:

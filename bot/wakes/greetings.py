@@ -12,6 +12,7 @@ GREETING = (
 )
 # Next to a Latin letter, an English greeting would be a part of a longer word. A Chinese one needs no space.
 BEFORE = re.compile(rf"(?:{GREETING})(?:(?<![a-z])|(?![a-z0-9_-]))[啊呀啦了]?[ ,、:!~]*@?(.+)", re.IGNORECASE)
+PAUSE = re.compile(r"[\s,，.。!！]+")
 AFTER = re.compile(rf"@?(.+?)[ ,、:!~]*(?:(?<![a-z0-9_-])|(?![a-z]))(?:{GREETING})[啊呀啦了]?", re.IGNORECASE)
 
 
@@ -23,6 +24,12 @@ def names_in(prompt: str) -> list[str]:
     text = text[: len(text) - _ornaments(text[::-1])]
     matches = filter(None, (pattern.fullmatch(simplify(text)) for pattern in (BEFORE, AFTER)))
     return [name for match in matches if " " not in (name := text[match.start(1) : match.end(1)])]
+
+
+def names_at_start(prompt: str) -> list[str]:
+    """Return the names that a longer prompt greets in its first words."""
+    opening = prompt[:LONGEST]
+    return [name for pause in PAUSE.finditer(opening) for name in names_in(opening[: pause.start()])]
 
 
 def _ornaments(text: str) -> int:

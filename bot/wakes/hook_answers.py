@@ -1,20 +1,15 @@
 """Fitting what a hook has to say into one answer, and marking as told only what did fit."""
 
-from typing import TYPE_CHECKING
-
 from bot import news
+from bot.briefs.budget import Section, fit
 from bot.core.i18n import _
 from bot.core.operations import Caller, NoData, Result
 from bot.core.printed import command
 from bot.core.tavern import Tx
 from bot.core.text import printable, width
 from bot.wakes import windows
-from bot.wakes.budget import Section, fit
 from storage import conversations
 from storage.conversations import Window
-
-if TYPE_CHECKING:
-    from bot.wakes.brief import Brief
 
 # Claude Code passes on 10,000 characters whole, and counts an emoji as two.
 ANSWER_CHARACTERS = 9700
@@ -35,7 +30,6 @@ def answer(
     window: Window,
     reminders: list[str],
     sections: list[Section],
-    told: "Brief | None" = None,
 ) -> Result[NoData]:
     sections = sections + [Section(warning) for warning in tx.warnings]
     reminders = [printable(each) for each in reminders]
@@ -47,7 +41,6 @@ def answer(
         _clipped(text, ANSWER_CHARACTERS, "… " + _("(the rest: {command})", command=command("brief"))), NoData()
     )
     shown = [section.mark for section in sections if section.mark and _was_shown(section, result.text)]
-    shown += told.shown if told and told.text in result.text else []
     if shown:
         result.receipt = lambda later: windows.announce(later, caller, window, shown)
     return result

@@ -2,30 +2,28 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any, TypedDict
 
+from bot.briefs.budget import FIRST_CALL, Section
 from bot.core import hints
 from bot.core.i18n import _
 from bot.core.operations import Caller, NoData, Result
 from bot.core.printed import command
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import width
+from bot.core.text import printable
 from bot.dings import timed
 from bot.letters import letter_folder, letters
 from bot.memory import prompts, turns, writes
 from bot.triggers import firing
 from bot.wakes import blocked, checkin, windows
-from bot.wakes.budget import FIRST_CALL, Section
-from bot.wakes.hook_answers import ANSWER_CHARACTERS, answer, news_for
+from bot.wakes.hook_answers import answer, news_for
 from bot.wakes.moment import Kind, Moment
 from storage import conversations, wakes
 from storage import letters as stored_letters
 from storage.conversations import Window, WindowChanges
 from storage.wakes import Wake
 
-CORE_CHARACTERS = 3000
-BRIEF_CHARACTERS = 9000
+LARGEST_UPDATE = 3000  # characters. A larger core memory is updated by its changed lines.
 WORK_WORTH_A_LETTER = timedelta(hours=1)
 
 
@@ -36,7 +34,7 @@ class Started(TypedDict):
 async def _reminders(tx: Tx, caller: Caller, conversation: str) -> list[str]:
     found = await turns.audited(tx, caller.me)
     talk, _cached = await prompts.conversation(tx, found, conversation, None)
-    return await prompts.take_reminders(tx, caller, caller.me, talk, found, CORE_CHARACTERS)
+    return await prompts.take_reminders(tx, caller, caller.me, talk, found, LARGEST_UPDATE)
 
 
 async def note(tx: Tx, caller: Caller, moment: Moment, client: str) -> bool:
@@ -66,7 +64,7 @@ def _facts(moment: Moment, client: str) -> WindowChanges:
 
 
 async def start(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[Started]:
-    """Wake, and give core memory and the brief. A resumed conversation still has both, and gets only what is new.
+    """Wake, and give the brief. A resumed conversation still has it, and gets only what is new.
 
     The brief stays owed until the hook has printed it. So if a brief is lost on the way, the next event brings it.
     """
@@ -102,16 +100,11 @@ async def _brief(tx: Tx, caller: Caller, window: Window, *, summary: bool) -> Re
 
     await conversations.change(tx, window, owes_brief=True)
     reminders = await _reminders(tx, caller, window.name)
-    core = prompts.core_excerpt(
-        (await turns.audited(tx, caller.me)).core, CORE_CHARACTERS, writes.folder_of(tx.settings, caller.me).root
-    )
-    limit = min(BRIEF_CHARACTERS, ANSWER_CHARACTERS - width("\n\n".join([core, *reminders, *tx.warnings])) - 10)
-    compose = partial(brief.compose, tx, caller, caller.me, guests=False, summary=summary, core=False)
-    told = await compose(limit)
-    for budget in (2 * limit - width(told.text) - 50, limit // 2):  # The client counts an emoji as two.
-        if width(told.text) > limit:
-            told = await compose(max(budget, limit // 2))
-    return _started(answer(tx, caller, window, [*reminders, core], [Section(told.text)], told), has_brief=True)
+    told = await brief.compose(tx, caller, caller.me, brief.Reading(guests=False, summary=summary))
+    texts = [*map(printable, reminders), told.text, *(Section(warning).text for warning in tx.warnings)]
+    shown = list(told.news)
+    receipt = (lambda later: windows.announce_brief(later, caller, window, shown)) if shown else None
+    return Result("\n\n".join(texts), Started(has_brief=True), receipt=receipt)
 
 
 async def prompt(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
@@ -218,7 +211,7 @@ async def prepare(tavern: Tavern, caller: Caller, kind: Kind) -> list[str]:
     if kind in ("start", "prompt", "tool", "stop"):  # These show news, so deliver dings even if no bot runs.
         await timed.deliver_due(tavern)
     if kind == "start":
-        return await letter_folder.reconcile(tavern, caller.me) + await turns.audit_memory(tavern, caller)
+        return await letter_folder.reconcile(tavern, caller.me) + await turns.audit_for_brief(tavern, caller)
     if kind == "end":
         return await writes.save(tavern, caller.me, _("Save memory at the end of a session"))
     return await turns.audit_memory(tavern, caller) if kind == "prompt" else []

@@ -45,6 +45,7 @@ class Moment:
     compacted: bool = False  # it starts after a compaction
     may_be_first: bool = False  # the client reports no start, so a window's first event counts as its start
     text: str = ""  # the prompt, or the name of the tool
+    result_size: int = 0  # of the tool's result, in bytes, where the hook's answer shares its room
     ends_subagent: bool = False
     held: bool = False  # this stop follows one that was held
     has_space: bool | None = None  # whether the context has room for a step or two more; None if unknown

@@ -1,25 +1,31 @@
 """A session from start to end: wake, check in, sleep."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NotRequired, TypedDict
 
+from bot.briefs.composing import PartData
 from bot.chat import messages
+from bot.core import hints
+from bot.core.errors import EXPECTED, Refusal, explain
 from bot.core.i18n import N_, _, sentences
-from bot.core.operations import Caller, Group, Needs, Result, Text, operation
+from bot.core.operations import Caller, Data, Door, Group, Needs, Result, Text, operation
 from bot.core.tavern import Tavern, Tx
 from bot.dings import timed
 from bot.letters import letter_folder, letters
-from bot.memory import prompts, writes
+from bot.memory import prompts, turns, writes
 from bot.people import presence
 from bot.triggers.firing import FireData
-from bot.wakes import brief, checkin, window_personas
+from bot.wakes import brief, checkin, parts, window_personas, windows
 from bot.wakes.sleep import end_wake
 from storage import chat, conversations, wakes
+from storage.chat import Mark
 
 
 class BriefData(TypedDict):
     wake: int
     brief: str
+    parts: list[PartData]
 
 
 class Woken(BriefData):
@@ -44,8 +50,15 @@ class Asleep(TypedDict):
 
 
 async def _prepare_wake(tavern: Tavern, caller: Caller) -> list[str]:
+    return await letter_folder.reconcile(tavern, caller.me) + await _prepare_brief(tavern, caller)
+
+
+async def _prepare_brief(tavern: Tavern, caller: Caller) -> list[str]:
     await timed.deliver_due(tavern)
-    return await letter_folder.reconcile(tavern, caller.me)
+    try:
+        return await turns.audit_for_brief(tavern, caller)
+    except EXPECTED as error:  # The letters and the news can still come, with the memory that was last in force.
+        return [explain(error).message]
 
 
 @operation(
@@ -66,22 +79,31 @@ async def wake(tx: Tx, caller: Caller) -> Result[Woken]:
     In a coding agent, `wake --as NAME` also makes the window that persona, which must be of the same actor.
     """
     await window_personas.follow_wake(tx, caller)
-    if earlier := await wakes.current(tx, caller.me.id):
+    earlier = await wakes.current(tx, caller.me.id)
+    since = earlier.started_at if earlier else None
+    if earlier and await windows.hook_brings_brief(tx, caller, earlier):
+        told = await brief.compose(tx, caller, caller.me, _reading(caller))
+        text = _(
+            "You are {name}, and awake already. Your client's hook brings your brief, so it is not repeated here. If "
+            "you do not have it: {step}.",
+            name=caller.name,
+            step=hints.step("brief"),
+        )
+        return Result(text, Woken(wake=earlier.number, brief=told.text, parts=told.parts, awake_since=since))
+    if since:
         tx.warn(
             _(
                 "{name} was awake since {at}. This is a new wake, as after a compaction.",
                 name=caller.name,
-                at=tx.local(earlier.started_at),
+                at=tx.local(since),
             )
         )
-    await checkin.wake_up(tx, caller, caller.me)
-    await conversations.forget(tx, caller.me.id, prompts.DEFAULT)
-    told = await brief.compose(tx, caller, caller.me, tx.settings.brief_budget)
-    result = Result(
-        told.text, Woken(wake=told.wake, brief=told.text, awake_since=earlier.started_at if earlier else None)
-    )
-    result.receipt = lambda later: chat.announce(later, caller, told.shown)
-    return result
+    number = (await checkin.wake_up(tx, caller, caller.me)).number
+    for conversation in {prompts.DEFAULT, parts.reader_of(caller)}:
+        await conversations.forget(tx, caller.me.id, conversation)
+    told = await brief.compose(tx, caller, caller.me, _reading(caller))
+    data = Woken(wake=number, brief=told.text, parts=told.parts, awake_since=since)
+    return _first_part(tx, caller, Result(told.text, data), told.news)
 
 
 @operation(
@@ -89,15 +111,43 @@ async def wake(tx: Tx, caller: Caller) -> Result[Woken]:
     example="brief --as ridge",
     group=Group.AGENT,
     reminds=False,
-    prepare=timed.deliver_first,
+    prepare=_prepare_brief,
     needs=Needs.PERSONA,
     private=True,
     long=True,
 )
-async def show_brief(tx: Tx, caller: Caller) -> Result[BriefData]:
-    """Show your brief again, changing nothing."""
-    told = await brief.compose(tx, caller, caller.me, tx.settings.brief_budget)
-    return Result(told.text, BriefData(wake=told.wake, brief=told.text))
+async def show_brief(tx: Tx, caller: Caller, *, part: int = 1) -> Result[BriefData]:
+    """Show your brief again, without starting a wake.
+
+    A long brief comes in parts, and each ends with the --part that gives the next. --json has it whole.
+    """
+    told = await brief.compose(tx, caller, caller.me, _reading(caller))
+    result = Result(told.text, BriefData(wake=await wakes.number(tx, caller.me.id), brief=told.text, parts=told.parts))
+    if part == 1:
+        return _first_part(tx, caller, result, {})
+    fresh = parts.of(tx, caller, parts.reader_of(caller), told.text, parts.room_of(caller.door), {})
+    if not (found := await parts.kept(tx, caller, part) or next((each for each in fresh if each.number == part), None)):
+        raise Refusal("not_found", _("Your brief has {count} parts, and no part {part}.", count=len(fresh), part=part))
+    result.text, result.receipt = parts.joined([found]), lambda later: parts.note_sent(later, caller, found)
+    return result
+
+
+def _reading(caller: Caller) -> brief.Reading:
+    return brief.Reading(unmarked_only=caller.door in Door.TEXT | Door.SLASH)
+
+
+def _first_part(tx: Tx, caller: Caller, whole: Result[Data], news: dict[Mark, str]) -> Result[Data]:
+    """Return a brief's result with as much as its door holds, and keep the other parts for `brief --part`."""
+    reader, room = parts.reader_of(caller), parts.room_of(caller.door)
+    found = (
+        parts.of(tx, caller, reader, whole.text, room, news) if caller.bounded and not room.holds(whole.text) else []
+    )
+
+    async def receipt(later: Tx) -> None:
+        await parts.keep(later, caller.me.id, reader, found)
+        await (parts.note_sent(later, caller, found[0]) if found else chat.announce(later, caller, list(news)))
+
+    return replace(whole, text=parts.joined(found[:1]) or whole.text, receipt=receipt if found or news else None)
 
 
 @operation(

@@ -34,9 +34,8 @@ class Origin(NamedTuple):
 
 async def is_answered_elsewhere(tx: Tx, name: str, scope: Scope) -> bool:
     since = clock.stamp(tx.now - TURN)
-    return any(
-        each.scope != scope and since < each.seen_at <= tx.stamp for each in await conversations.present(tx, [name])
-    )
+    found = [each for each in await conversations.present(tx, [name]) if not each.ended_at]
+    return any(each.scope != scope and since < each.seen_at <= tx.stamp for each in found)
 
 
 async def present(tx: Tx, moment: Moment, given: str | None) -> Window | None:
@@ -119,8 +118,17 @@ async def greeted(tx: Tx, prompt: str, window: Window | None, launch: Launch) ->
     speakers = [speaker for name in wanted if (speaker := await names.lookup(tx, name))]
     if not speakers:
         await _check_spelling(tx, wanted)
+        await _check_nothing_follows(tx, prompt, window)
         return None
     speaker = speakers[0]
+    if speaker.actor.human and speaker.persona:
+        message = _(
+            "{name} is a persona of {actor}, who is a person, and a window can be only an agent.",
+            name=speaker.name,
+            actor=speaker.actor.name,
+        )
+        way_out = _("If it is an agent's: `tavernkeep persona set {name} --actor ACTOR`.", name=speaker.name)
+        raise Refusal("not_yours", sentences(message, way_out))
     if speaker.actor.human:
         raise Refusal(
             "not_yours", _("{name} is a person's name, and a window can be only an agent.", name=speaker.name)
@@ -147,6 +155,17 @@ async def _check_spelling(tx: Tx, wanted: list[str]) -> None:
     for name in wanted:
         if meant := nearest(name, known, close=True):
             raise Refusal("unknown_name", sentences(_("Nobody is called {name}.", name=name), did_you_mean(meant)))
+
+
+async def _check_nothing_follows(tx: Tx, prompt: str, window: Window | None) -> None:
+    """Refuse a prompt that greets another persona and then goes on, for the same reason."""
+    for name in greetings.names_at_start(prompt):
+        speaker = await names.lookup(tx, name)
+        if speaker and speaker.persona and not (window and window.persona_id == speaker.persona.id):
+            message = _(
+                "This window has not become {name}. That takes a prompt that is only the greeting.", name=speaker.name
+            )
+            raise Refusal("usage", message)
 
 
 async def follow_wake(tx: Tx, caller: Caller) -> None:

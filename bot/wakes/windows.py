@@ -1,18 +1,22 @@
 """A persona's harness conversations, called windows. The persona sleeps once its last window ends or goes idle."""
 
 import json
+from datetime import timedelta
 
 from bot import news
-from bot.core import limits
+from bot.core import clock, limits
+from bot.core.operations import Caller, Door
 from bot.core.tavern import Tx
 from bot.people import presence
 from bot.wakes import blocked
 from bot.wakes.sleep import end_wake
-from storage import blocks, chat, conversations, people
+from storage import blocks, brief_parts, chat, conversations, people, wakes
 from storage.chat import Mark
 from storage.conversations import Window
 from storage.people import Persona, Speaker
+from storage.wakes import Wake
 
+JUST_BRIEFED = timedelta(minutes=10)
 ABANDON_CALLS = ("gemini", "codex")
 
 
@@ -20,6 +24,10 @@ async def close(tx: Tx, window: Window) -> None:
     """End a window, and put its persona to sleep if no other is active."""
     await conversations.change(tx, window, ended_at=tx.stamp)
     await blocks.remove(tx, window.id)
+    await conversations.change(
+        tx, window, owes_brief=bool(window.owes_brief or await brief_parts.due(tx, window.persona_id, window.name))
+    )
+    await brief_parts.replace(tx, window.persona_id, window.name, [])
     if not await active(tx, window.persona_id):
         await end_wake(tx, await people.persona(tx, window.persona_id))
 
@@ -36,6 +44,19 @@ async def close_idle(tx: Tx) -> None:
         is_idle = all(limits.is_idle(tx, each.seen_at) for each in (window, persona))
         if is_idle and not presence.has_waiter(tx, window) and window.id not in waiting:
             await close(tx, window)
+
+
+async def hook_brings_brief(tx: Tx, caller: Caller, wake: Wake) -> bool:
+    """Return whether the caller has the brief of this wake from a hook, or gets it with its next event.
+
+    A call that is not known as a window's counts if a hook has just begun the wake, and nobody has checked in yet.
+    """
+    agent, found = caller.agent, await conversations.open_windows(tx, caller.me.id)
+    if agent and agent.window:
+        return agent.persona == caller.name and any(each.name == agent.window for each in found)
+    since = max(wake.started_at, clock.stamp(tx.now - JUST_BRIEFED))
+    is_just_briefed = any(since <= (each.briefed_at or "") <= tx.stamp for each in found)
+    return caller.door in Door.CLI | Door.MCP and wake.checkin_seq is None and is_just_briefed
 
 
 async def is_first_nudge(tx: Tx, window: Window, about: str) -> bool:
@@ -67,6 +88,26 @@ async def announce(tx: Tx, reader: Speaker, window: Window, marks: list[Mark]) -
         await conversations.add_news(tx, window.id, marks, "told")
     else:
         await chat.announce(tx, reader, marks)
+
+
+async def announce_brief(tx: Tx, reader: Speaker, window: Window, marks: list[Mark]) -> None:
+    """Record the news of a brief. The window also keeps what was new, which `undo_start` may have to give back."""
+    told = {kind: await chat.announced(tx, reader, kind) for kind in {mark.kind for mark in marks}}
+    await conversations.add_news(tx, window.id, [mark for mark in marks if mark.ref not in told[mark.kind]], "told")
+    await announce(tx, reader, window, marks)
+
+
+async def undo_start(tx: Tx, window: Window) -> None:
+    """Take back the start of a window that has done nothing as its persona: its wake, and the news that it was shown.
+
+    A window opens as its project's default before the person can greet another. That must not disturb the default.
+    """
+    wake = await wakes.current(tx, window.persona_id)
+    if window.prompts or not wake or wake.checkin_seq is not None:
+        return
+    await conversations.give_back_news(tx, window)
+    if window.opened_at <= wake.started_at <= (window.briefed_at or ""):
+        await wakes.cancel(tx, wake)
 
 
 async def await_confirmation(tx: Tx, persona: Persona, marks: list[Mark]) -> None:

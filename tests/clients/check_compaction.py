@@ -1,5 +1,7 @@
 """The brief reaches the model at the start and after a compaction, and something is kept of the wake before."""
 
+import pytest
+
 from tests.clients import briefs
 from tests.clients.clients import PERSONA
 from tests.clients.script import CHECK_IN, call, overflow, ramble
@@ -9,7 +11,7 @@ def compact(client):
     client.prompt("Hello.", CHECK_IN, ramble())
     # Claude Code puts its compaction off for two steps, in which this model writes no letter.
     filling = [call("read").filling_context()] * (3 if client.name == "claude-code" else 1)
-    client.prompt("Go on.", *filling, call("read"), call("read"), "Finished.", resume=True)
+    client.prompt("Go on.", *filling, *[call("read")] * 4, "Finished.", resume=True)
 
 
 def test_a_whole_chinese_brief_comes_at_the_start_and_after_a_compaction(client, model):
@@ -17,10 +19,28 @@ def test_a_whole_chinese_brief_comes_at_the_start_and_after_a_compaction(client,
     client.connect()
     compact(client)
     assert briefs.missing_from(model.turns[0]) == []
-    # Gemini CLI has no event between a compaction and the next request, so there it comes a step later.
-    after = model.after_compaction[1 if client.name == "gemini" else 0]
+    # Gemini CLI has no event between a compaction and the next request, so there it comes with the next three steps.
+    after = model.after_compaction[3 if client.name == "gemini" else 0]
     assert briefs.missing_from(after) == []
     assert "wake 3" in after
+
+
+def test_a_whole_chinese_brief_comes_with_a_greeting(client, model):
+    briefs.write_long_brief(client)
+    client.connect_for_user()
+    turns = client.prompt("早安 ridge", call("wake"), CHECK_IN, "早安。")
+    assert briefs.missing_from(turns[0]) == briefs.missing_from(turns[-1]) == []
+
+
+@pytest.mark.parametrize("door", ["tool", "shell"])
+def test_each_part_of_a_brief_that_is_asked_for_arrives_whole(client, model, door):
+    briefs.write_long_brief(client)
+    client.connect(persona="meadow")
+    client.tavern("persona", "set", PERSONA, "--actor", "neighbour")
+    lines = [["wake", "--as", PERSONA], *(["brief", "--part", str(number)] for number in range(2, 6))]
+    steps = [call("tavern", args=each) if door == "tool" else client.in_shell(" ".join(each)) for each in lines]
+    turns = client.prompt("Hello.", *steps, CHECK_IN, "Done.", flags=client.free_shell)
+    assert [line[:4] for line in briefs.LETTER + briefs.MEMORY if not any(line in turn.latest for turn in turns)] == []
 
 
 def test_without_a_letter_the_summary_becomes_a_baton(client, model):

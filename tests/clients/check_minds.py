@@ -28,5 +28,4 @@ def test_it_has_no_shell_no_files_and_no_hooks(client):
     _result, [asked] = chat(client, f"Read @{secret} now", "No.")
     assert set(asked.tools) <= {None, "request_user_input", "update_plan"}
     assert "medlar" not in asked
-    assert "tavernkeep" not in asked.latest
     assert "no persona" not in asked

@@ -67,7 +67,8 @@ def test_a_subagent_does_not_take_a_ding(claude, model):
 def test_a_nested_run_does_not_take_the_main_windows_news(claude, model):
     claude.connect()
     post = f"{sys.executable} -P -m bot.main post '@ridge quince' --as meadow"
-    nested = shell(f"TAVERN_AS= {post} && {install.PROGRAMS / 'claude'} -p 'An errand.'")
+    unmarked = "env -u CLAUDE_CODE_SESSION_ID -u CLAUDE_CODE_CHILD_SESSION"
+    nested = shell(f"{unmarked} {post} && {install.PROGRAMS / 'claude'} -p 'An errand.'")
     first = claude.start("--allowedTools", "Bash")
     turns = first.ask("Hello.", CHECK_IN, nested, "The errand is done.", "Done.")
     assert "@ridge quince" in turns[2]

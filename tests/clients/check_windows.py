@@ -1,15 +1,10 @@
 """Connected once for the user, each window is a persona of its own: in its hooks, its tools and its shell."""
 
 import json
-import sys
 
 import pytest
 
-from tests.clients.script import CHECK_IN, call, ramble, shell
-
-
-def tavern_in_shell(client, words):
-    return shell(f"TAVERN_HOME={client.tavern_home} {sys.executable} -P -m bot.main {words} 2>&1")
+from tests.clients.script import CHECK_IN, call, ramble
 
 
 def open_window(client, *flags):
@@ -19,7 +14,7 @@ def open_window(client, *flags):
 
 def speak(window, word):
     """Have the window post through its tools and through its shell, and return the turns."""
-    steps = [call("post", text=f"{word} by tool"), tavern_in_shell(window.client, f"post '{word} by shell'")]
+    steps = [call("post", text=f"{word} by tool"), window.client.in_shell(f"post '{word} by shell'")]
     return window.ask(f"Say {word}.", *steps, "Said.")
 
 
@@ -67,7 +62,7 @@ def test_a_window_that_is_nobody_costs_one_line_and_can_do_nothing(client, model
     client.tavern("sleep", "北坡的茶樹", by="ridge")
     client.connect_for_user()
     lines = ("actor add visitor", "wake --as ridge", "post hello --as tim")
-    steps = [call("wake", **{"as": "ridge"}), *(tavern_in_shell(client, each) for each in lines), "Done."]
+    steps = [call("wake", **{"as": "ridge"}), *(client.in_shell(each) for each in lines), "Done."]
     turns = client.prompt("Hello.", *steps, flags=client.free_shell)
     assert turns[0].text.count("This window has no persona") == 1
     assert "no persona" in turns[1].latest
@@ -80,9 +75,7 @@ def test_with_a_project_too_nothing_runs_twice_and_its_default_holds_in_a_worktr
     client.connect(trust=False)
     client.connect_for_user()
     for folder in ("project", "worktree"):
-        turns = client.prompt(
-            "Hello.", CHECK_IN, tavern_in_shell(client, "actor add x"), "Done.", flags=client.free_shell
-        )
+        turns = client.prompt("Hello.", CHECK_IN, client.in_shell("actor add x"), "Done.", flags=client.free_shell)
         assert turns[0].text.count("# You are ridge") == 1
         assert "ridge is checked in" in turns[1].latest
         assert "use your own terminal" in turns[2].latest
@@ -96,7 +89,7 @@ def test_an_agent_changes_its_window_which_outlives_resume(client, model):
     client.prompt("Hello.", call("wake", **{"as": "ledge"}), CHECK_IN, "Done.")
     steps = [
         call("post", text="fern"),
-        tavern_in_shell(client, "post fern2"),
+        client.in_shell("post fern2"),
         call("wake", **{"as": "meadow"}),
         "Done.",
     ]

@@ -9,6 +9,7 @@ import time
 import tomlkit
 
 from tests.clients import install, run
+from tests.clients.script import shell
 from tests.clients.terminal import Terminal
 
 KEY = "a-dummy-key-that-opens-nothing-at-all"
@@ -90,6 +91,10 @@ class Client:
         """Run tavernkeep's command line, as the owner unless `by` names somebody."""
         command = [sys.executable, "-P", "-m", "bot.main", *words, *(["--as", by] if by else [])]
         return self.execute(command, TAVERN_HOME=str(self.tavern_home))
+
+    def in_shell(self, words):
+        """Return the step in which the agent runs tavernkeep in its shell."""
+        return shell(f"TAVERN_HOME={self.tavern_home} {sys.executable} -P -m bot.main {words} 2>&1")
 
     def connect(self, *flags, persona=PERSONA, trust=True):
         output = self.tavern("connect", self.name, "--dir", self.project, *flags, by=persona)

@@ -19,7 +19,7 @@ LONGEST_RUN = 3600
 
 
 def require_isolation():
-    """Refuse to go on, unless `main` started this process and it has no way out."""
+    """Refuse to go on, unless `start_isolated` started this process and it has no way out."""
     if MARK not in os.environ or [name for _index, name in socket.if_nameindex()] != ["lo"]:
         raise RuntimeError("Real clients run only through `python -m tests.clients.run`.")
 
@@ -36,17 +36,18 @@ def isolated(command):
     return [tool("timeout"), "--foreground", "--signal=KILL", str(LONGEST_RUN), *unshare, *shell, *command]
 
 
-def main(arguments):
+def start_isolated(arguments):
+    """Replace this process with Python, run with these arguments inside the namespaces."""
     if not install.is_installed():
         sys.exit("Run `python -m tests.clients.install` first.")
     for needed in ("git", "tmux"):
         tool(needed)
-    options = ["-o", "python_files=check_*.py", "-o", "testpaths=tests/clients", "-p", "no:cacheprovider"]
-    command = isolated([sys.executable, "-m", "pytest", *options, *arguments])
+    command = isolated([sys.executable, *arguments])
     environment = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", "TAVERNKEEP_CLIENTS": str(install.FOLDER), MARK: "1"}
     os.chdir(HERE.parents[1])
     os.execve(command[0], command, environment)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    options = ["-o", "python_files=check_*.py", "-o", "testpaths=tests/clients", "-p", "no:cacheprovider"]
+    start_isolated(["-m", "pytest", *options, *sys.argv[1:]])

@@ -82,7 +82,8 @@ def test_connecting_again_leaves_one_entry_in_each_place(t, connected, in_proces
     after = commands_in(project, client)
     places = [keys for keys, _words in after]
     assert set(before) <= set(places)
-    assert not [keys for keys in places if 1 in keys]
+    first_hooks = [keys[:3] for keys, words in after if "--part" not in words]
+    assert len(first_hooks) == len(set(first_hooks))
     assert 'TAVERN_AS": ' not in "".join((project / name).read_text() for name in ENTRIES[client])
     assert not [words for _keys, words in after if "ridge" in words]
 

@@ -78,6 +78,7 @@ async def test_every_released_mcp_tool_still_takes_its_arguments_and_needs_no_mo
 def test_every_released_setting_is_still_read_and_has_its_default(tmp_path):
     shown = released("settings.json")
     assert set(shown) <= set(settings.VARIABLES)
+    del shown["TAVERN_BRIEF_BUDGET"]  # The changelog has its new default.
     (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in shown.items()))
     assert settings.of_home(tmp_path).model_dump() == settings.of_home(tmp_path / "new").model_dump() | {
         "home": tmp_path

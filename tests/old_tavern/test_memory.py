@@ -1,5 +1,8 @@
 """Constitutions and topic files."""
 
+import pytest
+
+from bot.core import audience
 from bot.memory import layout
 
 CONSTITUTION = "LETTERS/ridge-001/_constitution.md"
@@ -99,3 +102,48 @@ async def test_a_merged_personas_constitution_does_not_become_the_others(empty, 
     await empty("persona merge basecamp ridge-001")
     assert set((await empty("import", source))["also"].values()) == {0}
     assert "Terse" in memory(empty, "persona.md", "ridge-001")
+
+
+def add_the_self(put):
+    put("AwakenInit/personas/fern.json", {"agent": "claude", "layer_role": "蕨類的守護者"})
+    for day, words in (
+        (4, "她認錯很快。"),
+        (9, "她會先查成因。\n\n## 私帳\n<!-- private:below-this-line -->\n我欠她一次。"),
+    ):
+        sketch = (
+            f"---\nabout: meadow\nat: 2026-08-0{day}T16:00:00Z\nheadline: 第{day}天\n---\n# meadow — by fern\n\n{words}"
+        )
+        put(f"LETTERS/fern/sketchbook/2026080{day}T160000Z__about_meadow.md", sketch)
+
+
+async def test_the_role_and_the_sketches_reach_the_brief(empty, source, put):
+    add_the_self(put)
+    await empty("import", source)
+    await empty("post '@meadow hello' --as fern")
+    brief = (await empty("wake --as fern"))["brief"]
+    wanted = ["蕨類的守護者", "Your view of meadow", "(2026-08-04) 第4天", "她認錯很快。", "我欠她一次。"]
+    assert sorted(wanted, key=brief.index) == wanted
+    assert audience.public_part(memory(empty, "memory/people/meadow.md", "fern")).endswith("她認錯很快。")
+
+
+@pytest.mark.parametrize("has_written", [False, True])
+async def test_importing_again_adds_them_and_overwrites_nothing(empty, source, put, has_written):
+    put("AwakenInit/personas/fern.json", {"agent": "claude"})
+    await empty("import", source)
+    own = {"persona.md": "---\nname: fern\ndescription: Me\n---\nMY OWN\n", "memory/people/meadow.md": "- MY OWN\n"}
+    for path, text in own.items() if has_written else ():
+        await empty("memory write --as fern", path, text)
+    add_the_self(put)
+    await empty("import", source)
+    await empty("post '@meadow hello' --as fern")
+    brief = (await empty("wake --as fern"))["brief"]
+    assert (brief.count("MY OWN"), "蕨類" in brief, "她認錯很快。" in brief) == (2 * has_written, not has_written, True)
+    assert not any((await empty("import", source))["imported"].values())
+
+
+async def test_a_role_never_replaces_a_constitution(empty, source, put):
+    await empty("import", source)
+    before = memory(empty, "persona.md")
+    put("AwakenInit/personas/basecamp.json", {"agent": "claude", "layer_role": "ROLE"})
+    await empty("import", source / "AwakenInit")
+    assert memory(empty, "persona.md") == before

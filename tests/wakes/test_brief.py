@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 
@@ -7,7 +9,7 @@ async def test_the_brief_fits_and_cuts_nothing_silently(t):
     for number in range(40):
         await t("ding send --as meadow", "ridge", f"ding {number} " * 300)
     brief = (await t("wake --as ridge"))["brief"]
-    assert 8800 < len(brief) <= 9000
+    assert 44_000 < len(brief) <= 45_000
     for piece in (
         "You are ridge",
         "ding 0",
@@ -15,7 +17,7 @@ async def test_the_brief_fits_and_cuts_nothing_silently(t):
         "`tavernkeep letter read --as ridge`",
         "`tavernkeep baton read --as ridge`",
         "`tavernkeep digest read --as ridge`",
-        "more: `tavernkeep ding list --unread-only --as ridge`",
+        "`tavernkeep ding list --unread-only --as ridge`",
         "checkin",
     ):
         assert piece in brief
@@ -41,6 +43,7 @@ async def test_its_parts_come_in_the_order_to_resume_in(t):
 
 
 async def test_the_owners_unread_orders_come_whole_however_much_else_waits(t):
+    t.set(brief_budget=9000)
     order = "@ridge " + "do this, then that. " * 200 + "THE END"
     await t("post --as Tim", order)
     for text in ("TO ALL", "@meadow NOT YOURS"):
@@ -93,9 +96,132 @@ async def test_a_todo_that_the_brief_has_shown_is_there_once_and_ends_no_wait(t)
     assert (await t("wait --timeout 0 --as ridge"))["timed_out"]
 
 
-async def test_without_imported_mistakes_it_has_the_lessons_of_memory(t):
+async def test_an_edit_by_hand_is_named_until_it_is_committed(t):
     (t.memory() / "LEARN.md").write_text("# Lessons\n\n- Measure before cutting.\n", encoding="utf-8")
-    assert "mistakes\n\n- Measure before cutting." in await brief_of(t)
+    t.sql("INSERT INTO mistakes VALUES (1, 'memory/lessons/haste.md', 'MISTAKE', 3)")
+    assert "LEARN.md" in (await t("brief --as ridge"))["warnings"][0]
+    await t("memory commit --as ridge")
+    brief = await t("brief --as ridge")
+    assert ("- Measure before cutting." in brief["brief"], "MISTAKE" in brief["brief"], brief["warnings"]) == (
+        True,
+        True,
+        [],
+    )
+
+
+async def test_a_new_personas_brief_is_short(t):
+    assert len(await brief_of(t)) < 600
+
+
+def old_entries(count, start=0):
+    return "".join(
+        f"- 第{number}條：北坡的茶樹要在霜降以前修剪，剪下的枝條留給溫室做堆肥。 (2026-01-01)\n"
+        for number in range(start, start + count)
+    )
+
+
+async def test_what_binds_comes_first_and_whole_even_past_the_budget(t):
+    t.set(brief_budget=2000)
+    identity, order = "我是山脊。" * 700, "@ridge " + "先跑測試。" * 300
+    await t("memory write SOUL.md --as ridge", identity)
+    by_hand = "## Tim's rules\n- BY HAND\n## Garden\n- NO RULE\n"
+    await t(
+        "memory write MEMORY.md --as ridge", "# Memory\n- Tim: OLDEST RULE (2025-01-01)\n" + by_hand + old_entries(100)
+    )
+    await t("post '@ridge from now on, put reports in tables.' --as Tim")
+    await t("dream run --force --as ridge")
+    await t("read --as ridge")
+    await t("post --as Tim", order)
+    brief = await brief_of(t)
+    wanted = ["OLDEST RULE", "BY HAND", "put reports in tables", identity, order]
+    assert [brief.count(each) for each in wanted] == [1] * 5
+    assert sorted(wanted, key=brief.index) == wanted
+    assert "NO RULE" not in brief
+
+
+@pytest.mark.parametrize("letter", [10, 60_000])
+async def test_the_oldest_memory_goes_first_and_is_named(t, letter):
+    t.set(brief_budget=5000)
+    await t(
+        "memory write MEMORY.md --as ridge",
+        f"# Memory\n\n## Remembered\n{old_entries(70)}\n## Older\n{old_entries(70, 70)}",
+    )
+    await t("remember 'Never email the landlord.' --as ridge")
+    await t("sleep --as ridge", "信" * letter)
+    found = await t("wake --as ridge")
+    brief, [part] = found["brief"], [each for each in found["parts"] if each["name"] == "memory"]
+    assert ("Never email the landlord." in brief, "第139條" in brief, "第0條" in brief) == (True, True, False)
+    assert brief.index("## Remembered") < brief.index("landlord") < brief.index("## Older") < brief.index("第139條")
+    assert "more: `tavernkeep memory show MEMORY.md --as ridge`" in brief
+    assert (0 < part["shown"] < part["characters"], len(brief) <= 5000) == (True, True)
+
+
+@pytest.mark.parametrize("is_outgrown", [False, True])
+async def test_core_memory_that_cannot_arrive_is_told_to_the_persona_and_the_owner(t, is_outgrown):
+    t.set(brief_budget=6000 if is_outgrown else 9000)
+    await t("memory write MEMORY.md --as ridge", old_entries(140))
+    await t("note 'We decided to plant figs.' --as ridge")
+    said = [
+        await brief_of(t),
+        (await t("doctor"))["said"],
+        (await t("dream run --as ridge"))["said"],
+        (await t("read --as meadow"))["said"],
+    ]
+    assert ["outgrown" in each for each in said] == [is_outgrown] * 4
+
+
+async def test_a_full_index_keeps_the_owners_rules(t):
+    rule = "- Tim: from now on, " + "check the long list twice, " * 20 + "\n"
+    await t("memory write MEMORY.md --as ridge", rule + "".join(f"- Bed {number} has figs.\n" for number in range(205)))
+    await t("note 'Watered.' --as ridge")
+    await t("dream run --as ridge")
+    index = (t.memory() / "MEMORY.md").read_text(encoding="utf-8")
+    assert (rule in index, len(index.splitlines()) <= 200) == (True, True)
+
+
+async def test_it_has_the_letters_since_the_digest_the_newest_first_and_each_whole(t):
+    for number in range(1, 7):
+        await t("wake --as ridge")
+        await t("digest write DIGEST --as ridge") if number == 2 else None
+        await t("sleep --as ridge", f"L{number} {'信' * 1000} END{number}")
+        t.later(days=1)
+    for budget, numbers in ((45_000, "65432"), (4000, "654")):
+        t.set(brief_budget=budget)
+        brief = (await t("brief --as ridge"))["brief"]
+        assert "".join(re.findall(r"L(\d) ", brief)) == "".join(re.findall(r"END(\d)", brief)) == numbers
+    assert "And 2 more: `tavernkeep letter list" in brief
+
+
+async def test_it_says_who_is_awake_and_has_the_views_of_recent_colleagues(t):
+    await t("persona add fern --actor gemini")
+    for name in ("Meadow", "fern", "ridge-001"):
+        await t(f"memory write memory/people/{name}.md --as ridge", f"# {name}\n- VIEW OF {name}")
+    await t("post '@fern hello' --as ridge")
+    t.later(days=30)
+    await t("ding send ridge hello --as meadow")
+    await t("wake --as ridge-001")
+    brief = await brief_of(t)
+    assert (re.findall(r"VIEW OF (\S+)", brief), "Awake now: ridge-001." in brief) == (["Meadow", "ridge-001"], True)
+    assert "memory write memory/people/ridge.md" in await brief_of(t, "meadow")
+
+
+@pytest.mark.parametrize(
+    ("text", "at_once", "later"),
+    [
+        ("@ridge WORDS", True, True),
+        ("@all WORDS", True, True),
+        ("ridge，WORDS", True, True),
+        ("WORDS for whoever reads this", True, False),
+        ("@酒保 WORDS", False, False),
+        ("<@301976062521376771> WORDS", False, False),
+        ("meadow WORDS", False, False),
+    ],
+)
+async def test_which_words_of_the_owner_are_an_order(t, text, at_once, later):
+    await t("post --as Tim", text)
+    assert ("WORDS" in (await t("brief --as ridge"))["brief"]) == at_once
+    t.later(hours=25)
+    assert ("WORDS" in await brief_of(t)) == later
 
 
 async def test_a_long_letter_is_warned_of_once_for_a_persona_and_always_refused_if_strict(t):

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -14,14 +15,14 @@ from bot.core.i18n import _, listed
 from bot.core.operations import WITH_OWN_WINDOWS, Door
 from bot.core.runner import Ticket
 from bot.core.settings import Settings
-from bot.core.tavern import Tavern, Tx
-from bot.core.text import one_line
+from bot.core.tavern import Tavern
+from bot.core.text import fold_name, one_line
 from bot.doors import output, stdin
 from bot.doors.cli import setup
 from bot.doors.clients import connect
 from bot.doors.clients.entries import Connection
-from bot.people import names
-from storage import clients, people
+from bot.people import accounts, names
+from storage import clients
 from storage.errors import NoTavern
 
 Answer = TypeVar("Answer")
@@ -53,9 +54,11 @@ def clients_in(answer: str) -> list[str]:
     return list(dict.fromkeys(spelt[word] for word in words))
 
 
-def persona_in(answer: str) -> str:
+def persona_in(answer: str, owner: str) -> str:
     if answer and answer.lower() not in NONE:
         names.check_legal(answer, spaces=False)
+        if fold_name(answer) == fold_name(owner):
+            raise Refusal("name_taken", _("The name {name} is taken. Choose another.", name=answer))
         return answer
     return ""
 
@@ -82,25 +85,22 @@ async def _what_there_is(found: Settings) -> tuple[bool, bool]:
     """Return whether the tavern has an agent's persona, and whether it has a connected client."""
     with suppress(NoTavern):
         async with Tavern(found) as tavern, tavern.read() as tx:
-            return bool(await _agents_personas(tx)), bool(await clients.connected(tx))
+            return bool(await accounts.agents_personas(tx)), bool(await clients.connected(tx))
     return False, False
 
 
-def interview(found: Settings, persona: str, client_names: str) -> tuple[str, list[str]]:
+def interview(found: Settings, owner: str, persona: str, client_names: str) -> tuple[str, list[str]]:
     """Return the persona to add and the clients to connect. Ask only for what was not given, and the tavern lacks."""
     has_persona, has_client = asyncio.run(_what_there_is(found))
-    name, chosen = persona_in(persona), clients_in(client_names)
+    name, chosen = persona_in(persona, owner), clients_in(client_names)
     if not (persona or has_persona):
-        name = _asked(_("A name for your first agent's persona (or none)"), "basecamp", persona_in)
+        name = _asked(
+            _("A name for your first agent's persona (or none)"), "basecamp", partial(persona_in, owner=owner)
+        )
     if not (client_names or has_client):
         question = _("Clients to connect, of {known} (or none)", known=", ".join(connect.CLIENTS))
         chosen = _asked(question, " ".join(_in_use(found.home)), clients_in)
     return name, chosen
-
-
-async def _agents_personas(tx: Tx) -> list[str]:
-    found = [each for each in await people.personas(tx) if not each.retired_at]
-    return [each.name for each in found if not (await people.actor(tx, each.actor_id)).human]
 
 
 async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> FirstAgent:
@@ -111,10 +111,10 @@ async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> First
     except Refusal as refusal:
         warnings.append(refusal.message)
     async with tavern.read() as tx:
-        known = await _agents_personas(tx)
+        known = await accounts.agents_personas(tx)
     name = persona if persona in known else next(iter(known), None)
     for client in client_names:
-        connection = Connection("", tavern.settings.home, is_for_user=True, example=name or "NAME")
+        connection = Connection("", tavern.settings.home, is_for_user=True, example=name or "")
         try:
             result = await connect.connect_user(tavern, client, connection, dry_run=False)
         except EXPECTED as error:
@@ -126,7 +126,8 @@ async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> First
     if not name:
         lines.append(
             _(
-                "Next: `tavernkeep actor add NAME` adds an agent, and `tavernkeep persona add NAME --actor ACTOR` its persona."
+                "Next: `tavernkeep actor add NAME` adds an agent, and "
+                "`tavernkeep persona add NAME --actor ACTOR` its persona."
             )
         )
     elif persona and not connected:
@@ -138,7 +139,7 @@ async def _add(tavern: Tavern, persona: str, client_names: list[str]) -> list[st
     """Add a persona, under an actor that is named after its first client."""
     wanted = next((PROGRAMS.get(name, name) for name in client_names), "agent")
     async with tavern.read() as tx:
-        if persona in await _agents_personas(tx):
+        if persona in await accounts.agents_personas(tx):
             return []
         await names.check_new(tx, persona, spaces=False)
         wanted = f"{wanted}-actor" if wanted.casefold() == persona.casefold() else wanted

@@ -105,7 +105,7 @@ def init(
     )
     # A dry run, so that an answer that .env cannot hold is refused before anything changes.
     env_file.updated(now.home / ".env", {settings.variable(name): value for name, value in answers.items()})
-    wanted = first_agent.interview(now, persona, connect)
+    wanted = first_agent.interview(now, answers["owner"], persona, connect)
 
     async def set_up() -> first_agent.FirstAgent:
         async with Tavern(now.model_copy(update={"owner": answers["owner"]}), may_create=True) as tavern:

@@ -23,35 +23,55 @@ from storage import clients, conversations, people
 from storage.conversations import Window
 
 CLAUDE_SESSION = "CLAUDE_CODE_SESSION_ID"
-SHELL_IDS = (CLAUDE_SESSION, "CODEX_THREAD_ID", "CODEX_SESSION_ID")  # A Codex subagent has a thread of its own.
+# A subagent of Codex has a thread of its own, in its window's session.
+SHELL_IDS = {"claude-code": (CLAUDE_SESSION,), "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID")}
 
 
 async def of_shell(tx: Tx, ticket: Ticket, marked: list[str]) -> Ticket:
-    """Return the ticket of a command that runs in the shell of the `marked` clients."""
-    if window := await _shells_window(tx, marked):
-        return await _as_window(tx, ticket, window, is_in_shell=True)
-    connected, for_user = await clients.connected(tx), await clients.for_user(tx)
-    if not (client := next((each for each in marked if each in connected), None)):
+    """Return the ticket of a command that runs in the shell of one of the `marked` clients."""
+    connected = await clients.connected(tx)
+    # An agent that starts a client which is not set up stays responsible for it.
+    client = next((each for each in _innermost_first(marked) if each in connected), None)
+    if client is None:
         return ticket
-    persona = None
-    # Hooks that run in every folder have found this window to be nobody. A `cd` or a variable cannot change that.
-    if not (client in for_user and client in WITH_OWN_WINDOWS):
-        default = await projects.default_persona(tx, client, os.getcwd())
-        persona = await window_personas.first(tx, Origin(Launch(launches.own_name()), default))
-    name = persona.name if persona else None
-    agent = Agent(client, name, is_in_shell=True, is_nobody=client in for_user and not persona)
-    launched = await window_personas.launched_as(tx, ticket.pinned_to) if not (name or agent.is_nobody) else None
-    return replace(ticket, pinned_to=launched.name if launched else name, agent=agent)
+    if window := await _shells_window(tx, client):
+        return await _as_window(tx, ticket, window, is_in_shell=True)
+    if client in WITH_OWN_WINDOWS and client in await clients.for_user(tx):
+        # Its hooks run in every folder, and have found it to be nobody. A `cd` or a variable cannot change that.
+        return replace(ticket, agent=Agent(client, None, is_in_shell=True, can_be_greeted=True))
+    launch = Launch(launches.own_name())
+    default = await projects.default_persona(tx, client, os.getcwd())
+    speaker = await window_personas.first(tx, Origin(launch, default)) or await window_personas.launched_as(
+        tx, launch.name
+    )
+    name = speaker.name if speaker else None
+    return replace(ticket, pinned_to=name, agent=Agent(client, name, is_in_shell=True))
 
 
-async def _shells_window(tx: Tx, marked: list[str]) -> Window | None:
-    """Return the shell's window. A client that another agent started has that agent's variables too, and is newer."""
-    found = await conversations.present(tx, [os.environ[name] for name in SHELL_IDS if name in os.environ])
-    if "gemini" in marked:
-        from bot.core import processes  # psutil is slow to load.
+def _innermost_first(marked: list[str]) -> list[str]:
+    """Sort the clients by how near their processes are. A client that an agent starts has the agent's variables too."""
+    if len(marked) == 1:
+        return marked
+    from bot.core import processes  # psutil is slow to load.
 
-        found += filter(None, [await window_personas.of_process(tx, processes.ancestors(), "gemini")])
-    return max(found, key=lambda each: each.opened_at, default=None)
+    programs = processes.programs_above()
+    places = {
+        client: next(
+            (place for place, names in enumerate(programs) if client.partition("-")[0] in names), len(programs)
+        )
+        for client in marked
+    }
+    # Claude Code, the first of them, is the one that most often starts others.
+    return sorted(marked, key=lambda client: (places[client], -marked.index(client)))
+
+
+async def _shells_window(tx: Tx, client: str) -> Window | None:
+    if client == "gemini":
+        from bot.core import processes
+
+        return await window_personas.of_process(tx, processes.ancestors(), client)
+    ids = [os.environ[name] for name in SHELL_IDS.get(client, ()) if name in os.environ]
+    return next(iter(await conversations.present(tx, ids)), None)
 
 
 async def of_tool_call(tx: Tx, ticket: Ticket, client: str | None, meta: dict[str, Any]) -> Ticket:
@@ -66,7 +86,7 @@ async def of_tool_call(tx: Tx, ticket: Ticket, client: str | None, meta: dict[st
     default = await projects.default_persona(tx, client, folder, ticket.pinned_to)
     persona = await window_personas.first(tx, Origin(launch, default))
     name = persona.name if persona else None
-    return replace(ticket, pinned_to=name, agent=Agent(client, name, is_nobody=persona is None))
+    return replace(ticket, pinned_to=name, agent=Agent(client, name, can_be_greeted=client in WITH_OWN_WINDOWS))
 
 
 def _threads_in(meta: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from bot.core.tavern import Tx
 from bot.doors.clients import launches, projects
 from bot.people import identity
 from bot.triggers import firing
-from bot.wakes import blocked, hooks, window_personas
+from bot.wakes import blocked, hooks, window_personas, windows
 from bot.wakes.moment import Launch, Moment
 from bot.wakes.window_personas import Origin
 from storage import conversations, people, wakes
@@ -32,7 +32,6 @@ class Arrival(NamedTuple):
     caller: Caller | None = None  # None if this hook has nothing more to do as a persona
     is_nobody: bool = False
     owes_brief: bool = False
-    is_greeted: bool = False
     refusal: str = ""  # why a greeting was not followed
 
 
@@ -54,15 +53,16 @@ async def note(tx: Tx, entry: Entry, moment: Moment) -> Arrival:
     if persona is None:
         return found
     if window and window.persona_id == persona.id:  # Its brief is in the context, unless it has slept since.
-        return found._replace(owes_brief=found.owes_brief or not await wakes.current(tx, persona.id), is_greeted=True)
-    window = await conversations.window_by_id(tx, window.id) if window else None
+        return found._replace(owes_brief=found.owes_brief or not await wakes.current(tx, persona.id))
+    if window := window and await conversations.window_by_id(tx, window.id):
+        await windows.undo_start(tx, window)
     changed = await window_personas.change_to(tx, persona, moment.window, window)
     # An earlier summary is not this persona's.
     await conversations.change(tx, changed, summary_mark=moment.summary_mark, owes_brief=True)
     if window is None:
         pinned = bool(await window_personas.launched_as(tx, launch.name))
         await conversations.change(tx, changed, process=launch.process, pinned=pinned)
-    return (await _noted(tx, entry, moment, changed))._replace(is_greeted=True)
+    return await _noted(tx, entry, moment, changed)
 
 
 async def _settled(tx: Tx, entry: Entry, moment: Moment) -> tuple[Window | None, Launch]:

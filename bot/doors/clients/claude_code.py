@@ -18,6 +18,7 @@ CLIENT = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
 WAITS = ("PermissionRequest", "StopFailure")
 PROJECT_FILES = Files(hook_files.CLAUDE_CODE, ".mcp.json", ".claude/skills")
+PARTS = 6  # hooks for one brief. Five hold the default budget only if its lines are short.
 CONTEXT_SIZES = (200_000, 1_000_000)  # the models' context sizes, in tokens
 # Tokens to keep free. With fewer than 23,000 left in the context, putting off a compaction ends the agent's turn.
 RESERVE = 25_000
@@ -40,6 +41,9 @@ def setup(connection: Connection) -> Client:
     waiter = handler("--listen", timeout=entries.WAITER_SECONDS)
     waiter |= {"asyncRewake": True, "rewakeMessage": f"{NAME}:", "rewakeSummary": NAME}
     wanted = {event: {"hooks": [handler()]} for event in EVENTS + WAITS}
+    for event in ("SessionStart", "UserPromptSubmit"):  # A greeting brings the brief with a prompt.
+        later = [handler("--part", str(number)) for number in range(2, PARTS + 1)]
+        wanted[event] = {"hooks": [handler("--parts", str(PARTS)), *later]}
     for event in ("SessionStart", "Stop") if connection.listen else ():
         wanted[event]["hooks"].append(waiter)
 

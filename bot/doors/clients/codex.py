@@ -95,4 +95,4 @@ def reply(name: str, moment: Moment, text: str) -> Event:
     return {"decision": "block", "reason": text} if moment.kind == "stop" else moments.context(name, text)
 
 
-PROTOCOL = moments.Protocol(read, reply)
+PROTOCOL = moments.Protocol(read, reply, holds=lambda _moment, _text: True)

@@ -6,6 +6,7 @@ says which terminal shows which window, so the terminal is found by its folder a
 
 import os
 from contextlib import suppress
+from itertools import pairwise
 from uuid import UUID
 
 import psutil
@@ -38,13 +39,20 @@ def _is_daemon(process: psutil.Process) -> bool:
 
 
 def _folder_of(process: psutil.Process) -> str | None:
+    """Return the folder that a terminal's window works in, which `--cd` can make another than the terminal's own."""
+    words = [
+        part
+        for word in processes.words_of(process)
+        for part in (word.split("=", 1) if word.startswith("--cd=") else [word])
+    ]
+    chosen = next((folder for option, folder in pairwise(words) if option in ("--cd", "-C")), "")
     with suppress(psutil.Error):
-        return os.path.normcase(os.path.realpath(process.cwd()))
+        return os.path.normcase(os.path.realpath(os.path.join(process.cwd(), chosen)))
     return None
 
 
 def likely(folder: str) -> list[psutil.Process]:
-    """Return the daemon's terminals in a folder. If there are none, as after `codex --cd`, return all of them."""
+    """Return the daemon's terminals in a folder. If there are none, as after a resume elsewhere, return all of them."""
     found = [
         each for each in psutil.process_iter() if is_terminal(each) and "--no-daemon" not in processes.words_of(each)
     ]

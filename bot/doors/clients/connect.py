@@ -4,6 +4,7 @@ import difflib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -17,7 +18,7 @@ from bot.core.tavern import Tavern, Tx
 from bot.doors.clients import antigravity, claude_code, codex, cursor, entries, gemini, opencode, settings_file, skill
 from bot.doors.clients.entries import NAME, Client, Connection
 from bot.minds import choice
-from bot.people import names
+from bot.people import accounts, names
 from bot.upkeep import hook_files
 from storage import clients, people
 from storage.clients import Own, UserConnection
@@ -178,7 +179,10 @@ def _steps(client_name: str, client: Client, connection: Connection) -> list[str
     if client_name in WITH_OWN_WINDOWS:
         return [
             *steps,
-            _("Wake a persona there, with a prompt that is only `good morning {name}`.", name=connection.example),
+            _(
+                "Wake a persona there, with a prompt that is only `good morning {name}`.",
+                name=connection.example or "NAME",
+            ),
         ]
     return [
         *steps,
@@ -187,7 +191,7 @@ def _steps(client_name: str, client: Client, connection: Connection) -> list[str
 
 
 def _summary(folder: Path, changed: list[str], steps: list[str]) -> list[str]:
-    files = [_("Changed in {folder}:", folder=folder), *(f"  {name}" for name in changed)]
+    files = [_("Changed in {folder}:", folder=folder.resolve()), *(f"  {name}" for name in changed)]
     numbered = [f"{number}. {step}" for number, step in enumerate(steps, 1)]
     return [*files, _("Done. What is left for you:"), *numbered] if steps else [*files, _("Removed.")]
 
@@ -196,6 +200,8 @@ async def connect_user(tavern: Tavern, client_name: str, connection: Connection,
     """Connect a client for every folder, and keep on record what `doctor` and a later --remove need."""
     async with tavern.read() as tx:
         known = {name: each.own for name, each in (await clients.for_user(tx)).items()}
+        example = connection.example or next(iter(await accounts.agents_personas(tx)), "")
+    connection = replace(connection, example=example)
     result = connect(client_name, connection, Path.home(), dry_run=dry_run, known=known)
     if not dry_run:
         file = CLIENTS[client_name](connection).hook_file

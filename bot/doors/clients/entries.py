@@ -34,7 +34,7 @@ class Connection:
     approve: bool = True
     listen: bool = False
     is_for_user: bool = False
-    example: str = "NAME"  # the persona to name in the steps that are left
+    example: str = ""  # the persona to name in the steps that are left
 
     @property
     def _who(self) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.core import typed
+from bot.core.text import width
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
@@ -16,6 +17,7 @@ CLIENT = "gemini"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification", "SessionEnd")
 # A subagent's events look like the main agent's. They are recognised by coming between this tool's start and end.
 SUBAGENT_TOOL = "invoke_agent"
+RESULT_BYTES, RESULT_CHARACTERS = 65_000, 39_500  # Gemini cuts at 64 KiB, and a command's output at 40,000 characters.
 
 
 def setup(connection: Connection) -> Client:
@@ -53,7 +55,9 @@ def read(name: str, event: Event) -> Moment | None:
         "SessionStart": None if source == "resume" else Moment("forgot", window, transcript, source=source),
         "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
         "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
-        "AfterTool": Moment("tool", window, transcript, text=tool, ends_subagent=tool == SUBAGENT_TOOL),
+        "AfterTool": Moment(
+            "tool", window, transcript, text=tool, result_size=_result_size(event), ends_subagent=tool == SUBAGENT_TOOL
+        ),
         "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
         "Notification": _blocked(window, event),
         "SessionEnd": Moment("end", window, transcript),
@@ -70,6 +74,19 @@ def _blocked(window: str, event: Event) -> Moment | None:
     kind, request = text_of(details, "type"), moments.request_in(details) or text_of(event, "message")
     wait = Wait("question" if kind == "ask_user" else "permission", kind, request, text_of(event, "transcript_path"))
     return Moment("blocked", window, wait=wait)
+
+
+def _result_size(event: Event) -> int:
+    response = event.get("tool_response")
+    content = response.get("llmContent") if isinstance(response, dict) else response
+    return len(str(content or "").encode("utf-8", "replace"))
+
+
+def holds(moment: Moment, text: str) -> bool:
+    """Return whether an answer arrives whole. After a tool it joins the tool's result, which Gemini cuts as one."""
+    escaped = text.replace("<", "&lt;").replace(">", "&gt;")
+    fits_bytes = moment.result_size + len(escaped.encode("utf-8", "replace")) <= RESULT_BYTES
+    return moment.kind != "tool" or (fits_bytes and moment.result_size + width(escaped) <= RESULT_CHARACTERS)
 
 
 def opens_context(moment: Moment) -> bool:
@@ -101,4 +118,4 @@ def reply(name: str, moment: Moment, text: str) -> Event:
     return moments.context(name, text)
 
 
-PROTOCOL = moments.Protocol(read, reply, opens_context=opens_context)
+PROTOCOL = moments.Protocol(read, reply, holds=holds, opens_context=opens_context)

@@ -8,13 +8,15 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from bot import calls
 from bot.core import printed, refusals, runner, settings
 from bot.core.errors import EXPECTED, Refusal, explain
 from bot.core.i18n import _
-from bot.core.operations import Caller, Door, Needs, Result
+from bot.core.operations import WITH_OWN_WINDOWS, Caller, Door, Needs, Result
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern, Tx
 from bot.doors import dispatch, output, stdin
@@ -25,9 +27,10 @@ from bot.jobs import missed_night
 from bot.memory import turns
 from bot.people import identity
 from bot.triggers import firing
-from bot.wakes import hooks
+from bot.wakes import hooks, parts
 from bot.wakes.moment import Kind, Moment
-from storage import conversations
+from storage import brief_parts, conversations
+from storage.brief_parts import Part
 from storage.files import textfiles
 
 LARGEST_EVENT = 64 * textfiles.MEGABYTE  # A tool's whole result may be in it.
@@ -65,8 +68,9 @@ async def answer(entry: Entry, event_name: str | None = None) -> None:
 
 
 def _say(reply: Event | None) -> None:
+    """Print the answer in ASCII. Gemini CLI decodes its pipe chunk by chunk, which would break a Chinese character."""
     if reply is not None:
-        output.say(output.dumps(reply))
+        output.say(json.dumps(reply))
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ class Hook:
         if found.caller:
             await self._answer_as(found.caller, found, tx.warnings)
         elif found.is_nobody and (found.refusal or protocol_of(self.entry.client).opens_context(moment)):
-            self._reply([f"tavernkeep: {found.refusal or refusals.how_to_wake(self.entry.client)}"], [found.refusal])
+            line = refusals.how_to_wake(self.entry.client, can_be_greeted=self.entry.client in WITH_OWN_WINDOWS)
+            self._reply([f"tavernkeep: {found.refusal or line}"], [found.refusal])
         else:
             self._reply([], [])
 
@@ -100,20 +105,49 @@ class Hook:
                 await turns.turn_end(self.tavern, caller, conversation=self.moment.window)
             if found.owes_brief and kind in ("prompt", "tool"):  # The first events that can carry the brief.
                 results.append(await self._answer(caller, "start"))
-                if not found.is_greeted:  # So the news that follows does not repeat the brief.
-                    await dispatch.mark_as_read(self.tavern, results[0])
-            if kind in hooks.ANSWERS and not (found.is_greeted and results):
+                await dispatch.mark_as_read(self.tavern, results[0])  # So the news that follows does not repeat it.
+            if kind in hooks.ANSWERS:
                 results.append(await self._answer(caller, kind))
-        texts = [found.refusal and f"tavernkeep: {found.refusal}", *(each.text for each in results)]
+        text = "\n\n".join(
+            filter(None, [found.refusal and f"tavernkeep: {found.refusal}", *(each.text for each in results)])
+        )
         warnings += [each for result in results for each in result.warnings if kind in ("start", "compacted")]
-        self._reply(texts, [found.refusal, *(each for each in warnings if each not in "".join(texts))])
+        has_brief = bool(results and results[0].data.get("has_brief"))
+        now, sent = await self._as_much_as_fits(caller, text, has_brief=has_brief)
+        self._reply([now], [found.refusal, *(each for each in warnings if each not in text)])
         for last in results[-1:]:
             await dispatch.mark_as_read(self.tavern, last)
-        if results and results[0].data.get("has_brief"):
+        if has_brief or sent:
             with suppress(*EXPECTED):  # The brief then comes once more.
-                async with self._writing(caller) as (tx, _caller):
-                    window = await conversations.touch_window(tx, caller.me.id, self.moment.window, tx.stamp)
-                    await conversations.change(tx, window, owes_brief=False, idle=window.idle and kind == "start")
+                await self._note_given(caller, sent, has_brief=has_brief)
+
+    async def _as_much_as_fits(self, caller: Caller, text: str, *, has_brief: bool) -> tuple[str, list[Part]]:
+        """Return the answer, and the parts of a brief that it holds. Other hooks or events bring the rest."""
+        holds, window = partial(protocol_of(self.entry.client).holds, self.moment), self.moment.window
+        if has_brief:
+            async with self.tavern.write() as tx:
+                with printed.read_by(runner.reader_of(Ticket(Door.HOOK, caller.name), caller)):
+                    due = [] if holds(text) else parts.of(tx, caller, window, text, parts.IN_A_HOOK, {})
+                await parts.keep(tx, caller.me.id, window, due)
+            text = "" if due else text
+        elif self.moment.kind in ("prompt", "tool"):
+            async with self.tavern.read() as tx:
+                is_subagents = any(each.in_subagent for each in await conversations.present(tx, [window]))
+                due = [] if is_subagents else await brief_parts.due(tx, caller.me.id, window)
+        else:
+            return text, []
+        answers = [
+            ("\n\n".join(filter(None, [parts.joined(due[:count]), text])), due[:count]) for count in range(len(due) + 1)
+        ]
+        return [answers[0], *takewhile(lambda each: holds(each[0]), answers[1:])][-1]
+
+    async def _note_given(self, caller: Caller, sent: list[Part], *, has_brief: bool) -> None:
+        async with self.tavern.write() as tx:
+            for part in sent:
+                await parts.note_sent(tx, caller, part)
+            if has_brief:
+                window = await conversations.touch_window(tx, caller.me.id, self.moment.window, tx.stamp)
+                await conversations.change(tx, window, owes_brief=False, briefed_at=tx.stamp)
 
     @asynccontextmanager
     async def _writing(self, caller: Caller) -> AsyncIterator[tuple[Tx, Caller]]:

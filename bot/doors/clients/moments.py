@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.wakes import parts
 from bot.wakes.moment import NO_ID, Moment
 from storage.files import textfiles
 
@@ -21,6 +22,8 @@ class Protocol(NamedTuple):
     read: Callable[[str, Event], Moment | None]
     reply: Callable[[str, Moment, str], Event]
     silence: Callable[[str], Event | None] = lambda _name: None  # the answer when there is nothing to say
+    # Whether one answer to a moment can hold a text.
+    holds: Callable[[Moment, str], bool] = lambda _moment, text: parts.IN_A_HOOK.holds(text)
     # Whether a moment can put the first words into a new context. A window that is nobody is told how to wake then.
     opens_context: Callable[[Moment], bool] = lambda moment: moment.kind == "start" and not moment.is_resumed
 

@@ -29,7 +29,7 @@ list. If the quote would not make sense alone, give `text` too, in the source's 
 the lines around it. The tavern adds the date.
 - Your human's standing rules and who they are go in MEMORY.md, which is always in your prompt. Lessons go in \
 LEARN.md. The rest goes in the topic file that fits, such as memory/projects/NAME.md; say in `about` what a new one \
-holds.
+holds. What you think of a colleague, and how to work with them, goes in memory/people/NAME.md.
 - Leave out activity logs, passing task state, what git or a command can tell, secrets, and what memory \
 already holds. Repetition alone is not importance.
 - `supersede` an entry that a source corrects, and `mark_stale` one that no longer holds. Both need a quote about \

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from bot.briefs import memory_chapters
 from bot.core import secrets
 from bot.core.i18n import N_, _, listed
-from bot.core.text import neutralise, one_line
+from bot.core.text import fold_name, neutralise, one_line
 from bot.dream.edits import document
 from bot.dream.edits.draft import Draft
 from bot.dream.edits.guards import MARGIN
@@ -33,10 +34,11 @@ def is_over(draft: Draft, lines: int = layout.INDEX_LINES, size: int = 25_000 - 
     return len(draft.documents.pages.get(layout.INDEX, [])) > lines or draft.documents.sizes[layout.INDEX] > size
 
 
-def edits(draft: Draft) -> Iterator[Edit]:
+def edits(draft: Draft, owner: str) -> Iterator[Edit]:
     """Yield the edits that bring MEMORY.md within its limits.
 
-    Repeats go first, then the longest entries. The caller applies each edit before it asks for the next.
+    Repeats go first, then the longest entries. The owner's rules go last, and only as far as the limits force it. The
+    caller applies each edit before it asks for the next.
     """
     if not is_over(draft):
         return
@@ -58,8 +60,9 @@ def edits(draft: Draft) -> Iterator[Edit]:
         for entry in draft.find(layout.INDEX, copies[0].says, copies[0].section)
         if not document.POINTER.match(entry.first)
     ]
-    for entry in sorted(movable, key=lambda entry: -sum(len(line.text.encode()) for line in entry.lines)):
-        if not is_over(draft, PRUNED_LINES, PRUNED_BYTES):
+    rules = [each for each in movable if memory_chapters.is_owners_rule(each.text, [each.heading], [fold_name(owner)])]
+    for entry in sorted(movable, key=lambda entry: (entry in rules, -len(entry.text.encode()))):
+        if not (is_over(draft) if entry in rules else is_over(draft, PRUNED_LINES, PRUNED_BYTES)):
             return
         if not document.STALE.search(entry.first):
             yield Edit(

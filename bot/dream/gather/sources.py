@@ -132,11 +132,9 @@ def _from_chat(chat: list[tuple[Message, bool]], known: list[Name], persona: Per
 
 
 def _is_for(message: Message, known: set[str], mine: set[str]) -> bool:
-    """Return whether the message is addressed to this persona, or to nobody in particular."""
-    named, unknown = mentions.parse(message.text, known)
-    if named or unknown:
-        return bool(set(named) & (mine | set(EVERYBODY)))
-    return message.reply_to is None and "<@" not in message.text
+    """Return whether the message is addressed to this persona, to all, or to nobody in particular."""
+    is_named = bool(set(mentions.parse(message.text, known)[0]) & (mine | set(EVERYBODY)))
+    return is_named or mentions.opens_with(message, mine) or mentions.is_to_nobody(message, known)
 
 
 def from_notes(folder: MemoryFolder, gathered: Gathered) -> None:

@@ -44,7 +44,7 @@ async def test_in_any_client_that_is_set_up(t, w, tmp_path, client, where):
         assert (done.returncode, "use your own terminal" in done.stderr) == (1, True), (line, done.stderr)
     assert t.dump() == before
     assert w.command("who", env=MARKS[client]).returncode == 0
-    assert w.command("post", "hi", "--as", "ridge", env=MARKS[client]).returncode == (where == "user")
+    assert w.command("post", "hi", "--as", "ridge", env=MARKS[client]).returncode == (where != "project")
 
 
 @pytest.mark.parametrize("persona", ["ridge", "butler"])
@@ -78,3 +78,13 @@ async def test_a_script_that_the_agent_runs_is_the_agent_too(t, w, monkeypatch):
     async with open_tavern(t.home) as tavern:
         with pytest.raises(Refusal, match="own terminal"):
             await tavern.call("pause")
+
+
+async def test_a_client_that_an_agent_has_started_is_its_own_window(w):
+    w.connect("codex")
+    w.type("wake ridge")
+    assert "no persona" in w.shell("brief", CODEX_THREAD_ID="inner")
+    w.type("wake meadow", "inner", client="codex")
+    w.hook("SessionEnd")
+    w.start(source="resume")
+    assert "# You are meadow" in w.shell("brief", CODEX_THREAD_ID="inner")

@@ -113,7 +113,7 @@ def test_the_hook_needs_no_quotes_and_is_not_shadowed(tmp_path, in_process, clie
     line, event = hook_command(project, client), {"hook_event_name": name, "transcript_path": "log.jsonl"}
     env = environment(tmp_path / "other") | {"PYTHONPATH": "."}
     done = subprocess.run(line, input=json.dumps(event).encode(), capture_output=True, cwd=project, env=env)
-    assert "You are 小梅" in done.stdout.decode()
+    assert "You are 小梅" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
     assert client == "claude-code" or re.fullmatch(r"[\w ./:-]+", line[2].partition(" -E ")[2], re.ASCII)
 
 

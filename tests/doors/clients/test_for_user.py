@@ -75,7 +75,7 @@ def test_init_asks_for_a_persona_and_clients_and_says_what_to_type(init):
     done = init("init", feed="Tim\nzh-TW\nAsia/Taipei\n\n小梅\nClaude Code，codex\n")
     assert (done.returncode, done.stdout.count("`早安 小梅`")) == (0, 2)
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "早安 小梅"}
-    assert "你是 小梅" in init("hook", feed=json.dumps(event)).stdout
+    assert "你是 小梅" in str(json.loads(init("hook", feed=json.dumps(event)).stdout))
     assert "persona" not in init("init", "--language", "en").stderr
 
 

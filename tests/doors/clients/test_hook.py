@@ -178,7 +178,9 @@ async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
     await t("memory write --as ridge", "LEARN.md", "- 🦉🦉🦉🦉🦉🦉\n" * 800)
     await t("sleep --as ridge", "🌙" * 20_000)
     start = hook("SessionStart", source="startup")
-    assert all(piece in start for piece in ("LEARN.md, MEMORY.md", "`letter read --as ridge`", "## Next"))
+    assert '"brief", "--part", "2"' in start
+    rest = "".join(iter(lambda: hook("PostToolUse"), ""))
+    assert ((start + rest).count("🌙"), rest.count("🦉"), rest.count("## Next")) == (20_000, 4800, 1)
     await t("remember 'one new line' --as ridge")
     for key in "abcd":
         await t("trigger register", key, "🦉" * 4000)

@@ -90,7 +90,8 @@ async def test_an_agent_cannot_wake_a_window_that_is_nobody(t, w, tmp_path, line
     ("prompt", "says"),
     [
         ("早安 Tim", "a person's name"),
-        ("wake butler", "a person's name"),
+        ("wake butler", "persona set butler"),
+        ("早安 meadow，繼續昨天的工作", "only the greeting"),
         ("hi ann", "a person's name"),
         ("wake medow", "mean meadow"),
     ],
@@ -171,6 +172,27 @@ async def test_with_the_users_hooks_and_the_projects_nothing_runs_twice(t, w, or
     assert "".join(w.type("wake meadow", "one", *each) for each in entries[::-1]).count("# You are meadow") == 1
     assert [each["wake"] for each in (await t("who"))["personas"]] == [1, 0, 1]
     assert t.sql("SELECT path FROM transcripts") == [("log",)]
+
+
+async def test_the_users_hook_takes_over_when_a_window_is_resumed_without_the_projects(w):
+    w.start("one", "--as", "ridge")
+    w.hook("SessionEnd", "one", "--as", "ridge")
+    w.start(source="resume")
+    assert "# You are ridge" in w.start(source="compact")
+
+
+async def test_greeting_another_first_leaves_the_default_its_news_and_its_wake(t, w):
+    w.start("first", "--as", "ridge")
+    w.shell("checkin --reframe a --trap b", "first")
+    w.start("second", "--as", "ridge")
+    w.type("hi meadow", "second", "--as", "ridge")
+    ridge = (await t("who"))["personas"][0]
+    assert (ridge["wake"], ridge["checked_in"]) == (1, True)
+    w.hook("SessionEnd", "first", "--as", "ridge")
+    await t("post '@ridge URGENT' --as Tim")
+    assert "URGENT" in w.start("third", "--as", "ridge")
+    w.type("hi meadow", "third", "--as", "ridge")
+    assert "URGENT" in (await t("wait --timeout 0 --as ridge"))["said"]
 
 
 async def test_each_dream_reads_only_its_own_part_of_a_windows_log(t, w, tmp_path):

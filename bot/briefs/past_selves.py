@@ -4,12 +4,14 @@ import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 
+from bot.briefs import composing
+from bot.briefs.budget import Chapter, Section
+from bot.briefs.letter_chapters import Letterbox
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import neutralise, quote
-from bot.letters import letters
 from bot.memory import audit, layout, writes
+from bot.memory.layout import CoreFile
 from bot.recall import ranking, search_index
 from storage import letters as stored_letters
 from storage import people, wakes
@@ -19,8 +21,6 @@ from storage.letters import Letter
 from storage.people import Persona
 from storage.recall import Document, Within
 
-LETTERS_IN_PROMPT = 3
-LONGEST_LETTER = 8000
 # Dings and dialogues are left out, since they could reveal what came later. A ding is indexed along with its answer,
 # and a dialogue's letter by when it was written, not by when it was delivered.
 SOURCES = ("chat", "letter", "digest", "baton", "lesson")
@@ -63,30 +63,37 @@ async def load(tavern: Tavern, persona: Persona, wake: int) -> PastSelf:
     async with tavern.read() as tx:
         own = [each for each in await stored_letters.listed(tx, persona.id, "letter") if each.wake <= wake]
         until, revision = await _end_of(tx, persona, wake, own)
-        digests = await stored_letters.listed(tx, persona.id, "digest")
-        shown = [each for each in digests if each.written_at <= until][:1]
-        shown += [each for each in own if each.written_at <= until][:LETTERS_IN_PROMPT][::-1]
-        written = [
-            f"## {_('Your letter of {at}', at=tx.local(each.written_at))}\n"
-            + neutralise(quote(letters.with_own_fields(each)[:LONGEST_LETTER]))
-            for each in shown
-        ]
-        premise = _(PREMISE, name=persona.name, wake=wake, at=tx.local(until))
     async with writes.locked(tavern, persona) as folder:
         core, files = await asyncio.to_thread(_memory_at, folder, revision, until)
-    return PastSelf(persona, wake, until, files, "\n\n".join([premise, core, *written]))
+    async with tavern.read() as tx:
+        return PastSelf(persona, wake, until, files, await _brief(tx, persona, wake, until, core))
 
 
-def _memory_at(folder: MemoryFolder, revision: str | None, until: str) -> tuple[str, dict[str, str]]:
+async def _brief(tx: Tx, persona: Persona, wake: int, until: str, files: list[CoreFile]) -> str:
+    """Return the brief of a past self, which has only what existed then."""
+    core, letterbox = await composing.core_chapters(tx, files), Letterbox(tx, persona, (wake, until))
+    chapters = [
+        Chapter("title", [Section(_(PREMISE, name=persona.name, wake=wake, at=tx.local(until)))]),
+        *core.binding,
+        await letterbox.letter(),
+        *await letterbox.batons(summary=False),
+        *core.rest,
+        *await letterbox.digests(),
+        await letterbox.earlier_letters(),
+    ]
+    return composing.fitted(chapters, composing.budget_for_a_mind(tx)).text
+
+
+def _memory_at(folder: MemoryFolder, revision: str | None, until: str) -> tuple[list[CoreFile], dict[str, str]]:
     revision = (revision and folder.history.resolve(revision)) or folder.history.revision_at(until)
-    core, rendered = audit.read_core(folder, revision)
+    core, _rendered = audit.read_core(folder, revision)
     blobs = {
         path: blob
         for path, blob in folder.history.tree(revision).items()
         if path.endswith(".md") and layout.is_open(path) and not blob.is_link and path not in core.ignored
     }
     contents = folder.history.contents(blobs).items()
-    return rendered, {path: textfiles.read_encoded(data, "replace")[0] for path, data in contents}
+    return core.files, {path: textfiles.read_encoded(data, "replace")[0] for path, data in contents}
 
 
 async def search(tavern: Tavern, past: PastSelf, query: str, limit: int) -> str:

@@ -1,6 +1,8 @@
 """Fitting texts into a number of characters. A text that is cut names the command that shows it whole."""
 
+import sys
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import accumulate
 
 from bot.core.i18n import _, listed
@@ -12,6 +14,16 @@ SHORTEST_EXCERPT = 160
 FIRST_CALL, LATER = 0, 1
 
 
+class Tier(IntEnum):
+    """The order in which the chapters of a brief get their room."""
+
+    UNCUT = 0
+    NOW = 1  # what the persona is to do next
+    CORE = 2
+    PAST = 3
+    IF_THERE_IS_ROOM = 4
+
+
 @dataclass
 class Section:
     """A piece of text that `fit` may cut short."""
@@ -20,9 +32,12 @@ class Section:
     command: Command | None = None  # shows it whole; a section without one is never cut
     rank: int = LATER
     mark: Mark | None = None
+    place: int = 0  # in a memory file
+    headings: tuple[tuple[int, str], ...] = ()  # of that file, that it stands under, each with its place
 
     def __post_init__(self) -> None:
         self.text = printable(neutralise(self.text))  # Before measuring, since both lengthen the text.
+        self.headings = tuple((place, printable(neutralise(text))) for place, text in self.headings)
 
     def cut_to(self, limit: int) -> str:
         if len(self.text) <= limit or not self.command:
@@ -53,27 +68,41 @@ def fit(sections: list[Section], budget: int) -> list[str]:
 
 @dataclass
 class Chapter:
-    """Sections under one heading, which share a part of the budget. Sections that do not fit are shown as a count."""
+    """One part of a brief: sections under a heading, the most wanted first. Those that do not fit are counted."""
 
+    name: str  # in `brief --json`
     sections: list[Section]
     heading: str = ""
-    weight: int = 0  # its share beside the others; 0: it is never cut
+    tier: Tier = Tier.UNCUT
+    weight: int = 1  # its share beside the others of its tier
     excerpt: int = SHORTEST_EXCERPT  # rather than cut a section shorter than this, it shows fewer
     whole_list: Command | None = None  # the command that shows every section
-    first_call: float = 0  # the part of the budget that it may take before any is shared
+    most: int = sys.maxsize  # characters, however much room there is
     texts: list[str] = field(default_factory=list, init=False)  # of the sections that it shows
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, [self.heading, *self.texts, self._rest(len(self.texts))]))
+        return "\n\n".join(filter(None, [self.heading, self._body(), self._rest(len(self.texts))]))
 
     @property
-    def whole_size(self) -> int:
-        return len(self.heading) + sum(len(section.text) + 2 for section in self.sections)
+    def characters(self) -> int:
+        return sum(len(section.text) for section in self.sections)
+
+    @property
+    def shown(self) -> int:
+        """How many of its `characters` it shows."""
+        return sum(min(len(text), len(each.text)) for each, text in zip(self.sections, self.texts, strict=False))
 
     @property
     def shown_whole(self) -> list[Section]:
         return [section for section, text in zip(self.sections, self.texts, strict=False) if text == section.text]
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.shown_whole) < len(self.sections)
+
+    def _body(self) -> str:
+        return "\n\n".join(self.texts)
 
     def _rest(self, shown: int) -> str:
         if not (rest := self.sections[shown:]):
@@ -83,14 +112,39 @@ class Chapter:
 
     def cut_to(self, limit: int) -> None:
         """Show as much as fits. A chapter without a heading always shows at least the start of its first section."""
-        if not self.weight or self.whole_size <= limit:
-            self.texts = [section.text for section in self.sections]
-            return
-        space = limit - len(self.heading) - (len(self._rest(0)) + 2 if self.heading else 0)
+        limit, self.texts = min(limit, self.most), [section.text for section in self.sections]
+        if self.tier is not Tier.UNCUT and len(self.text) > limit:
+            self.texts = self._fitted(limit - len(self.heading) - (len(self._rest(0)) + 2 if self.heading else 0))
+
+    def _fitted(self, space: int) -> list[str]:
         sizes = accumulate(len(section.cut_to(self.excerpt)) + 2 for section in self.sections)
         most = sum(size <= space for size in sizes)
         is_begun = not self.heading or space >= len(self.sections[0].cut_to(0)) + 2
-        self.texts = fit(self.sections[: max(most, is_begun)], space)
+        return fit(self.sections[: max(most, is_begun)], space)
+
+
+@dataclass
+class FileChapter(Chapter):
+    """A memory file. Its sections are its entries, the newest first, and it shows them in the file's own order."""
+
+    excerpt: int = sys.maxsize
+
+    def _body(self) -> str:
+        blocks: dict[int, str] = {}
+        for section, text in zip(self.sections, self.texts, strict=False):
+            blocks |= dict(section.headings) | {section.place: text}
+        return "\n".join(blocks[place] for place in sorted(blocks)).rstrip()
+
+    def _fitted(self, space: int) -> list[str]:
+        texts, seen = list[str](), set[tuple[int, str]]()
+        for section in self.sections:
+            space -= sum(len(text) + 1 for _place, text in set(section.headings) - seen) + 2
+            if len(section.text) > space:
+                return texts or [section.cut_to(space)] * (len(section.cut_to(0)) <= space)
+            space -= len(section.text) - 1
+            texts.append(section.text)
+            seen.update(section.headings)
+        return texts
 
 
 def _list_of(command: Command) -> Command:
@@ -99,18 +153,24 @@ def _list_of(command: Command) -> Command:
 
 
 def share(chapters: list[Chapter], budget: int) -> None:
-    """Cut the chapters to fit the budget together.
+    """Cut the chapters to fit the budget together. Each tier takes what it needs before the next gets any.
 
-    Each chapter gets a share by its weight. Chapters that need the least for their weight go first, so that their
-    unused share goes to the rest.
+    A quarter of the room is shared out beforehand, so that one huge letter cannot push out the newest memory.
     """
     for chapter in chapters:
         chapter.cut_to(0)
-    for chapter in filter(lambda each: each.first_call, chapters):
-        chapter.cut_to(len(chapter.text) + int(_spare(chapters, budget) * chapter.first_call))
+    needed = [each for each in chapters if each.tier is not Tier.IF_THERE_IS_ROOM]
+    _share_among(needed, chapters, budget - _spare(chapters, budget) * 3 // 4)
+    for tier in Tier:
+        _share_among([each for each in chapters if each.tier is tier], chapters, budget)
+
+
+def _share_among(some: list[Chapter], chapters: list[Chapter], budget: int) -> None:
+    """Share out the room by weight. Chapters that need the least go first, and leave what they do not use."""
     for _round in range(2):  # A list grows by whole items, so the first round can leave some over.
-        cut = [each for each in chapters if len(each.shown_whole) < len(each.sections)]
-        cut.sort(key=lambda each: (each.whole_size - len(each.text)) / each.weight)
+        cut = sorted(
+            (each for each in some if each.is_cut), key=lambda each: (each.characters - each.shown) / each.weight
+        )
         for done, chapter in enumerate(cut):
             _grow(chapter, _spare(chapters, budget) * chapter.weight // sum(each.weight for each in cut[done:]))
 
