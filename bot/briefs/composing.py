@@ -61,9 +61,8 @@ def fitted(chapters: list[Chapter], budget: int) -> Brief:
 async def core_chapters(tx: Tx, files: list[CoreFile], *, unmarked_only: bool = False) -> CoreChapters:
     if unmarked_only:
         files = [replace(file, body=audience.public_part(file.body, keeps=memory_chapters.TYPE_MARK)) for file in files]
-    owner = await accounts.owner(tx)
-    names = await accounts.folded_names(tx, owner)
-    return CoreChapters(memory_chapters.binding(files, names, owner.name), memory_chapters.core(files, names))
+    names = await accounts.folded_names(tx, await accounts.owner(tx))
+    return CoreChapters(memory_chapters.binding(files, names), memory_chapters.core(files, names))
 
 
 def is_outgrown(core: CoreChapters, budget: int) -> bool:

@@ -20,6 +20,7 @@ IDENTITY_FILES = ("persona.md", "SOUL.md", "IDENTITY.md")
 CORE_CHAPTERS = {"human.md": "human", "USER.md": "human", layout.INDEX: "memory", layout.LESSONS: "lessons"}
 LONGEST_VIEW = 2500
 DATE = re.compile(r"\((\d{4}-\d\d-\d\d)\)")
+SPEAKER = re.compile(r"[^\s:]+: ")
 TYPE_MARK = re.compile(r" ?<!-- type: \w+ -->")
 RULES_HEADING = re.compile(r"\b(?:rules?|instructions?)\b|規則|规则|規矩|规矩|指示", re.IGNORECASE)
 
@@ -53,16 +54,18 @@ def entries_of(body: str) -> list[Entry]:
 def is_owners_rule(text: str, headings: list[str], owner: list[str]) -> bool:
     """Return whether an entry of MEMORY.md is the owner's standing word. `owner` has his names, folded.
 
-    The tavern puts his name before his words. Others are known by a dream's mark, or by a heading about rules.
+    The tavern puts his name before his words. Other rules are known by a dream's mark, or by a heading about rules.
+    What a dream took from a colleague has that colleague's name before it, and binds nobody.
     """
     if "<!-- dream:stale" in text or audience.LINK_TO_MEMORY.search(text.partition("\n")[0][:300]):
         return False
     start = fold_name(text.lstrip("-*+ ")[:80])
     is_his = any(start.startswith(f"{name}:") for name in owner)
-    return is_his or "<!-- type: feedback -->" in text or any(map(RULES_HEADING.search, headings))
+    is_marked = "<!-- type: feedback -->" in text or any(map(RULES_HEADING.search, headings))
+    return is_his or (is_marked and not ("<!-- type:" in text and SPEAKER.match(start)))
 
 
-def binding(files: list[CoreFile], owner: list[str], owners_name: str) -> list[Chapter]:
+def binding(files: list[CoreFile], owner: list[str]) -> list[Chapter]:
     """Return the owner's standing rules, and who the persona is."""
     index = next((file.body for file in files if file.path == layout.INDEX), "")
     rules = [
@@ -72,7 +75,7 @@ def binding(files: list[CoreFile], owner: list[str], owners_name: str) -> list[C
     ]
     own = [Section(file.body) for file in files if file.path in IDENTITY_FILES and file.body]
     return [
-        FileChapter("rules", rules, "## " + _("Standing rules from {name}, which you follow", name=owners_name)),
+        FileChapter("rules", rules, "## " + _("Standing rules, which you follow")),
         Chapter("identity", own, "## " + _("Who you are")),
     ]
 

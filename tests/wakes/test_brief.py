@@ -124,7 +124,7 @@ async def test_what_binds_comes_first_and_whole_even_past_the_budget(t):
     t.set(brief_budget=2000)
     identity, order = "我是山脊。" * 700, "@ridge " + "先跑測試。" * 300
     await t("memory write SOUL.md --as ridge", identity)
-    by_hand = "## Tim's rules\n- BY HAND\n## Garden\n- NO RULE\n"
+    by_hand = "## Tim's rules\n- BY HAND\n## Garden\n- NO RULE\n- meadow: NO RULE <!-- type: feedback -->\n"
     await t(
         "memory write MEMORY.md --as ridge", "# Memory\n- Tim: OLDEST RULE (2025-01-01)\n" + by_hand + old_entries(100)
     )
