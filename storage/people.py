@@ -57,6 +57,7 @@ class Persona:
     retired_at: str | None = None
     merged_into: int | None = None
     own_budget: bool = True  # whether it has its own budget for calls to its mind
+    was_offered_mind: bool = False
 
 
 class SpeakerKey(NamedTuple):
@@ -142,6 +143,7 @@ class PersonaChanges(TypedDict, total=False):
     workspace_approved: bool
     mind: str | None
     stand_in_since: str | None
+    was_offered_mind: bool
 
 
 async def find(db: Transaction, folded: str) -> Speaker | None:

@@ -1,12 +1,15 @@
 """The full-text index, and the rows that it is derived from."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from storage.db.connection import Transaction
 
 EVERYBODY = 0
 FOUND = "SELECT d.*, t.terms FROM search_documents d CROSS JOIN search_terms t ON t.rowid = d.id"
+IN_ORDER = """SELECT d.*, t.terms FROM best b CROSS JOIN search_documents d ON d.id = b.id
+    CROSS JOIN search_terms t ON t.rowid = d.id ORDER BY b.rank"""
 # What each queued row becomes. A dialogue letter is found by its reader only once it is delivered.
 DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
     SELECT q.origin, q.ref, 0 AS reader, 'chat' AS source, m.at,
@@ -51,7 +54,7 @@ DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
 
 @dataclass
 class Document:
-    """One searchable text, with who may read it and where it came from."""
+    """A message, or one entry of a longer text, with who may read it and where it came from."""
 
     origin: str
     ref: str
@@ -66,6 +69,26 @@ class Document:
     signature: str | None = None
     terms: str = ""
     id: int = 0
+
+    @property
+    def length(self) -> int:
+        """How many terms it has."""
+        return self.terms.count(" ") + 1
+
+    def counts(self, terms: Iterable[str]) -> dict[str, int]:
+        """Return how often it has each of these terms. Searching a long text is far quicker than splitting it."""
+        spaced = f" {self.terms} "
+        return {term: count for term in terms if (count := spaced.count(f" {term} "))}
+
+    @property
+    def whole(self) -> tuple[str, str]:
+        """The message, file or letter that it is, or is an entry of."""
+        return self.origin, str(self.ref)
+
+    @property
+    def position(self) -> tuple[str, int]:
+        """Its room and number in chat. An entry's neighbours have the ids next to its own."""
+        return (self.room, self.seq) if self.room and self.seq is not None else (f"{self.origin} {self.ref}", self.id)
 
 
 @dataclass(frozen=True)
@@ -134,7 +157,7 @@ async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[
 
 
 async def signatures(db: Transaction, origin: str) -> dict[str, str]:
-    rows = await db.run("SELECT ref, signature FROM search_documents WHERE origin = ?", origin)
+    rows = await db.run("SELECT DISTINCT ref, signature FROM search_documents WHERE origin = ?", origin)
     return {row[0]: row[1] for row in rows}
 
 
@@ -147,13 +170,13 @@ async def best(
     db: Transaction, terms: list[str], readers: list[int], limit: int, within: Within = ANYWHERE
 ) -> list[Document]:
     """Return the readers' documents that best match the terms, by FTS5's own rank."""
-    sql = f"""{FOUND} WHERE d.id IN (
-        SELECT v.id FROM search_terms s CROSS JOIN search_documents v ON v.id = s.rowid
+    sql = f"""WITH best AS (
+        SELECT v.id, bm25(search_terms) AS rank FROM search_terms s CROSS JOIN search_documents v ON v.id = s.rowid
         WHERE search_terms MATCH ?1 AND v.reader IN (SELECT value FROM json_each(?2))
             AND (?4 = '[]' OR v.source IN (SELECT value FROM json_each(?4)))
             AND (?5 = '[]' OR v.author IN (SELECT value FROM json_each(?5)))
             AND v.at BETWEEN ?6 AND ?7 AND (?8 OR v.signature IS NULL)
-        ORDER BY bm25(search_terms), v.id DESC LIMIT ?3)"""
+        ORDER BY bm25(search_terms), v.id DESC LIMIT ?3) {IN_ORDER}"""
     bounds = json.dumps(within.sources), json.dumps(within.authors), within.since, within.until, within.files
     return await db.all(Document, sql, _any_of(terms), json.dumps(readers), limit, *bounds)
 
@@ -163,11 +186,11 @@ async def best_public(db: Transaction, terms: list[str], needed: list[str], most
 
     Ranking a match costs far more than finding it, so this bounds the time however common the terms are.
     """
-    sql = f"""{FOUND} WHERE d.id IN (
-        SELECT rowid FROM search_terms WHERE search_terms MATCH ?1 AND +rowid IN (
+    sql = f"""WITH best AS (
+        SELECT rowid AS id, bm25(search_terms) AS rank FROM search_terms WHERE search_terms MATCH ?1 AND +rowid IN (
             SELECT rowid FROM search_terms WHERE search_terms MATCH ?2
                 AND +rowid NOT IN (SELECT id FROM search_documents WHERE reader != 0) ORDER BY rowid DESC LIMIT ?3)
-        ORDER BY bm25(search_terms), rowid DESC LIMIT ?4)"""
+        ORDER BY bm25(search_terms), rowid DESC LIMIT ?4) {IN_ORDER}"""
     return await db.all(Document, sql, _any_of(terms), _any_of(needed), most, limit)
 
 
@@ -176,9 +199,31 @@ async def best_private(db: Transaction, terms: list[str], reader: int, limit: in
     own = "SELECT id FROM search_documents WHERE reader != 0 AND reader = ?1"
     if not await db.value(f"{own} LIMIT 1 OFFSET ?2", reader, limit):
         return await db.all(Document, f"{FOUND} WHERE d.id IN ({own})", reader)
-    sql = f"""{FOUND} WHERE d.id IN (SELECT rowid FROM search_terms WHERE search_terms MATCH ?2 AND +rowid IN ({own})
-        ORDER BY bm25(search_terms), rowid DESC LIMIT ?3)"""
+    sql = f"""WITH best AS (
+        SELECT rowid AS id, bm25(search_terms) AS rank FROM search_terms
+        WHERE search_terms MATCH ?2 AND +rowid IN ({own})
+        ORDER BY bm25(search_terms), rowid DESC LIMIT ?3) {IN_ORDER}"""
     return await db.all(Document, sql, reader, _any_of(terms), limit)
+
+
+async def holding(db: Transaction, phrases: list[list[str]], readers: list[int], limit: int) -> list[Document]:
+    """Return the readers' newest documents that have all these runs of terms."""
+    return await _newest(db, " AND ".join(_any_of([" ".join(each)]) for each in phrases), readers, limit)
+
+
+async def holding_start(db: Transaction, term: str, shortest: int, readers: list[int], limit: int) -> list[Document]:
+    """Return the readers' newest documents with a term that starts with this one, or that this one starts with."""
+    return await _newest(db, _any_of([term[:end] for end in range(shortest, len(term) + 1)]) + "*", readers, limit)
+
+
+async def _newest(db: Transaction, query: str, readers: list[int], limit: int) -> list[Document]:
+    sql = f"""{FOUND} WHERE d.id IN (SELECT v.id FROM search_terms s CROSS JOIN search_documents v ON v.id = s.rowid
+        WHERE search_terms MATCH ? AND v.reader IN (SELECT value FROM json_each(?)) ORDER BY s.rowid DESC LIMIT ?)"""
+    return await db.all(Document, sql, query, json.dumps(readers), limit)
+
+
+async def by_ids(db: Transaction, ids: list[int]) -> list[Document]:
+    return await db.all(Document, f"{FOUND} WHERE d.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
 
 
 async def in_chat(db: Transaction, places: list[tuple[str, int]]) -> list[Document]:

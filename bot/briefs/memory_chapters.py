@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from bot.briefs.budget import Chapter, FileChapter, Section, Tier
 from bot.core import audience
-from bot.core.audience import Audience
 from bot.core.i18n import _
 from bot.core.printed import command
 from bot.core.text import fold_name
 from bot.memory import layout
+from bot.memory.file_entries import Entry, entries_of
 from bot.memory.layout import CoreFile
 from storage.errors import Unreadable
 from storage.files.memory_folder import MemoryFolder, OutsideFolder
@@ -23,32 +22,6 @@ DATE = re.compile(r"\((\d{4}-\d\d-\d\d)\)")
 SPEAKER = re.compile(r"[^\s:]+: ")
 TYPE_MARK = re.compile(r" ?<!-- type: \w+ -->")
 RULES_HEADING = re.compile(r"\b(?:rules?|instructions?)\b|規則|规则|規矩|规矩|指示", re.IGNORECASE)
-
-
-class Entry(NamedTuple):
-    """An entry of a memory file, with the blank lines after it."""
-
-    place: int
-    text: str
-    headings: tuple[tuple[int, str], ...]  # those that it stands under, each with its place
-    is_private: bool
-
-
-def entries_of(body: str) -> list[Entry]:
-    """Return a file's entries. A heading with nothing under it counts as one, unless it is only the file's title."""
-    lines = body.splitlines()
-    blocks, audiences = list(audience.blocks(lines)), audience.of_core_lines(lines)
-    levels = [audience.heading_level(lines, block) for block in blocks]
-    found, above = [], dict[int, tuple[int, str]]()
-    for index, (block, level) in enumerate(zip(blocks, levels, strict=True)):
-        is_last = index == len(blocks) - 1
-        text = "\n".join(lines[block.start : None if is_last else blocks[index + 1].start])
-        above = {depth: each for depth, each in above.items() if not level or depth < level}
-        if level and (not index if is_last else not 0 < levels[index + 1] <= level):
-            above[level] = (block.start, text)
-        else:
-            found.append(Entry(block.start, text, tuple(above.values()), audiences[block.start] is Audience.PERSONA))
-    return found
 
 
 def is_owners_rule(text: str, headings: list[str], owner: list[str]) -> bool:

@@ -101,7 +101,11 @@ async def search(tavern: Tavern, past: PastSelf, query: str, limit: int) -> str:
 
     def documents() -> list[Document]:
         then = datetime.fromisoformat(past.until)
-        found = [search_index.file_document(past.persona, "", *file, then, "past") for file in past.files.items()]
+        found = [
+            entry
+            for file in past.files.items()
+            for entry in search_index.file_documents(past.persona, "", *file, then, "past")
+        ]
         for number, document in enumerate(found, 1):
             document.id = -number
         return found

@@ -1,4 +1,4 @@
-"""What a recall query asks for: its terms, the speakers that it names, and the days that it names."""
+"""What a recall query asks for: its terms, what it quotes, the speakers that it names, and the days that it names."""
 
 import re
 from contextlib import suppress
@@ -7,12 +7,12 @@ from datetime import date, timedelta
 
 from bot.core import dates
 from bot.core.text import fold
-from bot.recall import terms
+from bot.recall import exact, terms
+from bot.recall.exact import Exact
 
 MOST_TERMS = 48
 MONTH_OF_YEAR = re.compile(rf"\b({dates.MONTH})\.?,? (?:of )?(\d{{4}})\b|(\d{{4}}) ?[-/年] ?(\d\d?)(?!\d)")
 DAY_OR_MONTH = re.compile(rf"\b(?:in|on|of|during|since) (?:\d\d?\w* )?({'|'.join(dates.MONTHS)})\b|(\d\d?) ?月")
-ASKS_WHEN = re.compile(r"^when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date)\b|什[么幺]时候|何时|哪天|多久")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Query:
     speakers: list[str]  # folded, in the order of the query
     days: tuple[date, date] | None  # from, and up to but not including
     month: int | None  # named without a year
-    asks_when: bool
+    exact: list[Exact]
     names: tuple[str, ...] = ()  # the terms of the speakers' names
 
     @property
@@ -51,7 +51,7 @@ def parse(text: str, names: list[str]) -> Query:
     days, bare_month = _days(folded), DAY_OR_MONTH.search(folded)
     month = dates.month_number(bare_month[1] or bare_month[2]) if bare_month and not days else None
     left_out = tuple(term for term in found if term not in rest)
-    return Query(rest, speakers if left_out else [], days, month, bool(ASKS_WHEN.search(folded)), left_out)
+    return Query(rest, speakers if left_out else [], days, month, exact.parts_of(text), left_out)
 
 
 def _days(folded: str) -> tuple[date, date] | None:

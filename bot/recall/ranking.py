@@ -1,11 +1,10 @@
-"""Recall: FTS5 finds the candidates, and each is ranked together with the messages around it."""
+"""Recall: FTS5 finds the candidates, which are then ranked. What is found as it is written comes first."""
 
 import asyncio
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import timedelta
 from itertools import chain, takewhile, zip_longest
 from typing import TypedDict
 
@@ -15,9 +14,11 @@ from bot.core.audience import Audience, Viewer
 from bot.core.i18n import N_, _
 from bot.core.printed import Command, command
 from bot.core.tavern import Tx
-from bot.core.text import fold, one_line, quote
-from bot.recall import candidates, terms
+from bot.core.text import one_line, quote
+from bot.recall import candidates, scoring, terms
 from bot.recall import query as queries
+from bot.recall.candidates import Frequencies
+from bot.recall.exact import SHORT_HASH, Exact
 from bot.recall.query import Query
 from storage import people
 from storage import recall as stored_recall
@@ -25,9 +26,10 @@ from storage.people import Speaker
 from storage.recall import ANYWHERE, Document, Within
 
 CANDIDATES = 150
-OWN_CANDIDATES = 50
+OWN_CANDIDATES = 1000  # entries
+LEADING = 40  # candidates of each kind whose neighbours are ranked too
 SNIPPET = 300
-SITTING_HOURS = 6  # a longer silence starts a new talk
+OWN_SHARE = 0.4  # An own text gets a reserved place if it holds this share of what the best match holds.
 DURABILITY = {
     "lesson": 0,
     "memory": 0,
@@ -54,10 +56,6 @@ SOURCES = {
     "chat": N_("chat"),
     "todo": N_("to-do"),
 }
-TIME_TERMS = frozenset(
-    "tomorrow ago last next recent sinc week weekend month year 昨天 明天 上周 下周 去年".split()  # noqa: SIM905
-)
-TELLS_WHEN = re.compile(r"day\b(?<=\wday)")  # today, yesterday, Monday
 
 
 class HitData(TypedDict):
@@ -68,28 +66,6 @@ class HitData(TypedDict):
     author: str
     room: str | None
     where: str
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The weight of each kind of evidence. Measure any change with tests/bench/recall.py."""
-
-    saturation: float = 0.9  # BM25's k1
-    length_penalty: float = 0.15  # BM25's b
-    before: tuple[float, ...] = (0.4, 0.25)  # a word in the messages before, nearest first
-    after: tuple[float, ...] = (0.25, 0.15)
-    answer: float = 1.5  # multiplies the weight of the previous message's words, if that message asks a question
-    sitting: float = 0.2  # a word anywhere in the same day's chat
-    speaker: float = 2.0  # written by someone whom the query names
-    subject: float = 1.2  # on top of `speaker`, if the query names that writer first
-    day: float = 4.0  # written on a day that the query names
-    event: float = 1.2  # the message says when something happened
-    when: float = 1.3  # on top of `event`, if the query asks when
-    opening: float = 1.2  # news comes at the start of a sitting
-    asks: float = 0.85  # the message ends in a question mark
-    substance: float = 0.15  # the exponent on the message's relative length
-    own_share: float = 0.4  # an own text gets a reserved place if it matches this share of what the best match does
-    newest: float = 0.5  # the bonus for the newest own text. The nth newest gets 1/n of it.
 
 
 @dataclass(frozen=True)
@@ -134,20 +110,30 @@ async def recall(
     if not query.terms:
         return []
     own, most = reader.key.persona_id or -reader.actor.id, max(CANDIDATES, limit)
-    frequencies = candidates.Frequencies(*await stored_recall.frequencies(tx, query.all_terms))
+    frequencies = Frequencies(*await stored_recall.frequencies(tx, query.all_terms))
     if within == ANYWHERE:
         pool = await candidates.public(tx, query.terms, frequencies, most)
     else:
         pool = await stored_recall.best(tx, query.terms, [stored_recall.EVERYBODY, own], most, within)
-    pool += await stored_recall.best_private(tx, query.all_terms, own, max(OWN_CANDIDATES, limit))
+    private = await stored_recall.best_private(tx, query.all_terms, own, max(OWN_CANDIDATES, limit))
+    leading, pool = pool[:LEADING] + private[:LEADING], pool + private
     if query.days:
         start, end = query.days[0] - timedelta(days=1), query.days[1] + timedelta(days=7)
         pool += await stored_recall.between(
             tx, start.isoformat(), end.isoformat(), [stored_recall.EVERYBODY, own], CANDIDATES
         )
-    documents = await _with_neighbours(tx, pool) if query.is_question else pool
-    documents = [each for each in (*filter(within.holds, documents), *more) if _may_be_found(each, own)]
-    return await asyncio.to_thread(_best, query, documents, frequencies, limit)
+    pool += await _neighbours(tx, leading, pool) if query.is_question else []
+    exact = [each for part in query.exact for each in await _holding(tx, part, [stored_recall.EVERYBODY, own], most)]
+    pool, exact = (
+        [each for each in (*filter(within.holds, some), *more) if _may_be_found(each, own)] for some in (pool, exact)
+    )
+    return await asyncio.to_thread(_best, query, pool, exact, frequencies, limit)
+
+
+async def _holding(tx: Tx, part: Exact, readers: list[int], limit: int) -> list[Document]:
+    if part.is_hash:
+        return await stored_recall.holding_start(tx, part.text, SHORT_HASH, readers, limit)
+    return await stored_recall.holding(tx, terms.phrases(part.text), readers, limit)
 
 
 def _may_be_found(document: Document, reader: int) -> bool:
@@ -158,141 +144,76 @@ def _may_be_found(document: Document, reader: int) -> bool:
     return viewer.may_see(Audience.EVERYBODY if document.reader == stored_recall.EVERYBODY else Audience.PERSONA)
 
 
-async def _with_neighbours(tx: Tx, pool: list[Document]) -> list[Document]:
-    around = {(d.room, d.seq + step) for d in pool if d.room and d.seq is not None for step in (-2, -1, 1, 2)}
-    return pool + await stored_recall.in_chat(tx, list(around))
+async def _neighbours(tx: Tx, leading: list[Document], pool: list[Document]) -> list[Document]:
+    around = {(each.room, each.position[1] + step) for each in leading for step in (-2, -1, 1, 2)}
+    around -= {(each.room, each.position[1]) for each in pool}
+    in_chat = await stored_recall.in_chat(tx, [(room, seq) for room, seq in around if room])
+    texts = {each.whole for each in pool}
+    entries = await stored_recall.by_ids(tx, [number for room, number in around if not room])
+    return in_chat + [each for each in entries if each.whole in texts]
 
 
-def _best(query: Query, found: list[Document], frequencies: candidates.Frequencies, limit: int) -> list[Hit]:
-    documents = list({document.id: document for document in found}.values())
-    scorer = _Scorer(query, documents, frequencies.rarity(query.terms))
-    ranked = _ranked(documents, scorer.score)
-    if ranked and any(each.reader for each in documents):
-        rarity = frequencies.rarity(query.all_terms)
-        held = {number: sum(rarity.get(term, 0) for term in present) for number, present in scorer.present.items()}
-        ranked = _with_own_texts(ranked, documents, held)
-    return [Hit(each, snippet(each.text, query.all_terms)) for each in ranked[:limit]]
+def _best(
+    query: Query, found: list[Document], exact: list[Document], frequencies: Frequencies, limit: int
+) -> list[Hit]:
+    documents = list({each.id: each for each in found + exact}.values())
+    scorer = scoring.Scorer(query, documents, frequencies.rarity(query.terms))
+    written = {
+        each.id: sum(part.place_in(plain) is not None for part in query.exact)
+        for each in exact
+        for plain in [terms.plain(each.text)]
+    }
+    scores = {each.id: (written.get(each.id, 0), round(scorer.score(each), 6)) for each in documents}
+    ranked = sorted((each for each in documents if any(scores[each.id])), key=lambda each: each.at, reverse=True)
+    ranked.sort(key=lambda each: (*scores[each.id], -DURABILITY[each.source]), reverse=True)
+    as_written = [each for each in ranked if written.get(each.id)]
+    return _hits(
+        as_written + _with_own_texts(ranked[len(as_written) :], frequencies.rarity(query.all_terms)), query, limit
+    )
 
 
-def _ranked(documents: list[Document], score_of: Callable[[Document], float]) -> list[Document]:
-    scored = [(score, document) for document in documents if (score := score_of(document))]
-    scored.sort(key=lambda pair: pair[1].at, reverse=True)
-    scored.sort(key=lambda pair: (-round(pair[0], 6), DURABILITY[pair[1].source]))
-    return [document for _score, document in scored]
-
-
-def _with_own_texts(ranked: list[Document], documents: list[Document], held: dict[int, float]) -> list[Document]:
+def _with_own_texts(ranked: list[Document], rarity: dict[str, float]) -> list[Document]:
     """Interleave the reader's own texts with the chat in the results.
 
-    Chat outnumbers the reader's texts a hundred to one, and would bury them. So the texts that match the query well are
-    ranked among themselves, and take every second place from the first chat message on.
-
-    These texts are about people and not by them, so a name in the query counts as an ordinary word. A later letter
-    supersedes an earlier one, so newer texts are favoured. `held` is the weight of the query's terms in each document.
+    Chat outnumbers the reader's texts a hundred to one, and would bury them. So the texts that hold much of the query
+    take every second place from the first chat message on, the newer first among equals. These texts are about people
+    and not by them, so a name in the query counts as an ordinary word.
     """
-    weights = Weights()
-    least = weights.own_share * max(held.values())
-    own = [each for each in documents if each.reader and each.source != "dream" and held[each.id] >= least]
-    # Memory files are not ranked by date. They are kept up to date, and their date is only that of the last change.
-    dated = sorted((each for each in own if each.source != "memory"), key=lambda each: each.at, reverse=True)
-    favour = {each.id: weights.newest / place for place, each in enumerate(dated, 1)}
-    own = _ranked(own, lambda each: held[each.id] * (1 + favour.get(each.id, weights.newest / 2)))
     above_chat = list(takewhile(lambda each: each.source != "chat", ranked))
     rest = ranked[len(above_chat) :]
-    leads = own and rest and held[own[0].id] >= held[rest[0].id]
+    if not any(each.reader for each in rest):
+        return ranked
+    weighed = ranked[:CANDIDATES] + [each for each in rest if each.reader] + rest[:1]
+    held = {each.id: math.fsum(map(rarity.__getitem__, each.counts(rarity))) for each in weighed}
+    least = OWN_SHARE * max(held.values())
+    own = [each for each in rest if each.reader and each.source != "dream" and held[each.id] >= least]
+    own.sort(key=lambda each: (held[each.id], each.at, -DURABILITY[each.source]), reverse=True)
+    leads = own and held[own[0].id] >= held[rest[0].id]
     turns = chain.from_iterable(zip_longest(own, rest) if leads else zip_longest(rest, own))
     return list({each.id: each for each in chain(above_chat, turns) if each}.values())
 
 
-class _Scorer:
-    """BM25 in which the words of neighbouring messages also count for a message, with less weight."""
-
-    def __init__(self, query: Query, documents: list[Document], wanted: dict[str, float]) -> None:
-        self.query, self.wanted, self.weights = query, wanted, Weights()
-        self.sought = TIME_TERMS.union(query.all_terms)
-        self.present: dict[int, frozenset[str]] = {}
-        self.chat = {(document.room, document.seq): document for document in documents if document.room}
-        self.counts: dict[int, dict[str, float]] = {}
-        self.lengths: dict[int, float] = {}
-        self.telling_when: set[int] = set()
-        self.sittings: dict[tuple[str | None, str], set[str]] = {}
-        for document in documents:
-            self._count(document)
-        self.usual = sorted(self.lengths.values())[len(self.lengths) // 2] if documents else 1
-
-    def _count(self, document: Document) -> None:
-        words = document.terms.split()
-        present = self.present[document.id] = self.sought.intersection(words)
-        found = {term: words.count(term) for term in present if term in self.wanted}
-        if not present.isdisjoint(TIME_TERMS) or TELLS_WHEN.search(document.terms):
-            self.telling_when.add(document.id)
-        # A file holds many entries, so neither its length nor its repeats say much about one of them.
-        is_file = document.signature is not None
-        self.counts[document.id] = {term: 1 if is_file else count for term, count in found.items()}
-        self.lengths[document.id] = 0 if is_file or document.source == "lesson" else max(len(words), 1)
-        if document.room:
-            self.sittings.setdefault((document.room, document.at[:10]), set()).update(found)
-
-    def score(self, document: Document) -> float:
-        weights = self.weights
-        counts = dict(self.counts[document.id])
-        if self.query.is_question and document.room:
-            self._add_neighbours(document, counts)
-        length = self.lengths[document.id] / max(self.usual, 1)
-        damping = weights.saturation * (1 - weights.length_penalty + weights.length_penalty * length)
-        total = sum(
-            self.wanted[term] * count * (weights.saturation + 1) / (count + damping) for term, count in counts.items()
-        )
-        if self.query.is_question and document.room:
-            total += weights.sitting * sum(self.wanted[term] for term in self.sittings[document.room, document.at[:10]])
-            total *= min(length, 3) ** weights.substance * self._by_its_manner(document)
-        return self._favour(document, total)
-
-    def _add_neighbours(self, document: Document, counts: dict[str, float]) -> None:
-        for direction, shares in ((-1, self.weights.before), (1, self.weights.after)):
-            for distance, share in enumerate(shares, 1):
-                near = self.chat.get((document.room or "", (document.seq or 0) + direction * distance))
-                if near is None or _hours_apart(near, document) > SITTING_HOURS:
-                    continue
-                is_asked = direction * distance == -1 and ("?" in near.text or "？" in near.text)
-                for term in self.counts[near.id]:
-                    counts[term] = counts.get(term, 0) + share * (self.weights.answer if is_asked else 1)
-
-    def _favour(self, document: Document, total: float) -> float:
-        query, weights = self.query, self.weights
-        day = date.fromisoformat(document.at[:10])
-        # People talk about an event in the days after it, so the following week counts too.
-        if query.days and query.days[0] - timedelta(days=1) <= day < query.days[1] + timedelta(days=7):
-            total = (total + 1) * (weights.day if query.days[0] <= day < query.days[1] else math.sqrt(weights.day))
-        elif query.month == day.month:
-            total *= math.sqrt(weights.day)
-        if (author := fold(document.author)) in query.speakers:
-            total *= weights.speaker * (weights.subject if author == query.speakers[0] else 1)
-        return total
-
-    def _by_its_manner(self, document: Document) -> float:
-        """Return how likely a message is to hold an answer, whatever its words."""
-        weights = self.weights
-        earlier = self.chat.get((document.room or "", (document.seq or 0) - 2))
-        factor = weights.opening if earlier and _hours_apart(earlier, document) > SITTING_HOURS else 1
-        if document.id in self.telling_when:
-            factor *= weights.event * (weights.when if self.query.asks_when else 1)
-        return factor * (weights.asks if document.text.rstrip().endswith(("?", "？")) else 1)
+def _hits(ranked: list[Document], query: Query, limit: int) -> list[Hit]:
+    """Return one hit for each message or file. A file shows its best entry, and any other that is among the best."""
+    shown: dict[tuple[str, str], list[Document]] = {}
+    for place, each in enumerate(ranked):
+        if each.whole not in shown and len(shown) < limit:
+            shown[each.whole] = [each]
+        elif place < limit and each.counts(query.terms):
+            shown[each.whole].append(each)
+    return [Hit(entries[0], "\n…\n".join(snippet(each.text, query) for each in entries)) for entries in shown.values()]
 
 
-def _hours_apart(first: Document, second: Document) -> float:
-    return abs((datetime.fromisoformat(first.at) - datetime.fromisoformat(second.at)).total_seconds()) / 3600
-
-
-def snippet(text: str, wanted: list[str]) -> str:
-    """Return the whole of a short text, or the stretch of a long one that holds the most terms."""
+def snippet(text: str, query: Query) -> str:
+    """Return the whole of a short text, or the stretch of a long one that holds the most of the query."""
     if len(text) <= SNIPPET:
         return text
     step = SNIPPET // 2
 
-    def held(start: int) -> int:
+    def held(start: int) -> tuple[int, int]:
         stretch = terms.plain(text[start : start + SNIPPET])
-        return sum((term[:-1] if term.isascii() and len(term) > 4 else term) in stretch for term in wanted)
+        found = sum((term[:-1] if term.isascii() and len(term) > 4 else term) in stretch for term in query.all_terms)
+        return sum(part.place_in(stretch) is not None for part in query.exact), found
 
     start = max(range(0, len(text) - step, step), key=held)
     return ("…" if start else "") + text[start : start + SNIPPET].strip() + ("…" if start + SNIPPET < len(text) else "")

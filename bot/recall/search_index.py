@@ -1,12 +1,13 @@
 """Bringing the search index up to date. Posting never waits for indexing: `recall` and the bot catch up later."""
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.core import clock, dates
 from bot.core.errors import not_read
 from bot.core.tavern import Tavern
-from bot.memory import layout, writes
+from bot.memory import file_entries, layout, writes
 from bot.recall import terms
 from storage import recall
 from storage.errors import Unreadable
@@ -26,7 +27,7 @@ async def index_rows(tavern: Tavern) -> None:
         async with tavern.read() as tx:
             ids, documents = await recall.queued(tx, BATCH)
         if ids:
-            await asyncio.to_thread(_add_terms, documents)
+            documents = await asyncio.to_thread(_with_terms, documents)
             async with tavern.write() as tx:
                 await recall.dequeue(tx, ids, documents)
 
@@ -36,9 +37,26 @@ async def _is_behind(tavern: Tavern) -> bool:
         return await recall.is_behind(tx)
 
 
-def _add_terms(documents: list[Document]) -> None:
-    for document in documents:
-        document.terms = terms.for_index(document.text)
+def _with_terms(documents: list[Document]) -> list[Document]:
+    """Return the documents as they are indexed: a letter entry by entry, and the others whole."""
+    return [
+        entry
+        for each in documents
+        for entry in (_entries(each) if each.origin == "writing" else [replace(each, terms=terms.for_index(each.text))])
+    ]
+
+
+def _entries(whole: Document) -> list[Document]:
+    """Return a long text's entries, each of which is also found by its heading. An empty text is one entry."""
+    found = [
+        replace(
+            whole,
+            text=each.text.rstrip(),
+            terms=terms.for_index("\n".join([*(text for _place, text in each.headings[-1:]), each.text])),
+        )
+        for each in file_entries.entries_of(whole.text)
+    ]
+    return found or [replace(whole, terms=terms.for_index(whole.text))]
 
 
 async def index_files(tavern: Tavern, persona: Persona) -> list[str]:
@@ -49,10 +67,10 @@ async def index_files(tavern: Tavern, persona: Persona) -> list[str]:
     folder = writes.folder_of(tavern.settings, persona)
     now = await asyncio.to_thread(_signatures, folder)
     stale = [path for path in known.keys() | now.keys() if known.get(path) != now.get(path)]
-    documents, warnings = [], await asyncio.to_thread(writes.passed_over, folder)
+    documents, warnings = list[Document](), await asyncio.to_thread(writes.passed_over, folder)
     for path in sorted(now.keys() & stale):
         try:
-            documents.append(await asyncio.to_thread(_document, folder, persona, origin, path, now[path]))
+            documents += await asyncio.to_thread(_documents, folder, persona, origin, path, now[path])
         except (OSError, Unreadable, OutsideFolder) as error:
             warnings.append(not_read(path, error))
     if stale:
@@ -69,27 +87,18 @@ def _signatures(folder: MemoryFolder) -> dict[str, str]:
     return {path: f"{each.st_mtime_ns} {each.st_size} {each.st_ino}" for path, each in facts.items()}
 
 
-def _document(folder: MemoryFolder, persona: Persona, origin: str, path: str, signature: str) -> Document:
+def _documents(folder: MemoryFolder, persona: Persona, origin: str, path: str, signature: str) -> list[Document]:
     text = textfiles.decode(folder.data(path) or b"")
     modified = datetime.fromtimestamp(int(signature.split()[0]) / 1e9, UTC)
-    return file_document(persona, origin, path, text, modified, signature)
+    return file_documents(persona, origin, path, text, modified, signature)
 
 
-def file_document(persona: Persona, origin: str, path: str, text: str, modified: datetime, signature: str) -> Document:
+def file_documents(
+    persona: Persona, origin: str, path: str, text: str, modified: datetime, signature: str
+) -> list[Document]:
     source = "note" if layout.is_note(path) else "dream" if layout.is_dream_output(path) else "memory"
     at = dates.best_moment(path) or modified
     place = f"memory show {path}"
-    return Document(
-        origin,
-        path,
-        persona.id,
-        source,
-        clock.stamp(at),
-        persona.name,
-        place,
-        None,
-        None,
-        text,
-        signature,
-        terms.for_index(text),
+    return _entries(
+        Document(origin, path, persona.id, source, clock.stamp(at), persona.name, place, None, None, text, signature)
     )

@@ -81,3 +81,14 @@ def for_query(text: str) -> list[str]:
     for run, word in [(run, word) for run, word in pieces if word not in STOP_WORDS] or pieces:
         terms += (pairs(run) or [run]) if run else [stem(word)]
     return list(dict.fromkeys(terms))
+
+
+def phrases(text: str) -> list[list[str]]:
+    """Return the runs of terms that stand side by side in the index of any text that holds this one."""
+    found: list[list[str]] = [[]]
+    for run, word in RUN_OR_WORD.findall(plain(text)):
+        if run:
+            found += [pairs(run) or [run], []]
+        else:
+            found[-1].append(stem(word))
+    return [each for each in found if each]

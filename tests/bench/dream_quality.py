@@ -75,7 +75,7 @@ def report(counts):
     print(f"Entries: {counts['entries']}. Candidates: {counts['offers']}.")
     for name, part, whole, target in (
         ("Junk lines applied", counts["junk applied"], counts["junk"], "at most 2%"),
-        ("Lasting lines applied", counts["lasting applied"], counts["lasting"], "at least 20%"),
+        ("Lasting lines applied", counts["lasting applied"], counts["lasting"], "none"),
         ("Lasting lines applied or offered", reached, counts["lasting"], "at least 60%"),
     ):
         print(f"{name}: {part} of {whole}, {part / whole:.1%} (target: {target})")

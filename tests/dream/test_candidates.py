@@ -75,7 +75,7 @@ async def test_length_a_date_or_half_a_statement_is_not_kept_unasked(t, note):
 @pytest.mark.parametrize(
     ("note", "entry"),
     [
-        ("[03:37] 到點必須立刻回覆店裡的訊息。", "- 到點必須立刻回覆店裡的訊息。"),
+        ("[03:37] 教訓：到點必須立刻回覆店裡的訊息。", "- 教訓：到點必須立刻回覆店裡的訊息。"),
         ("Lesson: the auth service listens on port 8443.", "port 8443"),
         ("Always read today's note first.", "today's note"),
     ],

@@ -42,9 +42,9 @@ async def test_a_dream_draws_on_the_personas_own_words_and_the_owners_to_it(t):
 
 async def test_a_rule_moves_up_on_its_third_occasion(t):
     for text, promoted in [
-        ("Recipes must use metric units.", False),
+        ("Rule: recipes use metric units.", False),
         ("Always use metric units in recipes.", False),
-        ("Recipes should always use metric units.", True),
+        ("From now on, use metric units in recipes.", True),
     ]:
         await night(t, text)
         assert ("metric" in (t.memory() / "MEMORY.md").read_text()) == promoted
@@ -192,7 +192,7 @@ async def test_private_dreams_show_only_figures(t):
 
 
 async def test_the_report_never_quotes_a_letter_or_a_ding(t):
-    await t("ding send ridge 'Tim prefers the WALRUS plan for the shed.' --private --as meadow")
+    await t("ding send ridge 'Lesson: the WALRUS plan suits the shed.' --private --as meadow")
     await t("letter write 'Never mention the WALRUS.' --as ridge")
     await night(t)
     t.later(days=8)

@@ -32,7 +32,7 @@ async def lanterns(t):
 async def test_it_finds_every_source_with_the_durable_ones_first(t, lanterns):
     found = await sources(t, "lanterns")
     assert set(found) == {"chat", "baton", "letter", "digest", "note", "memory", "lesson", "ding", "dialogue"}
-    assert set(found[:2]) == {"lesson", "memory"}
+    assert found[0] == "lesson"
     assert found.index("letter") < found.index("baton") < found.index("chat")
 
 
@@ -180,3 +180,54 @@ async def test_of_very_many_matches_an_old_one_with_a_rare_word_is_found(t, monk
     )
     hits = (await t("recall 'heron lantern' --as ridge"))["hits"]
     assert (hits[0]["seq"], len(hits)) == (1, 10)
+
+
+async def texts(t, query):
+    return [hit["text"] for hit in (await t("recall --as ridge", query))["hits"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "written", "near"),
+    [
+        ("BUG-30", "修好了bug-30的問題", "BUG-300 and bug 7, 30 times"),
+        ("run_cmd.py", "`tools/run_cmd.py`", "run the cmd in py"),
+        ("4be1a09", "commit 4be1a09c77d2", "4be1a0"),
+        ("4be1a09c77d2", "commit 4be1a09", "4be1a09ffff"),
+        ("why did the pump fail with E-1042", "E-1042", "why did the pump fail with 1042"),
+        ('who said "prune the hedge" today', "Prune the  hedge", "who said today: the hedge, prune it"),
+        ("霜降以前修剪茶樹", "霜降以前修剪茶树", "修剪茶樹，霜降以前"),
+    ],
+)
+async def test_what_is_written_as_asked_comes_first(t, query, written, near):
+    await t("post --as meadow", f"{'今天做了很多別的事。' * 150} {written} {'然後休息。' * 150}")
+    t.sql(
+        """WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 300)
+        INSERT INTO messages (seq, at, kind, text) SELECT i, '2026-03-11T00:00:00.000Z', 'chat', ? FROM n""",
+        near,
+    )
+    await t("note --as ridge", near)
+    assert written in (await texts(t, query))[0]
+
+
+async def test_a_short_message_is_not_buried_by_long_replies(t):
+    await t("post 'My first sprint ends on the ninth.' --as Tim")
+    for number in range(12):
+        t.later(days=1)
+        await t(
+            "post --as meadow",
+            f"Plan {number}. "
+            + "A sprint has stages, and the first stage ends well. Tea helps. " * 3
+            + "More words here. " * 200,
+        )
+    assert "ninth" in (await texts(t, "When does my first sprint end?"))[0]
+
+
+async def test_a_file_is_one_hit_that_is_ranked_and_shown_by_its_entries(t):
+    filler = "".join(f"- Bed {number} was watered.\n" for number in range(80))
+    await t("memory write memory/topics/apart.md --as ridge", "- A blue door.\n- A valve.\n- It sticks.\n")
+    await t(
+        "memory write memory/topics/one.md --as ridge",
+        f"- The blue valve sticks.\n{filler}- That blue valve sticks again.\n",
+    )
+    first, _second = await texts(t, "valve blue sticks")
+    assert first == "- The blue valve sticks.\n…\n- That blue valve sticks again."

@@ -18,15 +18,15 @@ from bot.core.settings import Settings
 from bot.core.tavern import Tavern
 from bot.core.text import fold_name, one_line
 from bot.doors import output, stdin
-from bot.doors.cli import setup
+from bot.doors.cli import mind_offer, setup
 from bot.doors.clients import connect
 from bot.doors.clients.entries import Connection
+from bot.minds.choice import PROGRAMS
 from bot.people import accounts, names
 from storage import clients
 from storage.errors import NoTavern
 
 Answer = TypeVar("Answer")
-PROGRAMS = {"claude-code": "claude"}  # where a client's command differs from its name
 NONE = ("none", "no", "n", "-", "無", "无")
 
 
@@ -37,6 +37,7 @@ class FirstAgent(NamedTuple):
     connected: list[str]
     lines: list[str]
     warnings: list[str]
+    has_failed: bool  # one of its steps
 
 
 def clients_in(answer: str) -> list[str]:
@@ -103,7 +104,7 @@ def interview(found: Settings, owner: str, persona: str, client_names: str) -> t
     return name, chosen
 
 
-async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> FirstAgent:
+async def set_up(tavern: Tavern, persona: str, client_names: list[str], *, wants_mind: bool) -> FirstAgent:
     """Add the persona and connect the clients. A step that fails becomes a warning, and holds up no other."""
     lines, warnings, connected = [], [], []
     try:
@@ -132,7 +133,13 @@ async def set_up(tavern: Tavern, persona: str, client_names: list[str]) -> First
         )
     elif persona and not connected:
         lines.append(_("Next: `tavernkeep connect claude-code --user` connects a coding agent."))
-    return FirstAgent(name, connected, lines, warnings)
+    has_failed, dreamer = bool(warnings), next((each for each in connected if each in mind_offer.MAKERS), None)
+    if dreamer and persona == name:
+        offered = await mind_offer.offer(tavern, persona, dreamer, is_wanted=wants_mind, may_ask=True)
+        lines, warnings = [*filter(None, [offered.text]), *lines], warnings + offered.warnings
+    elif wants_mind:
+        has_failed, warnings = True, [*warnings, _("--mind needs --persona, and one of claude-code, codex and gemini.")]
+    return FirstAgent(name, connected, lines, warnings, has_failed)
 
 
 async def _add(tavern: Tavern, persona: str, client_names: list[str]) -> list[str]:

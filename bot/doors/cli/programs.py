@@ -19,7 +19,7 @@ from bot.core.operations import Agent, Caller, Door, Group, Needs, Result, Text
 from bot.core.printed import command
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
-from bot.doors import output
+from bot.doors import output, stdin
 from bot.doors.cli import agents_shell, shell
 from bot.doors.grammar.commands import CommandLine, Program, usage_error
 from bot.people import identity
@@ -90,10 +90,12 @@ def init(
     channel_id: str = "",
     persona: str = "",
     connect: str = "",
+    mind: bool = False,
 ) -> int:
     """Set up the tavern, a first persona, and the coding agents that you use. It asks for what you do not give.
 
     Discord is optional. --connect takes clients such as claude-code,codex, and connects them for every folder.
+    --mind lets the first of those dream for the persona, on your own plan or key.
     """
     from bot.doors import invite
     from bot.doors.cli import first_agent, setup
@@ -114,7 +116,7 @@ def init(
                 setup.write_env(now.home / ".env", answers)
             except OSError as error:
                 raise Unfinished(explain(error).message, command("init")) from error
-            return await first_agent.set_up(tavern, *wanted)
+            return await first_agent.set_up(tavern, *wanted, wants_mind=mind)
 
     agent, link = asyncio.run(set_up()), invite.invite_link(answers.get("discord_token", ""))
     lines = [_("The settings are in {path}.", path=now.home / ".env")]
@@ -129,7 +131,7 @@ def init(
         )
     result.warnings += settings.local_overrides(now) + settings.passed_over(now)
     output.show(result, json_wanted=line.json)
-    return shell.DONE_IN_PART if agent.warnings else 0
+    return shell.DONE_IN_PART if agent.has_failed else 0
 
 
 def restore(line: CommandLine, file: Path | None = None, *, in_place: bool = False) -> int:
@@ -257,12 +259,15 @@ def connect(
     remove: bool = False,
     listen: bool = False,
     no_approve: bool = False,
+    mind: bool = False,
 ) -> int:
     """Set a coding agent up: with --user for every folder, or for the project in --dir, whose default is --as.
 
     `mcp` only prints the snippet for any other client. --listen lets a mention or a ding wake an idle Claude Code or
     Codex. --no-approve leaves it to you to approve the tavern's tools. --dry-run shows the changes line by line.
+    --mind lets Claude Code, Codex or Gemini CLI dream for the persona, on your own plan or key.
     """
+    from bot.doors.cli import mind_offer
     from bot.doors.clients import connect as clients_connect
     from bot.doors.clients import entries
 
@@ -270,16 +275,26 @@ def connect(
         raise usage_error(line.command, _("--user is for a client in every folder, so it takes no --dir and no --as."))
     if not (user or dir or client == "mcp"):
         raise Refusal("bad_path", _("Give --user for every folder, or --dir with a project's folder."))
-    found = as_owner(line) if user and not remove else settings.load()
+    if mind and (user or remove or client not in mind_offer.MAKERS):
+        raise usage_error(line.command, _("--mind needs --as and --dir, and one of claude-code, codex and gemini."))
+    found = as_owner(replace(line, name=None)) if mind or (user and not remove) else settings.load()
     refuse_an_agent(line, found)
     persona = "" if remove or user else who_is(found, shell.ticket_of(line, found), Needs.PERSONA).name
     connection = entries.Connection(persona, found.home, transcripts, remove, not no_approve, listen, user)
 
     async def recorded() -> Result[clients_connect.Connected]:
         async with Tavern(found) as tavern:
-            if dir:
-                return await clients_connect.connect_project(tavern, client, connection, dir, dry_run=dry_run)
-            return await clients_connect.connect_user(tavern, client, connection, dry_run=dry_run)
+            if not dir:
+                return await clients_connect.connect_user(tavern, client, connection, dry_run=dry_run)
+            result = await clients_connect.connect_project(tavern, client, connection, dir, dry_run=dry_run)
+            if persona and not dry_run and (mind or result.data["changed"]):
+                may_ask = stdin.is_terminal() and not line.json and not found.pinned_to
+                offered = await mind_offer.offer(tavern, persona, client, is_wanted=mind, may_ask=may_ask)
+                result.text, result.warnings = (
+                    f"{result.text}\n{offered.text}".rstrip(),
+                    result.warnings + offered.warnings,
+                )
+            return result
 
     if client == "mcp":
         result = clients_connect.snippet(connection)

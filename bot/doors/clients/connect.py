@@ -17,7 +17,6 @@ from bot.core.operations import WITH_OWN_WINDOWS, Result
 from bot.core.tavern import Tavern, Tx
 from bot.doors.clients import antigravity, claude_code, codex, cursor, entries, gemini, opencode, settings_file, skill
 from bot.doors.clients.entries import NAME, Client, Connection
-from bot.minds import choice
 from bot.people import accounts, names
 from bot.upkeep import hook_files
 from storage import clients, people
@@ -228,23 +227,16 @@ async def connect_project(
                 await clients.remove(tx, where, client_name)
             else:
                 persona = await names.find_persona(tx, connection.persona)
-                result.text = "\n".join(
-                    [result.text, *(await _advice(tx, persona, client_name) if result.data["changed"] else [])]
-                )
+                # A client reads a project's files in few of its other folders.
+                if result.data["changed"] and client_name not in await clients.for_user(tx):
+                    advice = _(
+                        "For its subfolders and worktrees, also run `tavernkeep connect {client} --user`.",
+                        client=client_name,
+                    )
+                    result.text += f"\n{advice}"
                 result.warnings += await _surprises(tx, persona, where, client_name)
                 await clients.save(tx, where, client_name, persona.id, tx.stamp, known[client_name])
     return result
-
-
-async def _advice(tx: Tx, persona: Persona, client: str) -> list[str]:
-    lines = []
-    if client not in await clients.for_user(tx):  # A client reads a project's files in few of them.
-        lines.append(
-            _("For its subfolders and worktrees, also run `tavernkeep connect {client} --user`.", client=client)
-        )
-    if not await choice.of(tx, persona, for_dream=True):
-        lines.append(sentences(_("Dreams are far better with a mind."), choice.how_to_set(persona.name)))
-    return lines
 
 
 async def _surprises(tx: Tx, persona: Persona, folder: str, client: str) -> list[str]:

@@ -32,6 +32,7 @@ SPELT_OUT = re.compile(
 WORD = re.compile(
     rf"(?=([{UNSPACED}]{{2}}|(?<![^\W{UNSPACED}])[^\W{UNSPACED}]+))"
 )  # In unspaced scripts, each pair of characters counts as a word.
+PATH = re.compile(r"`?[\w.~:-]*[/\\]\S+")
 LONGEST_ENTRY = 1200
 SHORTEST_QUOTE = 6  # bytes
 NEIGHBOURHOOD, MOST_LINES = 400, 20  # the most characters between two lines of a quote; the most lines in a quote
@@ -230,7 +231,7 @@ class Guards:
         day, quote = blocks[0].day or source.day, _joined(lines)
         for line, block in zip(lines, blocks, strict=True):
             self._check_whole(line, flat(block.text))
-            self._check_quote(line, block)
+            self._check_quote(line, block, is_listed=len(lines) > 1)
         # The source's author wins over the dreamer's heading, so that a dreamer cannot misattribute a quote.
         heading = source.author or heading
         text = quoted = entry_text(markdown.ADDRESSEES.sub("", quote) if source.author else quote, heading, day)
@@ -284,10 +285,12 @@ class Guards:
         keeps_enough = 3 * len(shared) >= min(len(own.terms), len(original.terms))
         return keeps_enough and 3 * len(added) <= len(own.terms) and not (own.denied ^ original.denied) & shared
 
-    def _check_quote(self, quote: str, block: statements.Block) -> None:
+    def _check_quote(self, quote: str, block: statements.Block, *, is_listed: bool) -> None:
         before = block.text[: max(block.text.find(quote), 0)][-80:]
         if secrets.holds_secret(quote, f"{block.heading} {block.lead_in} {before}"):
             raise Unfit(_("It holds a secret."))
+        if is_listed and PATH.fullmatch(quote):  # Under its lead-in, a path says where to find something.
+            return
         if scoring.is_noise(quote) or scoring.is_noise(before.rpartition(". ")[2].rpartition("。")[2] + quote):
             raise Unfit(_("It is an activity log or passing state."))
 

@@ -41,7 +41,7 @@ PREFERENCE = _cue(
 STANDING = _cue(
     r"""from now on|going forward|from here on|(?:^|[:;,] |please |should |must |i )(?:always|never)(?! got| \w+ed\b)
     whenever|every time""",
-    r"(?:^|[:;, ])(?:以後|每次)|以後都|今後|往後|從今|從現在|一律|一概|凡是|永遠[不都]?要",
+    r"(?:^|[:;, ])(?:以後(?!再)|每次)|以後都|今後|往後|從今|從現在|一律|一概|凡是|永遠[不都]?要",
 )
 RULE = _cue(
     r"must(?: not|n't)?|not allowed|forbidden|prohibit(?:ed|s)|mandatory|(?:^|[:;] )(?:please )?(?:do not|don't)",
@@ -61,6 +61,35 @@ WHO_THEY_ARE = _cue(
     r"""(?:my|s) (?:name|time ?zone|birthday|pronouns?) (?:is|are)|call me|(?:am|m|is) based in|(?:i live|lives) in
     (?:i work|works) (?:at|as|from)""",
     r"我叫|叫我|住在|的(?:名字|時區|生日|職業)是",
+)
+
+# The words of a label that declare what follows it, and the first words of a sentence that do.
+DECLARING = {
+    "lesson": _cue(r"lessons?(?: learn(?:ed|t))?|takeaway|gotcha|pitfall|note to self|learn(?:ed|t)", r"教訓|踩[坑雷]"),
+    "decision": _cue(r"decisions?|decided", r"決[定議策]|拍板|定案"),
+    "rule": _cue(r"rule", r"規則|規矩"),
+    "preference": _cue(r"preference", r"偏好"),
+    "correction": _cue(r"correction", r"[更糾]正"),
+}
+OPENINGS = {
+    "lesson": _cue(r"(?:i |we )?learn(?:ed|t) that", r"我們?學到[了的]?[:,是]"),
+    # "I decided to" counts only with a reason or an alternative. Otherwise it is usually just the day's next step.
+    "decision": _cue(
+        r"we (?:have )?(?:decided|agreed)(?: that)?|(?:i )?decided (?:that|(?=.* (?:because|instead of|over) ))",
+        r"(?:我們?)?決定(?![性權的了])",
+    ),
+    "rule": _cue(
+        r"from now on|going forward|from here on|(?:always|never)(?! got| mind| \w+ed\b)",
+        r"以後(?!再)|今後|往後|從今(?:天起|以後)|從現在(?:開始|起)|一律|永遠不?要|禁止",
+    ),
+}
+# What follows the human's name in a note, when the note gives their words, or says what they are like.
+TELLS = _cue(r"(?:said|says|asked|requires|wants)|(?=:)", r"(?:說|要求|規定|交代)")
+OF_THE_HUMAN = _cue(
+    r"""(?:really |also |now |strongly )?(?:prefers|(?:dis)?likes|hates|loves|would rather)|is (?:allergic|based in)
+    (?:lives in|works (?:at|as|from))|'s (?:name|time ?zone|birthday|pronouns?) (?:is|are)
+    wants (?:all|every|no|[a-z ]{2,20}s (?:in|as|with|kept|written))""",
+    r"[很不比較更最也]{0,3}(?:喜歡|偏好|偏愛|討厭|習慣)|對.{1,12}過敏|住在|的(?:名字|時區|生日|職業)是",
 )
 
 # Signs that a statement matters only for the moment.
@@ -99,6 +128,8 @@ TRIVIAL_CHOICE = _cue(
     r"(?:decided|agreed|chose) to (?:take a|call it|grab|wait|re-?(?:run|try|start)|skip)|not (?:yet )?decided",
     r"決定先|[還尚][沒未]有?決定|再決定|要不要",
 )
+CHECK_BOXES = ("[ ]", "[x]", "✅")
+NOT_PROSE = re.compile(r"(?a:(?<![!-~])[!-~]*[/_=|\\][!-~]*|--?[a-z][\w-]*|(?<!\w)\w+\.[a-z]{1,4}\b)|[\d\W]")
 LABEL = re.compile(r"^\W{0,3}([^:,.。]{1,32}?)\W{0,2}:(?!//)")
 LEANS_BACK = _cue(
     r"^(?:it|this|that|they|these|those|otherwise|because|so|but|and|also|he|she|his|her|the reason)",
@@ -138,3 +169,8 @@ CURRENT_STATE = _cue(
     r"(?:is|are) (?:still |now )?(?:running|down|broken|blocked|waiting|in progress|pending|paused)|currently",
     r"正在|目前|運行中|進行中|暫時",
 )
+
+
+def prose_bytes(folded: str) -> int:
+    """Return how much of a text is words, and not paths, options, numbers or marks."""
+    return len(NOT_PROSE.sub("", folded).encode())

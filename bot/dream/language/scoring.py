@@ -1,4 +1,4 @@
-"""Finding a text's statements. A dream may keep the plain ones unasked. The rest are ranked, to be offered.
+"""Finding a text's statements. `certainty` picks the plain ones, which a dream applies. The rest are ranked as offers.
 
 Measure any change to this module with tests/bench/dream_quality.py.
 """
@@ -13,21 +13,15 @@ from itertools import groupby
 
 from bot.core import dates, markdown, secrets
 from bot.core.markdown import CODE_OR_URL
-from bot.core.text import fold, goes_on
-from bot.dream.language import cues, statements
+from bot.core.text import fold
+from bot.dream.language import certainty, cues, statements
+from bot.dream.language.certainty import Voice
 from bot.dream.language.statements import Block, Source
 
-JUNK, UNSURE, LIKELY, SURE = range(4)  # LIKELY may be offered even from talk, and SURE is plain
+JUNK, UNSURE, SURE = range(3)  # SURE is plain: it is applied unasked
 SHORTEST, LONGEST = 10, 900  # in UTF-8 bytes, which weighs a Chinese character as about a short word
 LONGEST_WHOLE, SHORT_ITEM = 600, 130  # bytes: of a block that is kept whole, and of an item too short to stand alone
-SHORTEST_UNDER_A_HEADING = 24  # bytes of prose. A shorter item is usually half of a statement.
-NEAR_THE_SUBJECT = 48  # bytes
-NOT_PROSE = re.compile(r"(?a:(?<![!-~])[!-~]*[/_=|\\][!-~]*|--?[a-z][\w-]*|(?<!\w)\w+\.[a-z]{1,4}\b)|[\d\W]")
 QUALIFIER = re.compile(r"\(.*|\b(?:from|for|by|made|today)\b.*|[\W\d]+$")
-# "I decided" counts only with "that", a reason or an alternative. Otherwise it is usually just the day's next step.
-DECIDED = re.compile(
-    r"we (?:have )?(?:decided|agreed) |(?:我们?)?决定|(?:i )?decided (?:that|.* (?:because|instead of|over) )"
-)
 QUOTED = re.compile(r"「[^「」]*」|『[^『』]*』|“[^“”]*”|\"[^\"]*\"")
 WORD_SIGNS = {
     "remember": (cues.REMEMBER, 6),
@@ -149,11 +143,7 @@ def _label_kind(label: str) -> str | None:
 
 def _is_of_human(folded: str, owner: str) -> bool:
     """Return whether the human is the subject of the statement, or of what follows its label."""
-    starts = (folded, folded.partition(":")[2].lstrip())
-    return any(
-        cues.HUMAN.match(each) or (owner and each.startswith(owner) and not goes_on(each, len(owner)))
-        for each in starts
-    )
+    return any(certainty.after_human(each, owner) is not None for each in (folded, folded.partition(":")[2].lstrip()))
 
 
 def signs(folded: str, block: Block, owner: str = "") -> dict[str, bool]:
@@ -169,66 +159,26 @@ def signs(folded: str, block: Block, owner: str = "") -> dict[str, bool]:
         "in a lasting section": any(map(_section_kind, titles)),
         "timed": block.timed,
         "in a log": bool(titles and cues.LOG_SECTION.search(titles[0])),
-        "check box": folded.startswith(("[ ]", "[x]", "✅")),
-        "terse": _prose_bytes(folded[label.end() if label else 0 :]) < 14,
+        "check box": folded.startswith(cues.CHECK_BOXES),
+        "terse": cues.prose_bytes(folded[label.end() if label else 0 :]) < 14,
     }
 
 
-def _prose_bytes(folded: str) -> int:
-    """Return how much of a text is words, and not paths, options, numbers or marks."""
-    return len(NOT_PROSE.sub("", folded).encode())
-
-
-def _is_about_human(folded: str, found: dict[str, bool], *, from_owner: bool) -> bool:
-    """Return whether the sentence gives the human's standing rule or preference, or says who they are."""
-    if not (from_owner or found["human"]):
-        return False
-    is_retold_rule = (found["standing"] or found["rule"]) and not found["moment"]
-    is_rule = (found["standing"] if from_owner else is_retold_rule) or (found["labelled"] and not found["decision"])
-    opening = folded if from_owner else _opening(folded, NEAR_THE_SUBJECT)
-    return is_rule or bool(cues.PREFERENCE.search(opening) or cues.WHO_THEY_ARE.search(opening))
-
-
-def _is_explicit(folded: str, found: dict[str, bool], block: Block, *, in_talk: bool) -> bool:
-    """Return whether the sentence says outright that it is a decision, a rule or a lesson."""
-    if found["labelled"] or (found["human"] and cues.DECISION.search(_opening(folded, NEAR_THE_SUBJECT // 2))):
-        return True
-    if DECIDED.match(folded) or (found["lesson"] and cues.LESSON.match(folded.removeprefix("i "))):
-        return True
-    if in_talk or found["in a log"] or found["past"] or found["ongoing"] or (found["moment"] and not found["standing"]):
-        return False
-    is_whole = bool(block.depth) and _prose_bytes(folded) >= SHORTEST_UNDER_A_HEADING and "→" not in folded
-    is_declared = is_whole and bool(_label_kind(_plain(block.lead_in or block.heading)))
-    return found["standing"] or found["rule"] or is_declared
-
-
-def _opening(folded: str, size: int) -> str:
-    return folded.encode()[:size].decode(errors="ignore")
-
-
-def _verdict(sentence: str, block: Block, owner: str, voice: str) -> Verdict:
-    """Weigh one sentence.
-
-    `voice` is "owner" for the human's own words, "note" for notes and letters, and "talk" for every other source.
-    """
+def _verdict(sentence: str, block: Block, owner: str, voice: Voice) -> Verdict:
     folded = _plain(sentence)
     if _is_noise(folded) or cues.QUESTION.search(folded) or len(folded.encode()) < SHORTEST:
         return Verdict(JUNK)
     found = signs(folded, block, owner)
     score = sum(WEIGHTS[name] for name, holds in found.items() if holds)
-    score += OWNERS_REMINDER if voice == "owner" and cues.REMINDER.search(folded) else 0
+    score += OWNERS_REMINDER if voice is Voice.OWNER and cues.REMINDER.search(folded) else 0
     label, section = cues.LABEL.match(folded), _label_kind(_plain(block.lead_in or block.heading))
     kind = (
         (label and _label_kind(label[1])) or section or next((k for sign, k in KINDS.items() if found[sign]), "project")
     )
-    pinned = (found["remember"] and voice != "talk") or _is_about_human(folded, found, from_owner=voice == "owner")
-    is_doubtful = found["hedge"] or found["trivial choice"] or found["check box"]
-    stands_alone = not cues.LEANS_BACK.match(folded) and (found["remember"] or not cues.POINTS_ELSEWHERE.search(folded))
-    is_explicit = not found["terse"] and _is_explicit(folded, found, block, in_talk=voice != "note")
-    if stands_alone and not is_doubtful and (pinned or is_explicit):
-        return Verdict(SURE, kind, score, pinned and voice != "talk")
-    sureness = LIKELY if score >= LEAST_SCORE_IN_TALK else UNSURE if score >= LEAST_SCORE else JUNK
-    return Verdict(sureness, kind, score)
+    pinned = certainty.binds(folded, owner, voice)
+    if (pinned or certainty.declares(folded, owner, voice)) and certainty.stands_alone(folded):
+        return Verdict(SURE, kind, score, pinned)
+    return Verdict(UNSURE if score >= LEAST_SCORE else JUNK, kind, score)
 
 
 def belongs_in_index(quote: str, source: Source, owner: str) -> bool:
@@ -245,14 +195,14 @@ def subject(title: str) -> str:
     return title if len(title) <= 80 and not secrets.holds_secret(title) and not is_noise(title) else ""
 
 
-def _voice(source: Source, owner: str) -> str:
+def _voice(source: Source, owner: str) -> Voice:
     if source.kind == "owner" or (source.author and source.author == owner):
-        return "owner"
-    return "note" if source.kind in ("note", "letter") else "talk"
+        return Voice.OWNER
+    return Voice.NOTE if source.kind in ("note", "letter") else Voice.TALK
 
 
 @lru_cache(maxsize=2000)  # Most lines of real notes are repeats.
-def _passages(block: Block, owner: str, voice: str) -> list[tuple[str, Verdict]]:
+def _passages(block: Block, owner: str, voice: Voice) -> list[tuple[str, Verdict]]:
     """Split a block into passages, each with its verdict.
 
     A short block of a note stays whole. Otherwise each sentence is a passage, together with the next sentence if that
@@ -268,7 +218,7 @@ def _passages(block: Block, owner: str, voice: str) -> list[tuple[str, Verdict]]
         is_secret = matters and secrets.holds_secret(block.text[start:end], before)
         found.append((start, end, Verdict(JUNK) if is_secret else verdict))
     is_one_thought = len(found) <= (3 if block.depth else 2) and len(block.text.encode()) <= LONGEST_WHOLE
-    if voice == "note" and is_one_thought and (len(found) == 1 or all(v.sureness > JUNK for *_span, v in found)):
+    if voice is Voice.NOTE and is_one_thought and (len(found) == 1 or all(v.sureness > JUNK for *_span, v in found)):
         return [(block.text, max((verdict for *_span, verdict in found), key=lambda each: (each.sureness, each.score)))]
     for (start, end, verdict), following in zip(found, [*found[1:], None], strict=True):
         if following and following[2].score > NO_SCORE and cues.LEANS_BACK.match(fold(block.text[following[0] :][:30])):
@@ -289,7 +239,7 @@ def read(source: Source, owner: str = "") -> list[Statement]:
     last, title = None, ""
     for block in blocks:
         title = ("" if block.depth else block.text) if block.timed else title
-        under = "" if voice != "note" else block.heading or ("" if block.timed else title)
+        under = "" if voice is not Voice.NOTE else block.heading or ("" if block.timed else title)
         previous, last = last, None
         for quote, verdict in _passages(
             Block(block.text, under, block.lead_in, block.timed, None, block.depth), owner, voice
@@ -298,7 +248,7 @@ def read(source: Source, owner: str = "") -> list[Statement]:
                 continue
             score = verdict.score + (FORM_FIELD if (label := _label(quote)) and labels[label] > 2 else 0)
             about = block.lead_in if leads[block.lead_in] == 1 and block.lead_in else block.heading
-            heading = source.author or (subject(about) if voice == "note" else "")
+            heading = source.author or (subject(about) if voice is Voice.NOTE else "")
             new = _statement(quote, replace(verdict, score=score), heading, source, block.day or source.day)
             if previous and quote == block.text and _goes_with(found[-1], previous, new, block):
                 found[-1] = replace(found[-1], quote=f"{found[-1].quote}\n{quote}", score=max(found[-1].score, score))
@@ -324,13 +274,13 @@ def _statement(quote: str, verdict: Verdict, heading: str, source: Source, day: 
     )
 
 
-def _is_worth(statement: Statement, verdict: Verdict, voice: str) -> bool:
+def _is_worth(statement: Statement, verdict: Verdict, voice: Voice) -> bool:
     source = statement.source
     if len(statement.quote.encode()) > LONGEST or (
         source.kind == "log" and not source.author and verdict.kind != "lesson"
     ):
         return False  # In a transcript the agent thinks aloud, and only its lessons outlast the task.
-    return statement.is_plain or statement.score >= (LEAST_SCORE if voice == "note" else LEAST_SCORE_IN_TALK)
+    return statement.is_plain or statement.score >= (LEAST_SCORE if voice is Voice.NOTE else LEAST_SCORE_IN_TALK)
 
 
 def _goes_with(old: Statement, old_block: Block, new: Statement, block: Block) -> bool:
@@ -344,11 +294,6 @@ def _goes_with(old: Statement, old_block: Block, new: Statement, block: Block) -
         return False
     is_short = max(len(old_block.text.encode()), len(block.text.encode())) <= SHORT_ITEM
     return 0 < old_block.depth < block.depth or bool(block.lead_in and is_short and not old.is_plain)
-
-
-def lasting(source: Source) -> Iterator[Statement]:
-    """Yield the source's plain statements."""
-    return (each for each in read(source) if each.is_plain)
 
 
 def human_words(source: Source, owner: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.doors import stdin
 from tests.doors.clients.test_connect import contents
 
 THEIRS = {
@@ -96,3 +97,39 @@ def test_a_client_that_cannot_be_connected_holds_up_no_other(init, tmp_path):
     done = init("init", "--persona", "claude", "--connect", "claude-code,gemini", "--json")
     assert (done.returncode, json.loads(done.stdout)["connected"]) == (3, ["gemini"])
     assert "claude" in init("persona", "list").stdout
+
+
+def mind_of(done):
+    return json.loads(done.stdout)["personas"][0]["mind"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "mind"), [("", "none"), ("\n", "none"), ("n\n", "none"), ("Y\n", "codex"), ("好\n", "codex")]
+)
+def test_init_asks_whether_the_client_may_dream_and_enter_means_no(init, answer, mind):
+    done = init("init", "--persona", "fern", "--connect", "cursor,codex", feed="\n" * 4 + answer)
+    assert all(words in done.stderr for words in ("your own plan", "letters", "OpenAI"))
+    assert mind_of(init("who", "--json")) == mind
+
+
+async def test_connect_asks_only_at_a_terminal_and_only_once(w, tmp_path, monkeypatch):
+    line = ["connect", "gemini", "--as", "ridge", "--dir"]
+    assert "May gemini dream" not in w.command(*line, w.project, feed="y\n").stderr
+    monkeypatch.setattr(stdin, "is_terminal", lambda: True)
+    assert "May gemini dream" in w.command(*line, tmp_path, feed="\n").stderr
+    assert "May gemini dream" not in w.command(*line, w.user, feed="y\n").stderr
+    assert mind_of(w.command("who", "--json")) == "none"
+
+
+@pytest.mark.parametrize(
+    ("client", "more", "variables", "mind"),
+    [
+        ("codex", [], {}, "codex"),
+        ("codex", ["--dry-run"], {}, "none"),
+        ("cursor", [], {}, "none"),
+        ("codex", [], {"TAVERN_AS": "ridge"}, "none"),
+    ],
+)
+async def test_the_owner_says_yes_with_an_option(w, client, more, variables, mind):
+    w.command("connect", client, "--as", "ridge", "--dir", w.project, "--mind", *more, env=variables)
+    assert (mind_of(w.command("who", "--json")), bool(contents(w.project))) == (mind, mind != "none")

@@ -233,3 +233,11 @@ async def test_a_dream_over_its_time_limit_changes_nothing_and_leaves_its_materi
     assert "oolong" not in t.memory_text()
     await t("dream run --as ridge")
     assert "oolong" in t.memory_text()
+
+
+async def test_paths_under_their_lead_in_are_a_pointer_and_no_log(t):
+    listed = "The garden's runbooks:\n- `docs/garden/frost.md`\n- `scripts/water.sh`"
+    await t("note --as ridge", f"- {listed}")
+    result = await submit(t, GOOD | {"quote": listed}, GOOD | {"quote": "`scripts/water.sh`"})
+    assert "runbooks: `docs/garden/frost.md`; `scripts/water.sh`" in t.memory_text()
+    assert len(result["left_out"]) == 1

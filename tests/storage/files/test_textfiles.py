@@ -38,4 +38,6 @@ async def test_chinese_utf_16_without_its_mark_is_not_posted(t, tmp_path):
 async def test_a_nul_in_a_text_does_not_make_its_file_unreadable(t, verb):
     for text in ("odd\0byte", "quokka"):
         await t(f"{verb} --as ridge", text)
-    assert "odd\ufffdbyte" in (await t("recall quokka --as ridge"))["said"]
+    said = (await t("recall 'odd quokka' --as ridge"))["said"]
+    assert "odd\ufffdbyte" in said
+    assert "quokka" in said
