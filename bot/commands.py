@@ -17,7 +17,7 @@ MODULES = {
     "posts.waiting": "wait",
     "chat.attachments": "attachment",
     "memory.notes": "note remember",
-    "lessons": "lesson",
+    "lessons.operations": "lesson",
     "letters.operations": "baton letter digest",
     "dialogues.operations": "dialogue",
     "memory.operations": "memory",

@@ -9,7 +9,10 @@ import os
 import sys
 from itertools import pairwise
 
-TOOL_EVENTS = ("PostToolUse", "AfterTool", "postToolUse")
+BEFORE_TOOL_EVENTS = ("PreToolUse", "BeforeTool", "preToolUse")
+TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure", "AfterTool", "postToolUse")
+OTHER_MOMENTS = ("invoke_agent", "request_user_input")  # tools that start a subagent, or wait for the user
+CALL_WAITS = 5  # seconds. After that a call runs, whatever keeps the tavern from answering.
 LARGEST_EVENT = 64_000_000  # An event may hold a tool's whole result.
 
 
@@ -22,13 +25,32 @@ def unpacked(words: list[str]) -> list[str]:
     return words
 
 
+def _may_be_cued(options: dict[str, str], event: dict[str, object], *, is_before: bool) -> bool:
+    from bot.lessons import actions, cues
+    from storage import quiet_hooks
+
+    if is_before:
+        found = actions.of_call(event.get("tool_name"), event.get("tool_input"))
+    else:
+        found = actions.of_result(options.get("--client", ""), event)
+    known = quiet_hooks.cues(options["--home"], {kind for kind, _text in found}) if found else []
+    return known is None or cues.any_may_apply(known, found, actions.field(event, "cwd") or os.getcwd())
+
+
 def _is_quiet(options: dict[str, str], data: bytes) -> bool:
     import json  # A hook that has no part to bring needs neither.
 
     from storage import quiet_hooks
 
     event = json.loads(data)
+    if event.get("hook_event_name") in BEFORE_TOOL_EVENTS and event.get("tool_name") not in OTHER_MOMENTS:
+        if not _may_be_cued(options, event, is_before=True):
+            return True
+        _end_after(CALL_WAITS)
+        return False
     is_between_tools = event.get("invocationNum") or event.get("hook_event_name") in TOOL_EVENTS
+    if is_between_tools and _may_be_cued(options, event, is_before=False):
+        return False
     if event.get("agent_id"):  # A subagent gets no news, but its permission prompt holds up the window.
         return bool(event.get("hook_event_name") != "PermissionRequest")
     if not is_between_tools or event.get("tool_name") == "invoke_agent":
@@ -38,6 +60,14 @@ def _is_quiet(options: dict[str, str], data: bytes) -> bool:
     if searched == quiet_hooks.NOBODY:  # In Cursor and Antigravity, this may be a window's first event.
         return "--as" not in options and "session_id" in event and options.get("--client") != "cursor"
     return searched is not None and not (options.get("--client") == "gemini" and _may_be_compacted(event, searched))
+
+
+def _end_after(seconds: int) -> None:
+    import threading
+
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _may_be_compacted(event: dict[str, str], searched: str) -> bool:

@@ -16,7 +16,9 @@ WITHOUT_THE_INDEX = """
     UPDATE search_progress SET message_id = 0;
     DROP TABLE search_terms;
     {create_search_terms};
-    DELETE FROM search_documents;"""
+    DELETE FROM search_documents;
+    INSERT INTO memory_terms (memory_terms) VALUES ('optimize');
+    UPDATE memory_audits SET indexed_head = NULL;"""
 WITHOUT_KEYS = "UPDATE actors SET key_hash = NULL WHERE key_hash NOT NULL"
 # Memory is copied after the database, so the copied memory may already hold a write that the database has as pending.
 # Marking each write as begun makes the restored tavern look for the write's commit before carrying it out.

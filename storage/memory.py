@@ -87,8 +87,21 @@ async def finish_write(db: Transaction, write: Write) -> None:
 
 
 async def audit(db: Transaction, persona_id: int) -> Audit | None:
-    return await db.one(Audit, "SELECT * FROM memory_audits WHERE persona_id = ?", persona_id)
+    return await db.one(
+        Audit, "SELECT persona_id, head, problems, revision, core FROM memory_audits WHERE persona_id = ?", persona_id
+    )
 
 
 async def save_audit(db: Transaction, found: Audit) -> None:
-    await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?)", *vars(found).values())
+    await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?, NULL)", *vars(found).values())
+
+
+async def head_to_index(db: Transaction, persona_id: int) -> str | None:
+    """Return the audited head of the persona's memory, unless its files have been indexed at that head."""
+    sql = "SELECT head FROM memory_audits WHERE persona_id = ? AND indexed_head IS NOT head"
+    head: str | None = await db.value(sql, persona_id)
+    return head
+
+
+async def note_indexed(db: Transaction, persona_id: int, head: str) -> None:
+    await db.run("UPDATE memory_audits SET indexed_head = ? WHERE persona_id = ?", head, persona_id)

@@ -1,7 +1,7 @@
 """The queries of import and export.
 
 They record what has been imported, read and write rows in bulk (messages, ledger entries, old inboxes, to-dos and
-mistakes), and repair the stray personas of a home of format 1.
+lessons), and repair the stray personas of a home of format 1.
 """
 
 import json
@@ -208,16 +208,6 @@ async def todo(db: Transaction, todo_id: int) -> TodoRow | None:
 
 async def todos(db: Transaction) -> list[TodoRow]:
     return await db.all(TodoRow, f"{TODOS} ORDER BY id")
-
-
-async def set_mistake(db: Transaction, persona_id: int, path: str, text: str, times: int) -> None:
-    await db.run(
-        "REPLACE INTO mistakes (persona_id, path, text, times) VALUES (?, ?, ?, ?)", persona_id, path, text, times
-    )
-
-
-async def remove_mistake(db: Transaction, persona_id: int, path: str) -> None:
-    await db.run("DELETE FROM mistakes WHERE persona_id = ? AND path = ?", persona_id, path)
 
 
 async def has_posted(db: Transaction, actor_id: int, persona_id: int | None) -> bool:

@@ -27,7 +27,7 @@ COLUMNS = {
     "todos": ("from_persona_id", "owner_persona_id"),
     "chains": ("opener_id", "reader_id"),
     "lessons": ("persona_id",),
-    "mistakes": ("persona_id",),
+    "lesson_repeats": ("persona_id",),
     "memory_writes": ("persona_id",),
     "windows": ("persona_id",),
     "transcripts": ("persona_id",),
@@ -84,7 +84,7 @@ async def merge_rows(db: Transaction, source: int, target: int, memory_folder: s
         await db.run(sql, source, target)
     await db.run("UPDATE writings SET first_wake = wake WHERE persona_id = ? AND first_wake > wake", source)
     await db.run("DELETE FROM dream_candidates WHERE persona_id = ? AND state = 'open'", source)
-    await db.run("UPDATE mistakes SET path = ? || path WHERE persona_id = ?", memory_folder, source)
+    await db.run("UPDATE lessons SET path = ? || path WHERE persona_id = ? AND path != ''", memory_folder, source)
     for table, columns in COLUMNS.items():
         for column in columns:
             await db.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", target, source)

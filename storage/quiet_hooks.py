@@ -1,4 +1,4 @@
-"""What the quick hooks need: whether anything waits for a window, and the parts of its brief.
+"""What the quick hooks need: whether anything waits for a window, the lessons' cues, and the parts of its brief.
 
 The check runs after every tool call of an agent, so it loads nothing but sqlite3. A false alarm is harmless, since the
 full hook then decides. But the check must never report quiet while something waits.
@@ -22,6 +22,7 @@ QUIET = f"""SELECT w.transcript_mark {WINDOWS}
         AND NOT EXISTS (SELECT 1 FROM brief_parts
             WHERE persona_id = p.id AND reader = w.name AND by_hook AND sent_by IS NULL)
         AND NOT EXISTS (SELECT 1 FROM blocks WHERE window_id = w.id)
+        AND NOT EXISTS (SELECT 1 FROM holds WHERE window_id = w.id AND call != '' AND outcome = 'open')
         AND w.ended_at IS NULL AND NOT w.idle AND NOT w.owes_brief
         AND w.deferral != 'put off' AND w.seen_at > strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-10 minutes')
         AND NOT EXISTS (SELECT 1 FROM window_news WHERE window_id = w.id AND state = 'unconfirmed')
@@ -51,6 +52,20 @@ def if_quiet(home: str, window: str) -> str | None:
     except (sqlite3.Error, UnicodeError):  # The full hook upgrades the database, or says what is wrong.
         return None
     return NOBODY if not count else quiet[0][0] if len(quiet) == count else None
+
+
+def cues(home: str, kinds: set[str]) -> list[tuple[str, str]] | None:
+    """Return the kind and the pattern of everybody's cues of these kinds, or None if they cannot be read."""
+    if not os.path.isfile(os.path.join(home, "tavern.db")):
+        return None
+    sql = (
+        "SELECT kind, pattern FROM lesson_cues JOIN lessons l ON l.id = lesson_id WHERE kind = ? AND retired_at IS NULL"
+    )
+    try:
+        with _connected(home) as connection:
+            return [row for kind in kinds for row in connection.execute(sql, (kind,))]
+    except sqlite3.Error:
+        return None
 
 
 def _connected(home: str) -> closing[sqlite3.Connection]:

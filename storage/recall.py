@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
@@ -11,6 +12,7 @@ FOUND = "SELECT d.*, t.terms FROM search_documents d CROSS JOIN search_terms t O
 IN_ORDER = """SELECT d.*, t.terms FROM best b CROSS JOIN search_documents d ON d.id = b.id
     CROSS JOIN search_terms t ON t.rowid = d.id ORDER BY b.rank"""
 # What each queued row becomes. A dialogue letter is found by its reader only once it is delivered.
+# A persona's own lesson is found in its memory file.
 DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
     SELECT q.origin, q.ref, 0 AS reader, 'chat' AS source, m.at,
         coalesce(p.name, m.sender, a.name, 'tavernkeep') AS author,
@@ -47,9 +49,11 @@ DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
         LEFT JOIN personas p ON p.id = t.from_persona_id, (SELECT 0 AS gave UNION SELECT 1) side
     WHERE q.origin = 'todo'
     UNION ALL
-    SELECT q.origin, q.ref, 0, 'lesson', l.at, coalesce(p.name, a.name), 'lesson list', NULL, NULL, l.text
+    SELECT q.origin, q.ref, 0, 'lesson', l.at, coalesce(p.name, a.name),
+        'lesson list ' || l.id, NULL, NULL, l.text
     FROM q JOIN lessons l ON l.id = q.ref JOIN actors a ON a.id = l.actor_id
-        LEFT JOIN personas p ON p.id = l.persona_id WHERE q.origin = 'lesson'"""
+        LEFT JOIN personas p ON p.id = l.persona_id
+    WHERE q.origin = 'lesson' AND NOT l.is_own AND l.retired_at IS NULL"""
 
 
 @dataclass
@@ -120,6 +124,10 @@ async def is_behind(db: Transaction) -> bool:
     return bool(await db.value(sql))
 
 
+async def has_queued_lessons(db: Transaction) -> bool:
+    return bool(await db.value("SELECT 1 FROM search_queue WHERE origin = 'lesson' LIMIT 1"))
+
+
 async def queue_new_messages(db: Transaction, limit: int) -> None:
     sql = "SELECT id FROM messages WHERE id > (SELECT message_id FROM search_progress) ORDER BY id LIMIT ?"
     if ids := await db.column(sql, limit):
@@ -154,6 +162,8 @@ async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[
         ],
     )
     await db.run_many("INSERT INTO search_terms (rowid, terms) VALUES (?, ?)", [(n, d.terms) for n, d in numbered])
+    of_memory = [(n, d.terms) for n, d in numbered if d.source in ("lesson", "memory")]
+    await db.run_many("INSERT INTO memory_terms (rowid, terms) VALUES (?, ?)", of_memory)
 
 
 async def signatures(db: Transaction, origin: str) -> dict[str, str]:
@@ -220,6 +230,27 @@ async def _newest(db: Transaction, query: str, readers: list[int], limit: int) -
     sql = f"""{FOUND} WHERE d.id IN (SELECT v.id FROM search_terms s CROSS JOIN search_documents v ON v.id = s.rowid
         WHERE search_terms MATCH ? AND v.reader IN (SELECT value FROM json_each(?)) ORDER BY s.rowid DESC LIMIT ?)"""
     return await db.all(Document, sql, query, json.dumps(readers), limit)
+
+
+class Match(NamedTuple):
+    term: str
+    document: int
+    source: str
+
+
+async def memory_matches(db: Transaction, terms: list[str], reader: int) -> list[Match]:
+    """Return each term that each of the reader's lessons and memory entries holds."""
+    sql = """SELECT j.value AS term, d.id AS document, d.source FROM json_each(?) j
+        CROSS JOIN memory_terms t ON memory_terms MATCH '"' || replace(j.value, '"', '""') || '"'
+        CROSS JOIN search_documents d ON d.id = t.rowid AND +d.reader IN (0, ?)"""
+    return await db.all(Match, sql, json.dumps(terms), reader)
+
+
+async def memory_totals(db: Transaction, reader: int) -> dict[str, int]:
+    """Return how many lessons and memory entries the reader has, by source."""
+    sql = """SELECT source, count(*) FROM search_documents
+        WHERE source IN ('lesson', 'memory') AND reader IN (0, ?) GROUP BY source"""
+    return {row[0]: row[1] for row in await db.run(sql, reader)}
 
 
 async def by_ids(db: Transaction, ids: list[int]) -> list[Document]:

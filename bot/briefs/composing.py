@@ -7,6 +7,7 @@ from bot.briefs import memory_chapters
 from bot.briefs.budget import Chapter, Tier, share
 from bot.core import audience
 from bot.core.tavern import Tx
+from bot.memory import layout
 from bot.memory.layout import CoreFile
 from bot.people import accounts
 from storage.chat import Mark
@@ -59,7 +60,8 @@ def fitted(chapters: list[Chapter], budget: int) -> Brief:
 
 
 async def core_chapters(tx: Tx, files: list[CoreFile], *, unmarked_only: bool = False) -> CoreChapters:
-    if unmarked_only:
+    if unmarked_only:  # A persona's own lessons are private with or without a mark.
+        files = [file for file in files if file.path != layout.LESSONS]
         files = [replace(file, body=audience.public_part(file.body, keeps=memory_chapters.TYPE_MARK)) for file in files]
     names = await accounts.folded_names(tx, await accounts.owner(tx))
     return CoreChapters(memory_chapters.binding(files, names), memory_chapters.core(files, names))

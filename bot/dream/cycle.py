@@ -15,7 +15,7 @@ from bot.core.i18n import _
 from bot.core.steps import NO_STEPS, Steps
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import one_line
-from bot.dream import offers, outcome, with_mind
+from bot.dream import lesson_review, offers, outcome, with_mind
 from bot.dream.dreamers import briefing
 from bot.dream.edits.draft import Draft
 from bot.dream.gather import material
@@ -104,6 +104,7 @@ async def conclude(tavern: Tavern, worked: Outcome, night: str, *, preview: bool
         number = await dreams.next_number(tx, persona.id)
         is_news = worked.dreamer == "builtin" and not await dreams.has_told_of_minds(tx)
         tells_of_minds = is_news and not await choice.of(tx, persona)
+    worked.left_out += await lesson_review.try_cues(tavern, worked.material, worked.review)
     facts = await asyncio.to_thread(figures.facts, worked, number)
     facts["tells_of_minds"] = tells_of_minds
     diff = await asyncio.to_thread(journal.diff, draft)
@@ -144,6 +145,7 @@ async def conclude(tavern: Tavern, worked: Outcome, night: str, *, preview: bool
                 steps=line_steps,
                 diff=diff,
             )
+            await lesson_review.record(tx, row, worked.review)
             await offers.add(tx, row, worked.offers)
             await steps.take(tx, f"dream of {persona.id}", row.id, write_id=write_id)
         await writes.finish_writes(tavern, persona, folder)
@@ -260,7 +262,7 @@ async def submit(tavern: Tavern, persona: Persona, plan: Plan, *, dry_run: bool,
             )
         found.progress = offer["progress"]  # Sources that arrived after `begin` are left for the next dream.
         worked = await asyncio.to_thread(outcome.work_out, found, "agent", plan, set(offer["shown"]))
-        if plan.edits and not worked.accepted:
+        if plan.edits and not (worked.accepted or worked.review.repeats or worked.review.cues):
             raise Refusal(
                 "bad_plan",
                 "\n".join([_("No edit passed the guards. Mend them, and submit again:"), *worked.left_out[:100]]),

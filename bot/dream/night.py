@@ -17,6 +17,7 @@ from bot.dream import cycle
 from bot.dream.outcome import Dreamt
 from bot.dream.output import report
 from bot.dream.output.report import Report
+from bot.lessons import growth
 from bot.memory import audit, writes
 from bot.wakes import brief
 from storage import dreams, people
@@ -126,7 +127,7 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) ->
             whole.lines.append(await report.skip_line(tx, dreamt, night, viewer))
         whole.lines += await _outgrown(tx, dreamt)
         await report.add_sizes(tx, whole, dreamt)
-    whole.lines[:0] = _failure_lines(results, viewer)
+    whole.lines[:0] = _failure_lines(results, viewer) + await growth.lines(tx, viewer)
     if idle and (whole.cards or whole.lines):
         whole.lines.append(_("Personas idle for two weeks: {count}.", count=idle))
     return whole
@@ -149,16 +150,17 @@ def _failure_lines(results: list[Dreamt], viewer: Viewer) -> list[str]:
 async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_again: bool) -> int | None:
     """Publish the night's report if it has news, mark its dreams as reported, and return its number in the chat.
 
-    A retry, or a second run on one date, posts only if it has a dream or a failure to tell of.
+    A retry, or a second run on one date, posts only if it has a dream, a failure or a lesson to tell of.
     """
     if is_again:
         untold = {dream.id for each in results for dream in await dreams.unreported(tx, each.persona.id)}
         has_news = any(card.dream_id in untold for card in whole.cards)
-        has_news |= any(each.status == "failed" for each in results)
+        has_news |= any(each.status == "failed" for each in results) or bool(await growth.lines(tx, Viewer.PUBLIC))
     else:
         has_news = bool(whole.cards or whole.lines)
     for dreamt in results:
         await _mark_told(tx, dreamt.persona)
+    await growth.mark_reported(tx)
     return await report.publish(tx, whole) if has_news else None
 
 
@@ -184,14 +186,15 @@ async def tell_one(tavern: Tavern, dreamt: Dreamt, night: str) -> Report:
     """
     await _audit(tavern, dreamt.persona)
     async with tavern.write() as tx:
+        own = await growth.lines(tx, Viewer.OWN, dreamt.persona.id) + await _outgrown(tx, dreamt)
         if dreamt.status == "skipped":
-            return Report(
-                night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN), *await _outgrown(tx, dreamt)]
-            )
+            return Report(night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN), *own])
         if dreamt.dream_id in [dream.id for dream in await dreams.unreported(tx, dreamt.persona.id)]:
             async with report.in_public(tx) as viewer:
-                public = Report(night, [report.card(dreamt, viewer)], await _outgrown(tx, dreamt))
+                lines = await growth.lines(tx, viewer, dreamt.persona.id) + await _outgrown(tx, dreamt)
+                public = Report(night, [report.card(dreamt, viewer)], lines)
             await report.add_sizes(tx, public, dreamt)
             await report.publish(tx, public)
             await _mark_told(tx, dreamt.persona)
-        return Report(night, [report.card(dreamt, Viewer.OWN)], await _outgrown(tx, dreamt))
+            await growth.mark_reported(tx, dreamt.persona.id)
+        return Report(night, [report.card(dreamt, Viewer.OWN)], own)

@@ -1,4 +1,4 @@
-"""Candidates: statements that the built-in dreamer was not sure of, offered to the persona to keep or to drop."""
+"""Candidates, which the persona keeps or drops: statements that the built-in dreamer was not sure of, and cues."""
 
 import asyncio
 import json
@@ -13,6 +13,7 @@ from bot.core.operations import Caller, Result, operation
 from bot.core.steps import Steps
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import one_line
+from bot.dream import lesson_review
 from bot.dream.edits import document, index_upkeep
 from bot.dream.edits.draft import Change, Draft
 from bot.dream.gather import material
@@ -75,11 +76,14 @@ async def keep(tavern: Tavern, persona: Persona, ids: list[int], steps: Steps) -
             if await steps.taken(tx, f"keep of {persona.id}"):
                 return
             kept = await find(tx, [persona], ids)
-        files = await asyncio.to_thread(_changes, folder, kept, tx.today)
+        entries = [each for each in kept if not lesson_review.is_cue(each)]
+        files = await asyncio.to_thread(_changes, folder, entries, tx.today) if entries else {}
         async with tavern.write() as tx:
             subject = _("Keep candidates {ids}", ids=", ".join(map(str, ids)))
             write_id = await writes.queue_swap(tx, persona, subject, files) if files else None
             for candidate in await find(tx, [persona], ids):
+                if lesson_review.is_cue(candidate):
+                    await lesson_review.accept(tx, candidate)
                 await dreams.settle_candidate(tx, candidate, "kept", tx.stamp, write_id)
             await steps.take(tx, f"keep of {persona.id}", write_id=write_id)
         await writes.finish_writes(tavern, persona, folder)
@@ -134,7 +138,7 @@ def _some(id: Sequence[int]) -> list[int]:
 
 @operation("dream keep", example="dream keep 12 14 --as ridge", writes=True, private=True)
 async def dream_keep(tavern: Tavern, caller: Caller, id: Sequence[int] = ()) -> Result[Settled]:
-    """Write candidates into memory."""
+    """Write candidates into memory, or give a lesson the cue that a dream has proposed."""
     ids = _some(id)
     async with tavern.read() as tx:
         own = await own_personas(tx, caller)

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from bot.core.audience import Audience, of_source
 from bot.core.tavern import Tx
+from bot.dream import lesson_review
 from bot.dream.edits import document
 from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import Change
@@ -46,7 +47,7 @@ async def by_entry(tx: Tx, persona: Persona) -> dict[str, Origin]:
         for change in (Change(**each) for each in json.loads(plan) if each["line"]):
             found[document.bare(change.line)] = _origin(change, persona, owner, number)
     for kept in await dreams.candidates(tx, persona.id):
-        if kept.state == "kept" and (dream := await dreams.get(tx, kept.dream_id)):
+        if kept.state == "kept" and not lesson_review.is_cue(kept) and (dream := await dreams.get(tx, kept.dream_id)):
             found[kept.text] = _origin(Change(**json.loads(kept.change)), persona, owner, dream.number, kept.id)
     return found
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from bot.core.i18n import _
 from bot.core.text import one_line
+from bot.dream import lesson_review
 from bot.dream.dreamers import builtin
 from bot.dream.edits import index_upkeep, reflection
 from bot.dream.edits.draft import HOLD_ABOVE, Change, Draft
@@ -29,6 +30,7 @@ class Outcome:
     accepted: int  # of the dreamer's own edits
     notes: list[str] = field(default_factory=list)
     offers: list[Change] = field(default_factory=list)
+    review: lesson_review.Review = field(default_factory=lesson_review.Review)
 
     @property
     def is_held(self) -> bool:
@@ -90,7 +92,9 @@ def _planned(guards: Guards, dreamer: str, plan: Plan, shown: Container[str]) ->
     builtin.confirm_marks(guards, only_todays=True)
     read = replace(material, sources=[each for each in material.sources if not shown or each.id in shown])
     grounded, unfounded = reflection.grounded(plan.reflection, read)
-    return Outcome(material, dreamer, guards.draft, grounded, set(), left_out + unfounded, accepted)
+    review = lesson_review.checked(guards, plan)
+    left_out += review.left_out + unfounded
+    return Outcome(material, dreamer, guards.draft, grounded, set(), left_out, accepted, review=review)
 
 
 def _built_in(guards: Guards, dreamer: str) -> Outcome:

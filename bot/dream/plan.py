@@ -53,8 +53,33 @@ class Reflection(BaseModel):
     watch: list[str] = Field(default=[], description="What the next dream should watch")
 
 
+class Repeat(BaseModel):
+    """A source shows that a known lesson's mistake was made again."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    lesson: int
+    source: str
+    quote: str = Field(description="word for word from that source")
+
+
+class ProposedCue(BaseModel):
+    """What should bring up a lesson that has no cue."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    lesson: int
+    on: Literal["command", "file", "error"]
+    pattern: str = Field(
+        description="command: part of a shell command, with * for any run of characters; "
+        "file: a path from the project's root, such as migrations/*.sql; error: part of a tool's error"
+    )
+
+
 class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     edits: list[Edit]
+    repeats: list[Repeat] = []
+    cues: list[ProposedCue] = []
     reflection: Reflection = Reflection()

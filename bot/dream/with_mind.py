@@ -20,7 +20,12 @@ def _as_one(plans: list[Plan]) -> Plan:
     parts = {
         name: [line for plan in plans for line in getattr(plan.reflection, name)] for name in Reflection.model_fields
     }
-    return Plan(edits=[edit for plan in plans for edit in plan.edits], reflection=Reflection(**parts))
+    return Plan(
+        edits=[edit for plan in plans for edit in plan.edits],
+        repeats=[repeat for plan in plans for repeat in plan.repeats],
+        cues=[cue for plan in plans for cue in plan.cues],
+        reflection=Reflection(**parts),
+    )
 
 
 def _with_material_kept(failure: Refusal) -> Refusal:
@@ -47,7 +52,9 @@ async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float) 
     worked = await asyncio.to_thread(
         outcome.work_out, material, "model", plan, {name for p in read for name in p.shown}
     )
-    invented = [why for why in worked.left_out if why.endswith((_(guards.NOT_QUOTED), _(guards.NOT_GATHERED)))]
+    invented = [
+        why for why in worked.left_out if why[0] == "#" and why.endswith((_(guards.NOT_QUOTED), _(guards.NOT_GATHERED)))
+    ]
     if plan.edits and len(invented) == len(plan.edits):
         raise _with_material_kept(
             calls.MindFailed(mind, _("none of its edits passed the guards") + f" ({invented[0]})")

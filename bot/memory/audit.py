@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from bot.core.tavern import Tavern
-from bot.memory import layout, writes
+from bot.memory import layout, lesson_file, writes
 from bot.memory.layout import Core
 from storage import memory
 from storage.files.history import Blob, History
@@ -33,6 +33,7 @@ async def refresh(tavern: Tavern, persona: Persona) -> Audit:
         if found != before:
             async with tavern.write() as tx:
                 await memory.save_audit(tx, found)
+                await lesson_file.follow(tx, persona, found.core)
     return found
 
 

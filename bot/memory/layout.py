@@ -15,6 +15,7 @@ from storage.files import front_matter, textfiles
 INDEX, LESSONS = "MEMORY.md", "LEARN.md"
 PLAIN_CORE = (INDEX, LESSONS, "SOUL.md", "USER.md", "IDENTITY.md")  # core without front matter
 IDENTITY_FIRST = ("persona.md", "SOUL.md", "IDENTITY.md", "human.md", "USER.md")
+MORE_LESSONS = "memory/feedback/lessons.md"  # for new lessons when LEARN.md is full
 PEOPLE = "memory/people"  # a file for each colleague, with the persona's own view of that colleague
 RENDERED_FILE = re.compile(r'^<memory-file path="([^"]*)"[^\n]*>\n(.*?)\n</memory-file>$', re.MULTILINE | re.DOTALL)
 INDEX_LINES = 200

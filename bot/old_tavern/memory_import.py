@@ -11,7 +11,7 @@ from bot.memory import entries, layout, writes
 from bot.old_tavern.old_names import Names
 from bot.old_tavern.old_topics import OldTopic
 from bot.old_tavern.old_tree import text_of
-from storage import memory, old_tavern
+from storage import lessons, memory, old_tavern
 from storage.errors import Unreadable
 from storage.files import front_matter
 from storage.files.memory_folder import OutsideFolder
@@ -120,11 +120,29 @@ class _Files:
 async def _add_topic(files: _Files, topic: OldTopic) -> bool:
     path = await files.put(topic.path, topic.text)
     if path and topic.path.startswith("memory/fragments/"):
-        for each in (topic.path, path):
-            await old_tavern.remove_mistake(files.tx, files.persona.id, each)
-        if topic.mistake:
-            await old_tavern.set_mistake(files.tx, files.persona.id, path, *topic.mistake)
+        await _follow_lesson(files.tx, files.persona, topic, path)
     return path is not None
+
+
+async def _follow_lesson(tx: Tx, persona: Persona, topic: OldTopic, path: str) -> None:
+    """Keep an open lesson as one of the persona's own, and retire it once the old tavern has closed it."""
+    known = next((each for each in await lessons.own(tx, persona.id) if each.path in (topic.path, path)), None)
+    if known and topic.lesson:
+        await lessons.change(tx, known, text=topic.lesson[0], first_times=topic.lesson[1], path=path)
+    elif known:
+        await lessons.change(tx, known, retired_at=known.retired_at or tx.stamp)
+    elif topic.lesson:
+        text, times = topic.lesson
+        await lessons.add(
+            tx,
+            at=tx.stamp,
+            actor_id=persona.actor_id,
+            persona_id=persona.id,
+            text=text,
+            is_own=True,
+            path=path,
+            first_times=times,
+        )
 
 
 async def _add_identity(files: _Files) -> bool:

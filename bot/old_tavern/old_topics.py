@@ -24,7 +24,7 @@ class OldTopic:
     path: str  # in a memory folder
     text: str
     files: list[OldFile]
-    mistake: tuple[str, int] | None = None  # an open lesson's title, and how often it has come up
+    lesson: tuple[str, int] | None = None  # an open lesson's title, and how often it has come up
 
 
 def _text(tree: Tree, file: OldFile) -> str:
@@ -110,8 +110,10 @@ def _name(wanted: str) -> str:
 def _topic(persona: str, path: str, parts: dict[str, tuple[OldFile, str]]) -> OldTopic:
     files, texts = [file for file, _text in parts.values()], [text for _file, text in parts.values()]
     text = texts[0] if len(parts) == 1 else "\n\n".join(_section(name, parts[name][1]) for name in sorted(parts))
-    mistakes = [_mistake(file, text) for file, text in parts.values()] if path.startswith("memory/fragments/") else []
-    return OldTopic(persona, path, text + "\n", files, next(filter(None, mistakes), None))
+    lessons = (
+        [_open_lesson(file, text) for file, text in parts.values()] if path.startswith("memory/fragments/") else []
+    )
+    return OldTopic(persona, path, text + "\n", files, next(filter(None, lessons), None))
 
 
 def _section(name: str, text: str) -> str:
@@ -120,7 +122,7 @@ def _section(name: str, text: str) -> str:
     return "\n\n".join(filter(None, [f"## {name}", body, facts and f"({facts})"]))
 
 
-def _mistake(file: OldFile, text: str) -> tuple[str, int] | None:
+def _open_lesson(file: OldFile, text: str) -> tuple[str, int] | None:
     header, body = front_matter.parse(text)
     kind, status, times = (
         header.get(name, "").partition("#")[0].strip().lower() for name in ("type", "status", "recurrence")

@@ -19,11 +19,12 @@ from storage.recall import Document
 BATCH = 500
 
 
-async def index_rows(tavern: Tavern) -> None:
+async def index_rows(tavern: Tavern, *, with_chat: bool = True) -> None:
     """Index the rows that have changed. The terms are made between transactions, so that others can write meanwhile."""
-    while await _is_behind(tavern):
-        async with tavern.write() as tx:
-            await recall.queue_new_messages(tx, BATCH)
+    while await _is_behind(tavern, with_chat=with_chat):
+        if with_chat:
+            async with tavern.write() as tx:
+                await recall.queue_new_messages(tx, BATCH)
         async with tavern.read() as tx:
             ids, documents = await recall.queued(tx, BATCH)
         if ids:
@@ -32,9 +33,9 @@ async def index_rows(tavern: Tavern) -> None:
                 await recall.dequeue(tx, ids, documents)
 
 
-async def _is_behind(tavern: Tavern) -> bool:
+async def _is_behind(tavern: Tavern, *, with_chat: bool) -> bool:
     async with tavern.read() as tx:
-        return await recall.is_behind(tx)
+        return await (recall.is_behind if with_chat else recall.has_queued_lessons)(tx)
 
 
 def _with_terms(documents: list[Document]) -> list[Document]:
@@ -97,6 +98,7 @@ def file_documents(
     persona: Persona, origin: str, path: str, text: str, modified: datetime, signature: str
 ) -> list[Document]:
     source = "note" if layout.is_note(path) else "dream" if layout.is_dream_output(path) else "memory"
+    source = "lesson" if path in (layout.LESSONS, layout.MORE_LESSONS) else source
     at = dates.best_moment(path) or modified
     place = f"memory show {path}"
     return _entries(

@@ -77,7 +77,9 @@ async def note(tx: Tx, window: Window, moment: Moment) -> None:
         is_same = known and (known.reason, known.detail) == (block.reason, block.detail) and _waits(window, known)
         if not is_same:  # The user's hooks and the project's both report it.
             await blocks.save(tx, block)
-    elif known and not (moment.kind == "tool" and _status(known) == "waiting"):  # A tool beside the waiting one.
+    elif known and not (
+        moment.kind in ("tool", "action") and _status(known) == "waiting"
+    ):  # A tool beside the waiting one.
         await blocks.remove(tx, window.id)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot import lessons, news, todos
+from bot import news, todos
 from bot.briefs import composing
 from bot.briefs.budget import Chapter, Section, Tier
 from bot.briefs.composing import Brief, CoreChapters
@@ -16,13 +16,13 @@ from bot.core.printed import command
 from bot.core.tavern import Tx
 from bot.core.text import one_line, quote
 from bot.dings import dings
+from bot.lessons import chapters as lesson_chapters
 from bot.letters import digests
 from bot.memory import layout, writes
 from bot.people import accounts
 from bot.wakes import colleagues
 from storage import chat, dreams, memory, minds, people, wakes
 from storage import dings as stored_dings
-from storage import lessons as stored_lessons
 from storage import todos as stored_todos
 from storage.chat import Mark, Message
 from storage.people import Persona, Speaker
@@ -58,9 +58,10 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> B
 async def _chapters(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> tuple[CoreChapters, list[Chapter]]:
     waiting = await news.outstanding(tx, speaker, guests=how.guests)
     audit = await memory.audit(tx, persona.id)
-    core = await composing.core_chapters(
-        tx, layout.files_in(audit.core if audit else ""), unmarked_only=how.unmarked_only
-    )
+    files = [file for file in layout.files_in(audit.core if audit else "") if file.path != layout.LESSONS]
+    core = await composing.core_chapters(tx, files, unmarked_only=how.unmarked_only)
+    own_lessons, shared_lessons = await lesson_chapters.of(tx, persona, shared_only=how.unmarked_only)
+    core.rest.append(own_lessons)
     letterbox = Letterbox(tx, persona, unmarked_only=how.unmarked_only)
     title = _(
         "# You are {name}\nActor {actor} · wake {wake} · balance {balance}",
@@ -80,7 +81,7 @@ async def _chapters(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) ->
         await letterbox.letter(),
         *await letterbox.batons(summary=how.summary),
         *core.rest,
-        await _mistakes(tx, persona),
+        shared_lessons,
         *await letterbox.digests(),
         await letterbox.earlier_letters(),
         *await colleagues.chapters(tx, speaker, persona, unmarked_only=how.unmarked_only),
@@ -208,14 +209,6 @@ async def _todos(tx: Tx, speaker: Speaker, waiting: list[NewsItem]) -> list[Chap
         )
         for name, each, tier, heading in lists
     ] + [Chapter("todos_for_anyone", [Section(carried_over)] * bool(old))]
-
-
-async def _mistakes(tx: Tx, persona: Persona) -> Chapter:
-    """Return the mistakes that an import has brought, the most frequent first."""
-    sections = [Section(lessons.mistake_line(each)) for each in await stored_lessons.mistakes(tx, persona.id)]
-    return Chapter(
-        "mistakes", sections, "## " + _("Your recurring mistakes"), Tier.CORE, 2, whole_list=command("lesson mistakes")
-    )
 
 
 async def _stand_in(tx: Tx, speaker: Speaker) -> Chapter:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from bot.briefs.budget import FIRST_CALL, Section
+from bot.briefs.budget import FIRST_CALL, Section, fit
 from bot.core import hints
 from bot.core.i18n import _
 from bot.core.operations import Caller, NoData, Result
@@ -12,17 +12,19 @@ from bot.core.printed import command
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import printable
 from bot.dings import timed
+from bot.lessons import bearing, holding
 from bot.letters import letter_folder, letters
 from bot.memory import prompts, turns, writes
 from bot.triggers import firing
 from bot.wakes import blocked, checkin, windows
-from bot.wakes.hook_answers import answer, news_for
+from bot.wakes.hook_answers import NEWS_CHARACTERS, answer, news_for
 from bot.wakes.moment import Kind, Moment
-from storage import conversations, wakes
+from storage import conversations, holds, wakes
 from storage import letters as stored_letters
 from storage.conversations import Window, WindowChanges
 from storage.wakes import Wake
 
+UNNAMED_SUBAGENT = "subagent"  # for a client whose events do not say which subagent they are of
 LARGEST_UPDATE = 3000  # characters. A larger core memory is updated by its changed lines.
 WORK_WORTH_A_LETTER = timedelta(hours=1)
 
@@ -42,7 +44,12 @@ async def note(tx: Tx, caller: Caller, moment: Moment, client: str) -> bool:
     window = await conversations.touch_window(tx, caller.me.id, moment.window, tx.stamp)
     await conversations.change(tx, window, **_facts(moment, client))
     await blocked.note(tx, window, moment)
-    if moment.summary_mark and moment.summary_mark != window.summary_mark:  # A new summary shows a compaction.
+    is_new_summary = moment.summary_mark not in ("", window.summary_mark)  # It shows a compaction.
+    if moment.kind in ("tool", "prompt", "stop", "end"):
+        await holds.settle(tx, window.id)
+    if is_new_summary or moment.compacted or moment.kind in ("forgot", "compacted", "subagent"):
+        await holds.forget(tx, window.id, UNNAMED_SUBAGENT if moment.kind == "subagent" else "")
+    if is_new_summary:
         await conversations.change(tx, window, summary_mark=moment.summary_mark, owes_brief=True)
         await _keep_summary(tx, caller, window, moment.summary, await wakes.number(tx, caller.me.id))
     return bool(window.owes_brief)
@@ -121,6 +128,7 @@ async def prompt(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Resu
     if fired.fired:
         sections.append(Section(fired.describe_fee()))
     sections += await _letter_request(tx, window) + await news_for(tx, caller, window)
+    sections += await bearing.on_prompt(tx, window, moment.text, "\n".join(reminders))
     return answer(tx, caller, window, reminders, sections)
 
 
@@ -129,10 +137,22 @@ async def tool(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result
     await conversations.change(tx, window, idle=False)
     if moment.text.endswith(("wait", "tavern")):
         await conversations.confirm_news(tx, window.id)
-    if window.in_subagent:
-        return Result("", NoData())
-    sections = await _letter_request(tx, window) + await news_for(tx, caller, window, only_urgent=True)
+    sections = await _lessons(tx, window, moment)
+    if not window.in_subagent:
+        sections += await _letter_request(tx, window) + await news_for(tx, caller, window, only_urgent=True)
     return answer(tx, caller, window, [], sections)
+
+
+async def action(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
+    """Give the lessons whose cues apply to a call. Any answer here holds the call, so there is nothing else in it."""
+    return Result("\n\n".join(fit(await _lessons(tx, window, moment), NEWS_CHARACTERS)), NoData())
+
+
+async def _lessons(tx: Tx, window: Window, moment: Moment) -> list[Section]:
+    if not (call := moment.call):
+        return []
+    call = call._replace(subagent=UNNAMED_SUBAGENT) if window.in_subagent else call
+    return await holding.lessons_for(tx, window, call, moment.folder)
 
 
 async def stop(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result[NoData]:
@@ -214,12 +234,17 @@ async def prepare(tavern: Tavern, caller: Caller, kind: Kind) -> list[str]:
         return await letter_folder.reconcile(tavern, caller.me) + await turns.audit_for_brief(tavern, caller)
     if kind == "end":
         return await writes.save(tavern, caller.me, _("Save memory at the end of a session"))
-    return await turns.audit_memory(tavern, caller) if kind == "prompt" else []
+    if kind == "prompt":
+        warnings = await turns.audit_memory(tavern, caller)
+        await bearing.prepare(tavern, caller.me)
+        return warnings
+    return []
 
 
 ANSWERS: dict[Kind, Callable[[Tx, Caller, Window, Moment], Awaitable[Result[Any]]]] = {
     "start": start,
     "prompt": prompt,
+    "action": action,
     "tool": tool,
     "stop": stop,
     "compacting": compacting,

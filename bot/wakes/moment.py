@@ -3,10 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from bot.lessons.holding import Call
 from storage.blocks import Reason
 
 Kind = Literal[
-    "start", "forgot", "prompt", "tool", "subagent", "blocked", "dismissed", "stop", "compacting", "compacted", "end"
+    "start",
+    "forgot",
+    "prompt",
+    "action",
+    "tool",
+    "subagent",
+    "blocked",
+    "dismissed",
+    "stop",
+    "compacting",
+    "compacted",
+    "end",
 ]
 NO_ID = "default"  # the name of a window whose client gives it no id
 
@@ -34,7 +46,8 @@ class Moment:
     """One event of a client.
 
     `forgot` is a loss of context, reported by an event that the hook cannot answer. At `blocked` the window begins to
-    wait for a person, and at `dismissed` the person has broken off its turn.
+    wait for a person, and at `dismissed` the person has broken off its turn. At `action` a call is about to run, or a
+    subagent's has failed: only lessons answer it.
     """
 
     kind: Kind
@@ -54,6 +67,7 @@ class Moment:
     transcript_mark: str = ""
     folder: str = ""
     wait: Wait | None = None
+    call: Call | None = None  # that is about to run, or has failed
 
     @property
     def is_fresh(self) -> bool:

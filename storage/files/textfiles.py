@@ -3,7 +3,9 @@
 import hashlib
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import webencodings
 
@@ -90,3 +92,13 @@ def _replace(temporary: Path, path: Path) -> None:
         retry=retry_if_exception_type(PermissionError), wait=wait_fixed(0.05), stop=stop_after_delay(0.5), reraise=True
     )
     retrying(temporary.replace, path)
+
+
+def short_lines(stream: BinaryIO, longest: int = 2 * MEGABYTE) -> Iterator[bytes]:
+    """Yield a log's lines, with an empty one in place of each that is too long: those are pictures and tool output."""
+    while line := stream.readline(longest):
+        if len(line) == longest:
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(longest)
+            line = b"\n"
+        yield line

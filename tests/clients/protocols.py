@@ -26,31 +26,40 @@ def anthropic_tool(step):
         return f"mcp__{SERVER}__{step.text}", step.arguments
     if step.action == "shell":
         return "Bash", {"command": step.text, "description": "Run a command"}
+    if step.action == "write":
+        return "Write", {"file_path": step.text, **step.arguments}
     if step.action == "subagent":
         task = {"description": "An errand", "subagent_type": "general-purpose", "run_in_background": False}
         return "Agent", task | {"prompt": step.text}
     return step.text, step.arguments
 
 
-def anthropic(request, step):
+def anthropic_block(request, step, place):
+    """Return a content block: whole, as a stream opens it, and as the stream fills it."""
     if step.action == "say":
         text = f"<summary>{step.text}</summary>" if request.kind == "summary" else step.text
-        block, stop = {"type": "text", "text": text}, "end_turn"
-        opening, delta = block | {"text": ""}, {"type": "text_delta", "text": text}
-    else:
-        name, arguments = anthropic_tool(step)
-        block = {"type": "tool_use", "id": f"toolu_{request.number}", "name": name, "input": arguments}
-        opening, delta = block | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-        stop = "tool_use"
+        return {"type": "text", "text": text}, {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+    name, arguments = anthropic_tool(step)
+    block = {"type": "tool_use", "id": f"toolu_{request.number}_{place}", "name": name, "input": arguments}
+    return block, block | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+
+
+def anthropic(request, step):
+    blocks = [anthropic_block(request, each, place) for place, each in enumerate((step, *step.others))]
+    stop = "end_turn" if step.action == "say" else "tool_use"
     usage = {"input_tokens": step.tokens or 970_000, "output_tokens": 1}
     message = {"type": "message", "id": f"msg_{request.number}", "role": "assistant", "model": request.body["model"]}
     if not request.body.get("stream"):
-        return message | {"content": [block], "stop_reason": stop, "usage": usage}
+        return message | {"content": [each[0] for each in blocks], "stop_reason": stop, "usage": usage}
+    events = [{"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}}]
+    for index, (_whole, opening, delta) in enumerate(blocks):
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": opening},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
     return [
-        {"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": opening},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *events,
         {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
         {"type": "message_stop"},
     ]
@@ -61,10 +70,12 @@ def codex_tool(step):
         return f"mcp__{SERVER}__{step.text}", step.arguments
     if step.action == "shell":
         return "exec_command", {"cmd": step.text, "login": False}  # A login shell would set the machine's PATH.
+    if step.action == "write":
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {step.text}\n+{step.arguments['content']}\n*** End Patch"
     return step.text, step.arguments
 
 
-def openai_item(request, step):
+def openai_item(request, step, place):
     """Return the output item. Codex offers few tools directly: the JavaScript given to `exec` calls the others."""
     if step.action == "say":
         content = [{"type": "output_text", "text": step.text, "annotations": []}]
@@ -75,7 +86,7 @@ def openai_item(request, step):
     else:
         program = f"text(await tools.{name}({json.dumps(arguments)}))"
         item = {"type": "custom_tool_call", "name": "exec", "input": program}
-    return item | {"call_id": f"call_{request.number}", "namespace": request.tools.get(item["name"])}
+    return item | {"call_id": f"call_{request.number}_{place}", "namespace": request.tools.get(item["name"])}
 
 
 def openai(request, step):
@@ -83,7 +94,10 @@ def openai(request, step):
     usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
     return [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "output_index": 0, "item": openai_item(request, step)},
+        *(
+            {"type": "response.output_item.done", "output_index": place, "item": openai_item(request, each, place)}
+            for place, each in enumerate((step, *step.others))
+        ),
         {"type": "response.completed", "response": response | {"usage": usage}},
     ]
 
@@ -95,13 +109,15 @@ def gemini_part(request, step):
         return {"text": f"<state_snapshot>{step.text}</state_snapshot>" if request.kind == "summary" else step.text}
     if step.action == "shell":
         return {"functionCall": {"name": "run_shell_command", "args": {"command": step.text}}}
+    if step.action == "write":
+        return {"functionCall": {"name": "write_file", "args": {"file_path": step.text, **step.arguments}}}
     name = f"mcp_{SERVER}_{step.text}" if step.action == "tavern" else step.text
     return {"functionCall": {"name": name, "args": step.arguments}}
 
 
 def gemini(request, step):
     tokens = step.tokens or 700_000
-    content = {"role": "model", "parts": [gemini_part(request, step)]}
+    content = {"role": "model", "parts": [gemini_part(request, each) for each in (step, *step.others)]}
     answer = {
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
         "usageMetadata": {"promptTokenCount": tokens, "candidatesTokenCount": 1, "totalTokenCount": tokens + 1},

@@ -13,6 +13,7 @@ class Step:
     arguments: dict = field(default_factory=dict)
     tokens: int | None = 1000  # None stands for a nearly full context.
     delay: float = 0
+    others: tuple = ()  # the calls that the same answer makes after this one
 
     def filling_context(self, tokens=None):
         """Report so many tokens in use that the client compacts before its next request.
@@ -51,6 +52,16 @@ def call(tool, /, **arguments):
 
 def shell(command):
     return Step("shell", command)
+
+
+def write(path, text):
+    """Create a file, with the client's own tool for that."""
+    return Step("write", str(path), {"content": text})
+
+
+def together(first, *others):
+    """Make several calls in one answer."""
+    return replace(first, others=others)
 
 
 def subagent(prompt):

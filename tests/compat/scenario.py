@@ -332,7 +332,6 @@ def other_homes(run):
     run("import", OLD_TAVERN)
     run("read --room workshop --as basecamp")
     run("read --inbox --as basecamp")
-    run("lesson mistakes --as basecamp")
     run("init --owner Tim --language en --timezone UTC --channel-id 20", feed="MTAw.not.real\n")
 
 

@@ -28,7 +28,7 @@ def _snapshot(driver):
             "SELECT at, text FROM lessons ORDER BY 1, 2",
             "SELECT room, seq, tag, old_discord_user, attachments FROM messages ORDER BY 1, 2",
             "SELECT p.name, room, seq FROM old_inbox LEFT JOIN personas p ON p.id = persona_id ORDER BY 1, 2, 3",
-            "SELECT path, text, times FROM mistakes ORDER BY 1",
+            "SELECT path, text, first_times FROM lessons WHERE is_own ORDER BY 1",
             "SELECT key, value, mode, scope FROM triggers ORDER BY 1",
             "SELECT position, delivered_at IS NULL, closed_at IS NULL FROM chain_letters JOIN chains c ON c.id = "
             "chain_id ORDER BY 1, 2, 3",

@@ -38,14 +38,14 @@ async def test_dated_files_become_topics_and_make_no_dream(empty, source, put):
     assert (await empty("dream run --as basecamp"))["status"] == "skipped"
 
 
-async def test_an_open_lesson_is_a_mistake_until_it_is_learnt(empty, source, put):
+async def test_an_open_lesson_is_the_personas_own_until_it_is_learnt(empty, source, put):
     await empty("import", source)
-    assert empty.sql("SELECT path, text, times FROM mistakes") == [
+    assert empty.sql("SELECT path, text, first_times FROM lessons WHERE is_own") == [
         (f"memory/{FRAGMENT}", "A green run is not a finished job", 3)
     ]
     put(f"LETTERS/basecamp/{FRAGMENT}", "---\ntype: lesson\nstatus: internalized\n---\nLearnt.")
     await empty("import", source)
-    assert empty.sql("SELECT * FROM mistakes") == []
+    assert empty.sql("SELECT * FROM lessons WHERE is_own AND retired_at IS NULL") == []
     assert memory(empty, f"memory/{FRAGMENT}").endswith("Learnt.\n")
 
 

@@ -33,13 +33,10 @@ async def test_its_parts_come_in_the_order_to_resume_in(t):
     await t("todo add TODO --as ridge")
     await t("ding send ridge DING --as meadow")
     await t("post '@ridge ORDER' --as Tim")
-    t.sql("INSERT INTO mistakes VALUES (1, 'memory/lessons/haste.md', 'MISTAKE', 3)")
+    await t("lesson add --mine MISTAKE --as ridge")
     brief = await brief_of(t)
-    places = [
-        brief.index(word) for word in ("You are ridge", "ORDER", "DING", "TODO", "LETTER", "MISTAKE (×3)", "DIGEST")
-    ]
+    places = [brief.index(word) for word in ("You are ridge", "ORDER", "DING", "TODO", "LETTER", "MISTAKE", "DIGEST")]
     assert places == sorted(places)
-    assert (await t("lesson mistakes --as ridge"))["mistakes"][0]["times"] == 3
 
 
 async def test_the_owners_unread_orders_come_whole_however_much_else_waits(t):
@@ -98,15 +95,10 @@ async def test_a_todo_that_the_brief_has_shown_is_there_once_and_ends_no_wait(t)
 
 async def test_an_edit_by_hand_is_named_until_it_is_committed(t):
     (t.memory() / "LEARN.md").write_text("# Lessons\n\n- Measure before cutting.\n", encoding="utf-8")
-    t.sql("INSERT INTO mistakes VALUES (1, 'memory/lessons/haste.md', 'MISTAKE', 3)")
     assert "LEARN.md" in (await t("brief --as ridge"))["warnings"][0]
     await t("memory commit --as ridge")
     brief = await t("brief --as ridge")
-    assert ("- Measure before cutting." in brief["brief"], "MISTAKE" in brief["brief"], brief["warnings"]) == (
-        True,
-        True,
-        [],
-    )
+    assert ("Measure before cutting." in brief["brief"], brief["warnings"]) == (True, [])
 
 
 async def test_a_new_personas_brief_is_short(t):

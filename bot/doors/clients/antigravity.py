@@ -1,6 +1,7 @@
 """Antigravity, from antigravity.google/docs: hooks and MCP. This module is untested with the real client.
 
-Antigravity has no event for a compaction, and gives no prompt's text.
+Antigravity has no event for a compaction, and gives no prompt's text. No lesson holds a call in it: its hook before a
+tool has no answer that leaves the decision to the user, and a hook that fails denies the call.
 """
 
 import re

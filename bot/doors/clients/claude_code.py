@@ -1,7 +1,9 @@
 """Claude Code, from code.claude.com/docs/en: mcp, hooks, settings and skills."""
 
+import json
 import os
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from storage.blocks import Reason
 
 CLIENT = "claude-code"
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "PreCompact", "PostCompact", "SessionEnd")
+FAILURE = "PostToolUseFailure"
+ACTING_TOOLS = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write"
 WAITS = ("PermissionRequest", "StopFailure")
 PROJECT_FILES = Files(hook_files.CLAUDE_CODE, ".mcp.json", ".claude/skills")
 PARTS = 6  # hooks for one brief. Five hold the default budget only if its lines are short.
@@ -40,7 +44,8 @@ def setup(connection: Connection) -> Client:
 
     waiter = handler("--listen", timeout=entries.WAITER_SECONDS)
     waiter |= {"asyncRewake": True, "rewakeMessage": f"{NAME}:", "rewakeSummary": NAME}
-    wanted = {event: {"hooks": [handler()]} for event in EVENTS + WAITS}
+    wanted: dict[str, Any] = {event: {"hooks": [handler()]} for event in (*EVENTS, FAILURE, *WAITS)}
+    wanted["PreToolUse"] = {"matcher": ACTING_TOOLS, "hooks": [handler(timeout=entries.BEFORE_CALL_SECONDS)]}
     for event in ("SessionStart", "UserPromptSubmit"):  # A greeting brings the brief with a prompt.
         later = [handler("--part", str(number)) for number in range(2, PARTS + 1)]
         wanted[event] = {"hooks": [handler("--parts", str(PARTS)), *later]}
@@ -102,8 +107,11 @@ def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     if name in WAITS:
         return Moment("blocked", window, wait=_wait(name, event))
-    if event.get("agent_id"):  # A subagent is not the persona.
-        return None
+    if name == "PreToolUse":
+        return moments.before_call(event, window, partial(_answer_of, event))
+    failed = moments.failure(CLIENT, event) if name == FAILURE and not event.get("is_interrupt") else None
+    if event.get("agent_id"):  # A subagent is not the persona, and gets only lessons.
+        return Moment("action", window, call=failed) if failed else None
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
     if name == "SessionStart":
         source = text_of(event, "source")
@@ -115,10 +123,24 @@ def read(name: str, event: Event) -> Moment | None:
     return {
         "UserPromptSubmit": Moment("prompt", window, transcript, attended, text=typed.words(text_of(event, "prompt"))),
         "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
+        FAILURE: Moment("tool", window, call=failed),
         "Stop": Moment("stop", window, attended=attended, held=bool(event.get("stop_hook_active"))),
         "PostCompact": Moment("compacted", window, compacted=True, summary=_summary(event)),
         "SessionEnd": Moment("end", window),
     }.get(name)
+
+
+def _answer_of(event: Event) -> str:
+    """Return the id of the model's message that has made a call, or nothing if the transcript does not show it."""
+    transcript, call = text_of(event, "transcript_path"), text_of(event, "tool_use_id")
+    if subagent := text_of(event, "agent_id"):
+        transcript = f"{transcript.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl"
+    for lag in (0, TRANSCRIPT_LAG) if call and os.path.isfile(transcript) else ():
+        time.sleep(lag)
+        for entry, _following in moments.last_lines(transcript, json.dumps(call).encode()):
+            if entry.get("type") == "assistant" and isinstance(message := entry.get("message"), dict):
+                return text_of(message, "id")
+    return ""
 
 
 def _wait(name: str, event: Event) -> Wait:
@@ -163,6 +185,8 @@ def reply(name: str, moment: Moment, text: str) -> Event:
 
     At a stop, added context is enough to keep the agent going. `block` would do so too, but shows the user an error.
     """
+    if name == "PreToolUse":
+        return moments.hold(name, text)
     return {"decision": "block", "reason": text} if moment.kind == "compacting" else moments.context(name, text)
 
 

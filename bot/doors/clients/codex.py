@@ -1,6 +1,7 @@
 """Codex, from developers.openai.com/codex: mcp, hooks and skills."""
 
 import operator
+from functools import partial
 from typing import Any
 
 from bot.core import typed
@@ -8,6 +9,7 @@ from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
+from bot.lessons.holding import Call
 from bot.upkeep import hook_files
 from bot.wakes.moment import Moment, Wait
 
@@ -23,7 +25,10 @@ def setup(connection: Connection) -> Client:
         event: {"hooks": [handler | {"additionalContextLimit": 0}]} for event in ADD_CONTEXT
     }
     wanted |= {event: {"hooks": [handler]} for event in ("Stop", "PostCompact", "PermissionRequest")}
-    wanted["PreToolUse"] = {"matcher": QUESTION_TOOL, "hooks": [handler]}
+    wanted["PreToolUse"] = {
+        "matcher": f"Bash|apply_patch|{QUESTION_TOOL}",
+        "hooks": [handler | {"additionalContextLimit": 0, "timeout": entries.BEFORE_CALL_SECONDS}],
+    }
     for event in ("SessionEnd", "Interrupt"):
         wanted[event] = {"hooks": [handler | {"timeout": 3}]}  # the longest that Codex allows here
     if connection.listen:
@@ -59,8 +64,11 @@ def read(name: str, event: Event) -> Moment | None:
         return Moment(
             "blocked", window, wait=Wait("question" if tool == QUESTION_TOOL else "permission", tool, request)
         )
-    if event.get("agent_id"):  # A subagent is not the persona.
-        return None
+    if name == "PreToolUse":
+        return moments.before_call(event, window, partial(_newest_answer, transcript))
+    failed = _failure(event) if name == "PostToolUse" else None
+    if event.get("agent_id"):  # A subagent is not the persona, and gets only lessons.
+        return Moment("action", window, call=failed) if failed else None
     if name == "SessionStart":
         source, attended = text_of(event, "source"), _is_attended(transcript)
         return Moment("start", window, transcript, attended, source, compacted=source == "compact")
@@ -68,11 +76,30 @@ def read(name: str, event: Event) -> Moment | None:
         return Moment("compacted", window, summary=_summary(transcript))
     return {
         "UserPromptSubmit": Moment("prompt", window, transcript, text=typed.words(text_of(event, "prompt"))),
-        "PostToolUse": Moment("tool", window, text=tool),
+        "PostToolUse": Moment("tool", window, text=tool, call=failed),
         "Interrupt": Moment("dismissed", window),
         "Stop": Moment("stop", window, held=bool(event.get("stop_hook_active"))),
         "SessionEnd": Moment("end", window),
     }.get(name)
+
+
+def _newest_answer(transcript: str) -> str:
+    """Return the id of the first call in the model's newest answer. Its calls are all logged before any result."""
+    first = ""
+    for entry, _following in moments.last_lines(transcript, b'"call_id"'):
+        if entry.get("type") == "response_item" and isinstance(payload := entry.get("payload"), dict):
+            if not text_of(payload, "type").endswith("_output"):
+                first = text_of(payload, "call_id")
+            elif first:
+                break
+    return first
+
+
+def _failure(event: Event) -> Call | None:
+    """Return the call, unless it is known to have ended well. Only the transcript has a command's exit code."""
+    failed, call = moments.failure(CLIENT, event), text_of(event, "tool_use_id")
+    lines = moments.last_lines(text_of(event, "transcript_path"), call.encode()) if failed and call else ()
+    return None if any(entries.lookup(each, ("payload", "item", "exit_code")) == 0 for each, _size in lines) else failed
 
 
 def _is_attended(transcript: str) -> bool:
@@ -92,6 +119,8 @@ def _summary(transcript: str) -> str:
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
+    if name == "PreToolUse":
+        return moments.hold(name, text)
     return {"decision": "block", "reason": text} if moment.kind == "stop" else moments.context(name, text)
 
 

@@ -24,7 +24,8 @@ def setup(connection: Connection) -> Client:
     def hooks(settings: Any) -> None:
         if not connection.remove:
             settings.setdefault("version", 1)
-        entries.put_hooks(settings, dict.fromkeys(EVENTS, handler), remove=connection.remove)
+        before = handler | {"matcher": "Shell|Write|StrReplace|Edit", "timeout": entries.BEFORE_CALL_SECONDS}
+        entries.put_hooks(settings, dict.fromkeys(EVENTS, handler) | {"preToolUse": before}, remove=connection.remove)
         if list(settings) == ["version"]:
             settings.clear()
 
@@ -55,6 +56,7 @@ def read(name: str, event: Event) -> Moment | None:
     window = moments.window_of(event, "conversation_id")
     return {
         "sessionStart": Moment("start", window),
+        "preToolUse": moments.before_call(event, window),
         "postToolUse": Moment("tool", window, may_be_first=True, text=text_of(event, "tool_name")),
         "stop": Moment("stop", window, held=bool(event.get("loop_count")) or event.get("status") != "completed"),
         "preCompact": Moment("forgot", window),  # No event follows a compaction.
@@ -63,6 +65,8 @@ def read(name: str, event: Event) -> Moment | None:
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
+    if moment.kind == "action":
+        return {"permission": "deny", "agent_message": text}
     return {"followup_message": f"{typed.SIGN} {text}"} if moment.kind == "stop" else {"additional_context": text}
 
 

@@ -18,7 +18,7 @@ NAME = "tavernkeep"
 PLAIN_WORD = re.compile(r"[\w./:-]+", re.ASCII)  # needs no quotes in any shell
 # -E and -P keep a project's own `bot` package out of the way, in its folder or on its PYTHONPATH.
 PYTHON_OPTIONS = ("-E", "-P", "-m")
-HOOK_SECONDS, WAITER_SECONDS = 30, 7 * 86_400
+HOOK_SECONDS, BEFORE_CALL_SECONDS, WAITER_SECONDS = 30, 10, 7 * 86_400
 Edit = Callable[[Any], None]
 ProgramWord = Callable[..., str]
 

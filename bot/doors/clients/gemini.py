@@ -3,6 +3,7 @@
 import operator
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bot.core import typed
@@ -17,6 +18,7 @@ CLIENT = "gemini"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification", "SessionEnd")
 # A subagent's events look like the main agent's. They are recognised by coming between this tool's start and end.
 SUBAGENT_TOOL = "invoke_agent"
+ACTING_TOOLS = "run_shell_command|replace|write_file"
 RESULT_BYTES, RESULT_CHARACTERS = 65_000, 39_500  # Gemini cuts at 64 KiB, and a command's output at 40,000 characters.
 
 
@@ -24,7 +26,10 @@ def setup(connection: Connection) -> Client:
     """Return the set-up. A hook's timeout is in milliseconds, and the ten-minute tool timeout is enough for `wait`."""
     line, timeout = connection.hook_line(CLIENT), 1000 * entries.HOOK_SECONDS
     group = {"hooks": [{"type": "command", "name": NAME, "command": line, "timeout": timeout}]}
-    wanted = dict.fromkeys(EVENTS, group) | {"BeforeTool": {"matcher": SUBAGENT_TOOL, **group}}
+    before = [group["hooks"][0] | {"timeout": 1000 * entries.BEFORE_CALL_SECONDS}]
+    wanted = dict.fromkeys(EVENTS, group) | {
+        "BeforeTool": {"matcher": f"{SUBAGENT_TOOL}|{ACTING_TOOLS}", "hooks": before}
+    }
     server = connection.server(CLIENT) | {"trust": connection.approve or None}
 
     def edit(settings: Any) -> None:
@@ -48,15 +53,26 @@ def setup(connection: Connection) -> Client:
 def read(name: str, event: Event) -> Moment | None:
     window, transcript = moments.window_of(event), text_of(event, "transcript_path")
     tool, source = text_of(event, "tool_name"), text_of(event, "source")
+    if name == "BeforeTool" and tool != SUBAGENT_TOOL:
+        action = moments.before_call(event, window, partial(_answer_of, event))
+        return action and (
+            _with_snapshot(replace(action, transcript=transcript)) if os.path.isfile(transcript) else action
+        )
     prompt = typed.words(text_of(event, "prompt"))  # Headless, Gemini puts other start hooks' output before it.
     moment = {
         # The brief waits for the first prompt, since Gemini drops a start hook's output after /clear and at a resume.
         # Headless, Gemini joins that output to the user's prompt, and a resume then drops the prompt too.
         "SessionStart": None if source == "resume" else Moment("forgot", window, transcript, source=source),
         "BeforeAgent": Moment("prompt", window, transcript, text=prompt, may_be_first=True),
-        "BeforeTool": Moment("subagent", window) if tool == SUBAGENT_TOOL else None,
+        "BeforeTool": Moment("subagent", window),
         "AfterTool": Moment(
-            "tool", window, transcript, text=tool, result_size=_result_size(event), ends_subagent=tool == SUBAGENT_TOOL
+            "tool",
+            window,
+            transcript,
+            text=tool,
+            result_size=_result_size(event),
+            ends_subagent=tool == SUBAGENT_TOOL,
+            call=moments.failure(CLIENT, event),
         ),
         "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
         "Notification": _blocked(window, event),
@@ -65,6 +81,16 @@ def read(name: str, event: Event) -> Moment | None:
     return (
         _with_snapshot(moment) if moment and moment.kind != "forgot" and os.path.isfile(moment.transcript) else moment
     )
+
+
+def _answer_of(event: Event) -> str:
+    """Return the id of the model's newest answer, if the transcript shows that it has made this call."""
+    for entry, _following in moments.last_lines(text_of(event, "transcript_path"), b'"gemini"'):
+        if entry.get("type") == "gemini":
+            calls = entry["toolCalls"] if isinstance(entry.get("toolCalls"), list) else []
+            has_call = any(entries.lookup(each, ["args"]) == event.get("tool_input") for each in calls)
+            return text_of(entry, "id") if has_call else ""
+    return ""
 
 
 def _blocked(window: str, event: Event) -> Moment | None:
@@ -113,8 +139,8 @@ def _with_snapshot(moment: Moment) -> Moment:
 
 
 def reply(name: str, moment: Moment, text: str) -> Event:
-    if moment.kind == "stop":
-        return {"decision": "block", "reason": f"{typed.SIGN} {text}"}
+    if moment.kind in ("stop", "action"):
+        return {"decision": "block" if moment.kind == "stop" else "deny", "reason": f"{typed.SIGN} {text}"}
     return moments.context(name, text)
 
 

@@ -24,6 +24,7 @@ from bot.doors.clients import arrival, launches, moments
 from bot.doors.clients.arrival import Arrival, Entry
 from bot.doors.clients.moments import Event, Protocol
 from bot.jobs import missed_night
+from bot.lessons import shown
 from bot.memory import turns
 from bot.people import identity
 from bot.triggers import firing
@@ -60,7 +61,8 @@ async def answer(entry: Entry, event_name: str | None = None) -> None:
             moment = replace(moment, folder=launches.folder_of(entry.client, moments.folder_of(event)))
             async with Tavern(settings.load()) as tavern:
                 await Hook(tavern, entry, name, moment).run()
-                await missed_night.start_if_due(tavern)
+                if moment.kind != "action":  # A call waits for this hook.
+                    await missed_night.start_if_due(tavern)
         else:
             _say(protocol.silence(name))
     except Exception as error:
@@ -161,6 +163,8 @@ class Hook:
         async with self._writing(caller) as (tx, caller):
             window = await conversations.touch_window(tx, caller.me.id, self.moment.window, tx.stamp)
             result = await hooks.ANSWERS[kind](tx, caller, window, self.moment)
+            if result.text and not (window.in_subagent or (self.moment.call and self.moment.call.subagent)):
+                await shown.note(tx, window, result.text, is_brief=bool(result.data.get("has_brief")))
         result.warnings = runner.shown_warnings(warnings + tx.warnings)
         return result
 

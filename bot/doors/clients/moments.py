@@ -8,6 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.core import typed
+from bot.core.i18n import _
+from bot.lessons import actions
+from bot.lessons.holding import Call
 from bot.wakes import parts
 from bot.wakes.moment import NO_ID, Moment
 from storage.files import textfiles
@@ -57,6 +61,29 @@ def request_in(fields: object) -> str:
     )
     named = (text_of(fields, key) for key in ("command", "file_path", "filePath", "url", "prompt", "toolName", "title"))
     return " ".join(asked) or next(filter(None, named), "")
+
+
+def before_call(event: Event, window: str, answer_of: Callable[[], str] = str) -> Moment | None:
+    """Return the moment before a command or an edit. `answer_of` finds the model's answer that has made the call."""
+    fields = event.get("tool_input")
+    if not (found := actions.of_call(event.get("tool_name"), fields)):
+        return None
+    same = found if found[0][0] == "command" else fields  # A command's other fields only describe it.
+    fingerprint = textfiles.fingerprint(json.dumps([window, same], sort_keys=True))[:16]
+    return Moment("action", window, call=Call(found, fingerprint, text_of(event, "agent_id")[:200], answer_of()))
+
+
+def failure(client: str, event: Event) -> Call | None:
+    """Return the call of which the event is the result, if it may have failed."""
+    found = actions.of_result(client, event)
+    return Call(found, "failed", text_of(event, "agent_id")[:200]) if found else None
+
+
+def hold(name: str, text: str) -> Event:
+    """Return the answer that keeps a call from running, as Claude Code and Codex take it. The user sees its reason."""
+    reason = f"{typed.SIGN} " + _("A lesson has held this call. It goes through if it is sent again.")
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": context(name, text)["hookSpecificOutput"] | decision}
 
 
 def context(name: str, text: str) -> Event:

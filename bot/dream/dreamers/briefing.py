@@ -5,19 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from bot.core import markdown, secrets
 from bot.core.i18n import N_, _
-from bot.core.text import neutralise, quote
+from bot.core.text import neutralise, one_line, quote
 from bot.dream.gather.material import Material
 from bot.dream.language import scoring, statements
 from bot.dream.language.statements import Source
 from bot.memory import layout
+from bot.recall import terms
 from storage.files import textfiles
+from storage.lessons import Lesson
 
 MEMORY_CHARACTERS = 26_000
 SOURCE_CHARACTERS = 30_000
 PIECE_CHARACTERS = 6000
+LONGEST_COMPARED = 200_000
 TASK = N_(
     """You are {name}, dreaming: consolidating your memory. Today is {today}. You only propose edits; the \
 tavern checks each one and applies those that pass.
@@ -42,6 +46,9 @@ what memory already holds. Repetition alone is not importance.
 - `supersede` an entry that a source corrects, and `mark_stale` one that no longer holds. Both need a quote about \
 the same thing. List a contradiction only if both sides cannot be true. A marked entry is deleted if you mark it \
 again on a later day, and otherwise its mark is lifted. `move` takes an entry to another file.
+- If a source shows that you made a listed lesson's mistake again, put that in `repeats`, and add no second lesson. \
+For a lesson with no cue, propose one in `cues` if a command, a file or an error gives the mistake away. A cue \
+holds up whatever it matches, so keep it narrow.
 - Before you finish, read the sources once more for what you passed over. Add at most 40 entries, and mark at most \
 30% of a file. A much larger plan waits for the owner.
 - Reflect honestly, and end each line with its source's id in [brackets]. For how your human felt, quote only their \
@@ -135,6 +142,23 @@ def _memory(material: Material, budget: int) -> list[str]:
     return parts + [_("Memory files that did not fit here: {count}.", count=unshown)] * bool(unshown)
 
 
+def _lessons(material: Material, budget: int) -> list[str]:
+    """Return a list of the lessons that fit, those first that have the most in common with the sources."""
+    said = set(terms.for_query(" ".join(source.text for source in material.sources)[:LONGEST_COMPARED]))
+
+    def share(lesson: Lesson) -> float:
+        own = set(terms.for_query(lesson.text))
+        return len(own & said) / (len(own) + 5) + lesson.is_own / 4
+
+    lines = [
+        f"{each.id}. ({each.at[:10]}{'' if each.cues else ', ' + _('no cue')}) {one_line(each.text, 240)}"
+        for each in sorted(material.lessons, key=share, reverse=True)
+        if not secrets.holds_secret(each.text[:240])
+    ]
+    fitting = lines[: sum(size <= budget for size in accumulate(len(line) + 3 for line in lines))]
+    return [f"## {_('Lessons')}\n" + quote("\n".join(fitting))] if fitting else []
+
+
 def task(material: Material) -> str:
     return _(TASK, name=material.persona.name, today=material.today)
 
@@ -142,11 +166,13 @@ def task(material: Material) -> str:
 def pages(material: Material, size: int = MEMORY_CHARACTERS + SOURCE_CHARACTERS) -> list[Briefing]:
     """Return the unread sources, oldest first, on pages of about `size` characters. There is at least one page."""
     watch = "\n".join(material.last.watch) if material.last else ""
+    known = _lessons(material, size // 10) if material.lessons else []
     opening = [
         f"## {_('Who I am')}\n{quote(material.identity[: min(size // 10, 3000)])}",
         *([f"## {_('Your last dream asked you to watch')}\n{quote(watch[: size // 20])}"] if watch else []),
         f"## {_('Memory')}",
-        *_memory(material, min(size // 3, MEMORY_CHARACTERS)),
+        *_memory(material, min(size // 3, MEMORY_CHARACTERS) - sum(map(len, known)) // 2),
+        *known,
         f"## {_('Sources')}",
     ]
     groups: list[list[Piece]] = [[]]

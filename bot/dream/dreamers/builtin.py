@@ -14,13 +14,13 @@ from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import FLAG_ABOVE, HOLD_ABOVE, Change, Unfit
 from bot.dream.edits.guards import Guards, entry_text
 from bot.dream.gather.material import Material
-from bot.dream.language import cues, likeness, scoring
-from bot.dream.language.likeness import Gist, Index, Likeness
+from bot.dream.language import cues, scoring
 from bot.dream.language.scoring import Statement
 from bot.dream.language.statements import Source
 from bot.dream.plan import Edit, Reflection, Type
 from bot.memory import layout
-from bot.recall import terms
+from bot.recall import likeness, terms
+from bot.recall.likeness import Gist, Index, Likeness
 
 OCCASIONS_TO_PROMOTE = 3
 STATE_GOES_STALE = timedelta(days=30)
@@ -39,7 +39,7 @@ TYPES: dict[str, Type] = {
 DEFAULT_FILES = {
     "user": "memory/people/preferences.md",
     "feedback": "memory/feedback/rules.md",
-    "lesson": "memory/feedback/lessons.md",
+    "lesson": layout.MORE_LESSONS,
     "project": "memory/projects/decisions.md",
     "reference": "memory/reference/pointers.md",
 }

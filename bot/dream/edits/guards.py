@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, cached_property
 
 from bot.core import audience, markdown, secrets
@@ -12,13 +12,14 @@ from bot.core.text import UNSPACED, fold, neutralise, one_line, printable
 from bot.dream.edits import document
 from bot.dream.edits.draft import Change, Draft, Unfit
 from bot.dream.gather.material import Material
-from bot.dream.language import likeness, relative_dates, scoring, statements
-from bot.dream.language.likeness import Gist, Index, Likeness
+from bot.dream.language import relative_dates, scoring, statements
 from bot.dream.language.statements import Source
-from bot.dream.plan import Edit
+from bot.dream.plan import Edit, Repeat
 from bot.memory import layout
-from bot.recall import terms
+from bot.recall import likeness, terms
+from bot.recall.likeness import Gist, Index, Likeness
 from storage.files.memory_folder import caseless, is_memory_path
+from storage.lessons import Lesson
 
 NUMBER = re.compile(r"\d{4}-\d\d-\d\d|\d+(?:[.:]\d+)*")
 # Numbers and dates that are spelt out, in folded text. A lone 一 is mostly part of another word.
@@ -171,6 +172,12 @@ class Guards:
         self._check_space(change)
         return change
 
+    def check_repeat(self, repeat: Repeat, lesson: Lesson) -> None:
+        quotable = self._source(repeat)
+        quotable.lines_of(repeat.quote)
+        if quotable.source.day < date.fromisoformat(lesson.at[:10]) - timedelta(days=1):  # That day is in UTC.
+            raise Unfit(_("Its source is older than the lesson."))
+
     def _old_words(self, edit: Edit) -> str:
         """Return all that the entry says, though the edit may name it by its first line."""
         named = document.bare_lines(edit.entry.split("\n"))
@@ -215,7 +222,7 @@ class Guards:
             else ""
         )
 
-    def _source(self, edit: Edit) -> _Quotable:
+    def _source(self, edit: Edit | Repeat) -> _Quotable:
         source = self._sources.get(edit.source)
         if source is None:
             raise Unfit(_(NOT_GATHERED))

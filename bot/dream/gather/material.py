@@ -10,13 +10,14 @@ from bot.core.tavern import Tavern
 from bot.dream.gather import sources, transcripts
 from bot.dream.gather.sources import Gathered
 from bot.dream.language.statements import Source
-from bot.memory import layout, workspace, writes
+from bot.memory import audit, layout, workspace, writes
 from bot.people import accounts
-from storage import conversations, dreams
+from storage import conversations, dreams, lessons
 from storage.dreams import Dream
 from storage.errors import Unreadable
 from storage.files import textfiles
 from storage.files.memory_folder import MemoryFolder, OutsideFolder
+from storage.lessons import Lesson
 from storage.people import Persona
 
 
@@ -54,6 +55,7 @@ class Material:
     seen: set[str] = field(default_factory=set)  # the pieces already read, of sources that a model has only partly read
     dropped: list[str] = field(default_factory=list)  # candidates that were turned down
     on_offer: list[str] = field(default_factory=list)
+    lessons: list[Lesson] = field(default_factory=list)  # the shared ones, and the persona's own
 
     def may_create(self, path: str) -> bool:
         """Return whether a dream may create this file.
@@ -98,6 +100,7 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
     `again` is a dream whose material is to be gathered once more. `history` adds the imported letters.
     """
     await writes.flush(tavern, persona)
+    await audit.refresh(tavern, persona)  # The list of lessons follows it.
     folder = writes.folder_of(tavern.settings, persona)
     async with tavern.read() as tx:
         gathered = Gathered(await dreams.progress(tx, persona.id, again), tx.settings.zone)
@@ -111,6 +114,7 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
         dropped = [each.text for each in await dreams.candidates(tx, persona.id) if each.state == "dropped"]
         on_offer = [each.text for each in await dreams.candidates_on_offer(tx, persona.id, tx.stamp)]
         registered = await conversations.transcripts(tx, persona.id)
+        known_lessons = [each for each in await lessons.listed(tx, persona.id) if not each.is_guests]
         times_away = await conversations.times_away(tx, persona.id)
     await asyncio.to_thread(sources.from_notes, folder, gathered)
     logs = await asyncio.to_thread(workspace.session_logs, folder, registered)
@@ -135,4 +139,5 @@ async def collect(tavern: Tavern, persona: Persona, *, again: int = 0, history: 
         seen={name for name in gathered.before if name.startswith("piece:")},
         dropped=dropped,
         on_offer=on_offer,
+        lessons=known_lessons,
     )

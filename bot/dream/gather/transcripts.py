@@ -14,10 +14,9 @@ clients. OpenClaw's format is from `session-files.ts` and `strip-inbound-meta.ts
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from bot.core import clock, dates, markdown, typed
 from bot.core.errors import explain
@@ -27,7 +26,6 @@ from bot.dream.language import statements
 from storage.files import textfiles
 
 Spans = list[tuple[str, str]]
-LONGEST_LINE = 2 * textfiles.MEGABYTE  # Longer ones are pictures and tool output.
 LONGEST_TURN = 8000  # Longer ones are pasted documents.
 NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary")
 TEXT_BLOCKS = ("text", "input_text", "output_text")
@@ -66,7 +64,7 @@ def _gather_file(file: Path, gathered: Gathered, owner: str, away: Spans) -> Non
     broken, end = 0, start
     with file.open("rb") as stream:
         stream.seek(start)
-        for line in _lines(stream):
+        for line in textfiles.short_lines(stream):
             try:
                 event: Any = json.loads(line) if line.strip() else None
             except (ValueError, RecursionError):
@@ -86,15 +84,6 @@ def _gather_file(file: Path, gathered: Gathered, owner: str, away: Spans) -> Non
     for (day, role), texts in turns.items():
         text = "\n\n".join(dict.fromkeys(texts))  # Gemini CLI writes a turn again each time that it changes.
         gathered.add(f"log:{file.stem}:{day}:{role}", "log", day, text, owner if role == "user" else "", key)
-
-
-def _lines(stream: BinaryIO) -> Iterator[bytes]:
-    while line := stream.readline(LONGEST_LINE):
-        if len(line) == LONGEST_LINE:
-            while line and not line.endswith(b"\n"):
-                line = stream.readline(LONGEST_LINE)
-            line = b"\n"
-        yield line
 
 
 def _message(line: Any) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from typing import Any
 from bot.core import audience, secrets
 from bot.core.i18n import _
 from bot.core.text import fold, one_line
+from bot.dream import lesson_review
 from bot.dream.edits import document
 from bot.dream.edits.draft import FLAG_ABOVE, Change, Draft
 from bot.dream.gather.material import Material
@@ -46,6 +47,10 @@ def resurfaced(material: Material, turn: int) -> str | None:
     return None
 
 
+def _is_public(change: Change) -> bool:
+    return change.file not in (layout.LESSONS, layout.MORE_LESSONS) and bool(audience.public_part(change.line))
+
+
 def _highlights(news: list[Change]) -> list[str]:
     return [one_line(document.bare(change.line), 160) for change in news[:3]]
 
@@ -73,11 +78,12 @@ def facts(outcome: Outcome, number: int) -> dict[str, Any]:
         "change": round(draft.change, 3),
         "large": draft.change > FLAG_ABOVE or draft.adds_too_much,
         "adds_too_much": draft.adds_too_much,
-        "offered": len(outcome.offers),
+        "offered": len(outcome.offers) + len(outcome.review.cues),
+        "cues": lesson_review.offers(outcome.review),
         "counts": dict(Counter(change.op for change in draft.changes)),
         "deleted": len(draft.deleted),
         "highlights": _highlights(news),
-        "public_highlights": _highlights([each for each in news if audience.public_part(each.line)]),
+        "public_highlights": _highlights([each for each in news if _is_public(each)]),
         "resurfaced": None if old in touched else old,
         "going": going[:3],
         "contradictions": unclear[:3],

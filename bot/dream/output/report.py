@@ -117,7 +117,10 @@ def _remarks(dreamt: Dreamt, viewer: Viewer) -> list[str]:
     facts = dreamt.facts
     remarks = facts["notes"] + facts["going"] + facts["contradictions"]
     if viewer.may_see(Audience.PERSONA) and not dreamt.persona.private_dreams:
-        return [f"⚠️ {text}" for text in remarks] + ([_question(facts["resurfaced"])] if facts["resurfaced"] else [])
+        cues = [_("💡 A proposed cue: {cue}", cue=text) for text in facts.get("cues", [])]
+        return (
+            cues + [f"⚠️ {text}" for text in remarks] + ([_question(facts["resurfaced"])] if facts["resurfaced"] else [])
+        )
     counted = _(
         "⚠️ Things to look at: {count}. See `tavernkeep dream show --as {name}`.",
         count=len(remarks),
