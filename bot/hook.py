@@ -120,4 +120,6 @@ def _answer(words: list[str], options: dict[str, str], data: bytes) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = main()
+    sys.stdout.flush()
+    os._exit(status)  # Every file is closed by now, and tearing down the modules would take a tenth of the time.

@@ -16,7 +16,8 @@ def main() -> int:
     from bot import program
 
     gc.freeze()
-    gc.enable()
+    if sys.argv[1:2] != ["hook"] or "--listen" in sys.argv:  # A hook goes on importing, and ends in a moment.
+        gc.enable()
     return program.main()
 
 

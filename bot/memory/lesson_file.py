@@ -35,7 +35,8 @@ class Written(NamedTuple):
 
 def key_of(text: str) -> str:
     """Return what is left of a text without its spacing, punctuation, marks and date."""
-    return re.sub(r"[\W_]+", "", DAY.sub("", COMMENT.sub("", text)).casefold())
+    plain = DAY.sub("", COMMENT.sub("", text)).casefold()
+    return re.sub(r"[\W_]+", "", plain) or re.sub(r"[\0-\x7f]+", "", plain)  # An entry may be only emoji.
 
 
 def written_in(body: str) -> list[Written]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Generic, TypeVar
 
-from bot.core.text import IS_UNSPACED, fold, simplify
+from bot.core.text import IS_UNSPACED, UNSPACED, fold, simplify
 from bot.recall import terms
 
 T = TypeVar("T")
 MOST_PROBED = 60  # entries looked at for each term, so that a dream's time stays linear in its size
+PIECE = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:\+\+|#(?!\w))?|[{terms.EMOJI}]")
 NEGATOR = re.compile(
     simplify(
         r"\b(?:no longer|not|never|no|over|than|instead of|avoids?|dislikes?|hates?|cannot|stop)\b|n't\b"
@@ -49,7 +50,7 @@ class Gist:
 
 def _terms(text: str, owner: str) -> list[str]:
     found: list[str] = []
-    for piece in terms.PIECE.findall(FRAME.sub(" ", text)):
+    for piece in PIECE.findall(FRAME.sub(" ", text)):
         if IS_UNSPACED.match(piece):
             found += terms.pairs(piece) or [piece]
         elif piece not in terms.STOP_WORDS and piece != owner:

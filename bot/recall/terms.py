@@ -15,7 +15,6 @@ import snowballstemmer
 from bot.core.text import UNSPACED, fold
 
 EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
-PIECE = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+(?:\+\+|#(?!\w))?|[{EMOJI}]")
 HANGUL = "\uac00-\ud7a3"
 RUN_OR_WORD = re.compile(rf"([{UNSPACED}]+|[{HANGUL}]+)|([^\W_{UNSPACED}{HANGUL}]+(?:\+\+|#(?!\w))?|[{EMOJI}])")
 # Latin and Greek letters without their accents. In other scripts a mark makes another letter.

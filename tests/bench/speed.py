@@ -135,6 +135,10 @@ async def process(folder):
 
 async def hooks(folder):
     driver = await populated(folder, keys=10)
+    for number in range(200):
+        cues = " ".join(f"--on-command 'tool{number} part{each}*--force'" for each in range(5))
+        await driver(f"lesson add {cues} --as ridge", f"第 {number} 號：{TEXTS[number + 1][:260]}")
+    assert driver.sql("SELECT count(*) FROM lesson_cues") == [(1000,)]
     await driver.tavern.database.close()
     python, *words = Connection("ridge", folder).hook("claude-code")
 
@@ -146,11 +150,13 @@ async def hooks(folder):
         return run
 
     await runs([python, *words], hook_event_name="SessionStart")(0)
-    bare, prompt, tool = await side_by_side(
+    call = {"tool_name": "Bash", "tool_input": {"command": "git commit -m '修好了' && git push"}}
+    bare, prompt, tool, before = await side_by_side(
         [
             runs([python, "-c", "pass"]),
             runs([python, *words], hook_event_name="UserPromptSubmit", prompt=TEXTS[0]),
             runs([python, *words], hook_event_name="PostToolUse", tool_response=TEXTS[:20]),
+            runs([python, *words], hook_event_name="PreToolUse", **call),
         ],
         25,
     )
@@ -159,6 +165,7 @@ async def hooks(folder):
         return f"{took * 1000:.0f} against {bare * 1000:.0f} ms: {took / bare:.1f}×"
 
     row("A hook between tool calls, against a bare Python", figure(tool), "at most 3×", tool <= 3 * bare)
+    row("A hook before a call that matches none of 1,000 cues", figure(before), "at most 3×", before <= 3 * bare)
     print(f"| A hook at a prompt, against a bare Python | {figure(prompt)} | | |")
 
 

@@ -13,9 +13,14 @@ from tests.compat import interface, scenario
 from tests.support import generated
 from tests.support.driver import COMMAND, ROOT, command, environment
 
+GONE = ("lesson mistakes",)  # Each has its upgrade step in the changelog.
+
 
 def released(name):
-    return json.loads((Path(__file__).parent / "released" / name).read_text(encoding="utf-8"))
+    found = json.loads((Path(__file__).parent / "released" / name).read_text(encoding="utf-8"))
+    return (
+        {key: value for key, value in found.items() if not key.startswith(GONE)} if isinstance(found, dict) else found
+    )
 
 
 def in_a_child(module, folder, *words):

@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from bot import commands
+from bot import calls, commands
 from bot.core import audience
 from bot.core.operations import Door
+from bot.core.runner import Ticket
 from bot.doors.page import page
 from bot.jobs import night, stand_ins
 from tests.support import model_server
@@ -99,7 +100,7 @@ async def public_answers(t):
     said = []
     for name in names:
         if not commands.get(name).writes:
-            said.append(await t(f"{name} --as ridge"))
+            said.append(await calls.call(t.tavern, Ticket(Door.TEXT, "ridge"), name))
     assert len(said) > 5
     return said
 

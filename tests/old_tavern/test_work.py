@@ -64,6 +64,7 @@ async def test_a_todo_that_was_ended_here_stays_so(empty, source, put):
 async def test_lessons_of_every_shape_come_whole(empty, source):
     await empty("import", source)
     assert [(each["author"], each["text"]) for each in (await empty("lesson list"))["lessons"]] == [
+        ("basecamp", "A green run is not a finished job"),
         ("claude-da-xiaojie", "Read the log before the code.\ncategory: workflow"),
         ("meadow", "Soot hides cracks\nid: L2\nfix: Wipe the chimney first.\ntags: glass, soot"),
     ]

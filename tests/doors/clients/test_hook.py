@@ -175,7 +175,7 @@ async def test_resuming_wakes_the_persona_and_tells_only_what_is_new(t, hook, ch
 
 
 async def test_large_things_fit_and_say_where_the_rest_is(t, hook):
-    await t("memory write --as ridge", "LEARN.md", "- 🦉🦉🦉🦉🦉🦉\n" * 800)
+    await t("memory write --as ridge", "MEMORY.md", "- 🦉🦉🦉🦉🦉🦉\n" * 800)
     await t("sleep --as ridge", "🌙" * 20_000)
     start = hook("SessionStart", source="startup")
     assert '"brief", "--part", "2"' in start
