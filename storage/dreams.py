@@ -184,7 +184,23 @@ async def night_was_run(db: Transaction, day: str, *, by_schedule: bool) -> bool
 
 
 async def add_night(db: Transaction, day: str, report_seq: int | None, *, scheduled: bool) -> None:
-    await db.run("INSERT OR IGNORE INTO nights VALUES (?, ?, ?)", day, scheduled, report_seq)
+    await db.run(
+        "INSERT OR IGNORE INTO nights (day, scheduled, report_seq) VALUES (?, ?, ?)", day, scheduled, report_seq
+    )
+
+
+async def due_for_retry(db: Transaction, day: str, now: str) -> list[int]:
+    """Return the personas for which a scheduled night is now to be tried again."""
+    sql = "SELECT value FROM nights, json_each(failed) WHERE day = ? AND scheduled AND retry_at <= ?"
+    return await db.column(sql, day, now)
+
+
+async def plan_retry(db: Transaction, day: str, failed: list[int], now: str, most: int) -> None:
+    """Have a scheduled night tried again for these personas, after one hour, then two, then four, and so on."""
+    sql = """UPDATE nights SET failed = ?, retries = retries + 1,
+        retry_at = iif(retries < ?, strftime('%Y-%m-%dT%H:%M:%fZ', ?, (1 << retries) || ' hours'), NULL)
+        WHERE day = ? AND scheduled"""
+    await db.run(sql, json.dumps(failed), most, now, day)
 
 
 async def reports_since(db: Transaction, since: str) -> list[Message]:

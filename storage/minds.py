@@ -1,7 +1,7 @@
 """The calls that personas have made to their minds, and what waits for a stand-in."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from storage import chat
 from storage.chat import NOT_ANNOUNCED, Message
@@ -11,6 +11,7 @@ from storage.dings import Ding
 from storage.people import Persona, Speaker
 
 Summons = Literal["message", "ding"]
+UNREPORTED = "finished AND NOT reported AND (?1 IS NULL OR persona_id = ?1)"
 # The persona, or its actor's own bot, has spoken since the message.
 SPOKE_SINCE = """SELECT 1 FROM messages o WHERE o.room = 'tavern' AND o.seq > m.seq
     AND o.actor_id = ?1 AND coalesce(o.persona_id, ?2) = ?2 AND NOT o.stand_in"""
@@ -25,14 +26,44 @@ class MindCall:
     tokens: int
     finished: bool
     error: str | None
+    input_tokens: int
+    cached_tokens: int
+    dollars: float | None
+    overflowed: bool
+    reported: bool
+
+
+class Use(NamedTuple):
+    """What calls have used."""
+
+    tokens: int
+    input_tokens: int = 0  # 0 if the mind does not say
+    cached_tokens: int = 0
+    dollars: float | None = None
 
 
 async def reserve(db: Transaction, persona_id: int, mind: str, at: str, tokens: int) -> int:
     return await db.insert("mind_calls", persona_id=persona_id, mind=mind, at=at, tokens=tokens)
 
 
-async def finish(db: Transaction, call_id: int, at: str, tokens: int, error: str | None = None) -> None:
-    await db.update("mind_calls", call_id, finished=True, at=at, tokens=tokens, error=error)
+async def finish(
+    db: Transaction, call_id: int, at: str, used: Use, error: str | None = None, *, overflowed: bool = False
+) -> None:
+    await db.update("mind_calls", call_id, finished=True, at=at, error=error, overflowed=overflowed, **used._asdict())
+
+
+async def between(db: Transaction, persona_id: int, mind: str, since: str, until: str) -> list[MindCall]:
+    sql = "SELECT * FROM mind_calls WHERE persona_id = ? AND mind = ? AND at BETWEEN ? AND ?"
+    return await db.all(MindCall, sql, persona_id, mind, since, until)
+
+
+async def unreported(db: Transaction, persona_id: int | None) -> list[MindCall]:
+    """Return the finished calls that no report has told of: one persona's, or everyone's."""
+    return await db.all(MindCall, f"SELECT * FROM mind_calls WHERE {UNREPORTED} ORDER BY id", persona_id)
+
+
+async def mark_reported(db: Transaction, persona_id: int | None = None) -> None:
+    await db.run(f"UPDATE mind_calls SET reported = 1 WHERE {UNREPORTED}", persona_id)
 
 
 async def use(db: Transaction, persona: Persona, since: str, until: str) -> tuple[int, int]:
@@ -51,10 +82,11 @@ async def minds_called(db: Transaction) -> list[str]:
     return await db.column("SELECT DISTINCT mind FROM mind_calls")
 
 
-async def last_finished(db: Transaction, mind: str, count: int) -> list[MindCall]:
-    """Return anybody's last calls to a mind, newest first."""
-    sql = "SELECT * FROM mind_calls WHERE mind = ? AND finished ORDER BY id DESC LIMIT ?"
-    return await db.all(MindCall, sql, mind, count)
+async def last_finished(db: Transaction, persona_id: int, mind: str, count: int) -> list[MindCall]:
+    """Return a persona's last calls to a mind, newest first, but for those that were too long for it."""
+    sql = """SELECT * FROM mind_calls WHERE persona_id = ? AND mind = ? AND finished AND NOT overflowed
+        ORDER BY id DESC LIMIT ?"""
+    return await db.all(MindCall, sql, persona_id, mind, count)
 
 
 async def last_failure(db: Transaction, persona_id: int, mind: str) -> MindCall | None:

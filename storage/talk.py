@@ -21,10 +21,17 @@ async def add(db: Transaction, persona_id: int, conversation: str, at: str, body
 
 
 async def listed(db: Transaction, persona_id: int, conversation: str, *, whole: bool) -> list[StoredUtterance]:
-    """Return a chat from where it last started afresh, or whole."""
+    """Return what the mind is given of a chat, or the whole of it."""
     sql = f"""SELECT id, at, body FROM utterances WHERE {OF_CHAT}
-        AND (?3 OR id >= (SELECT coalesce(max(id), 0) FROM utterances WHERE {OF_CHAT} AND starts_afresh)) ORDER BY id"""
+        AND (?3 OR NOT is_set_aside
+            AND id >= (SELECT coalesce(max(id), 0) FROM utterances WHERE {OF_CHAT} AND starts_afresh)) ORDER BY id"""
     return await db.all(StoredUtterance, sql, persona_id, conversation, whole)
+
+
+async def set_aside(db: Transaction, persona_id: int, conversation: str, start: int) -> None:
+    await db.run(
+        f"UPDATE utterances SET is_set_aside = 1 WHERE {OF_CHAT} AND id >= ?3", persona_id, conversation, start
+    )
 
 
 async def newest_time(db: Transaction, persona_id: int) -> str:

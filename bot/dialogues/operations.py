@@ -11,8 +11,7 @@ from bot.core.text import neutralise
 from bot.dialogues import dialogues
 from bot.dialogues.dialogues import DialogueData
 from bot.memory import entries
-from bot.minds import calls, choice, exchange
-from bot.minds.exchange import MindRequest
+from bot.minds import calls, choice
 from bot.people import accounts, names
 from storage import dialogues as stored_dialogues
 from storage import people
@@ -102,12 +101,12 @@ async def summon(tavern: Tavern, caller: Caller, id: int) -> Result[DialogueData
         mind = await choice.required(tx, writer)
     earlier = [neutralise(dialogues.describe_letter(dialogue, each)) for each in dialogue.letters]
     system = "\n\n".join([(await past_selves.load(tavern, writer, wake)).prompt, _(SUMMONS), *earlier])
-    reply = await calls.ask(tavern, writer, mind, MindRequest(system, exchange.said(neutralise(dialogue.last.text))))
+    reply = await calls.ask(tavern, writer, mind, system, neutralise(dialogue.last.text))
     async with tavern.write() as tx:
         if await dialogues.find_open(tx, id) != dialogue:
             raise Refusal("out_of_turn", _("The dialogue has gone on meanwhile, so nothing was added."))
         await caller.steps.take(tx, "summon")
-        return _result(await dialogues.reply_as_summoned(tx, dialogue, reply.text, dialogues.Summoned(wake, mind.spec)))
+        return _result(await dialogues.reply_as_summoned(tx, dialogue, reply, dialogues.Summoned(wake, mind.spec)))
 
 
 @operation("dialogue close", example="dialogue close 1 --as ridge", role=Role.MEMBER, writes=True)

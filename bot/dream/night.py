@@ -19,14 +19,16 @@ from bot.dream.output import report
 from bot.dream.output.report import Report
 from bot.lessons import growth
 from bot.memory import audit, writes
+from bot.minds import budget
 from bot.wakes import brief
-from storage import dreams, people
+from storage import dreams, minds, people
 from storage.files import locks
 from storage.people import Persona
 
 log = logging.getLogger(__name__)
 IDLE_AFTER = timedelta(days=14)
 NIGHT_LOCK_SECONDS = 3600
+WORTH_A_RETRY, RETRIES = ("mind_failed", "mind_resting", "timeout"), 3
 
 
 async def run(
@@ -50,12 +52,19 @@ async def run(
     async with locks.holding(tavern.settings.home / "locks" / "night.lock", NIGHT_LOCK_SECONDS):
         async with tavern.read() as tx:
             done = not by_hand and await dreams.night_was_run(tx, night, by_schedule=True)
-            personas = [] if done else [each for each in await people.personas(tx) if not each.retired_at]
+            again = await dreams.due_for_retry(tx, night, tx.stamp) if done else []
+            personas = [each for each in await people.personas(tx) if not each.retired_at]
+        personas = [each for each in personas if not done or each.id in again]
         results = [await _try(tavern, persona, dream) for persona in personas]
         async with tavern.write() as tx:
             whole = await _compose(tx, night, results, Viewer.OWN)
             if not dry_run and not done:
                 whole.lines += await _tell(tx, night, results, remarks, steps, by_hand=by_hand)
+            elif mended := [each for each in results if done and each.dream_id]:  # A failure is told only once.
+                await _tell(tx, night, mended, (), steps, by_hand=False)
+            if not (dry_run or by_hand) and (again or not done):
+                failed = [each.persona.id for each in results if each.facts.get("code") in WORTH_A_RETRY]
+                await dreams.plan_retry(tx, night, failed, tx.stamp, RETRIES)
     return results, whole
 
 
@@ -130,6 +139,8 @@ async def _compose(tx: Tx, night: str, results: list[Dreamt], viewer: Viewer) ->
     whole.lines[:0] = _failure_lines(results, viewer) + await growth.lines(tx, viewer)
     if idle and (whole.cards or whole.lines):
         whole.lines.append(_("Personas idle for two weeks: {count}.", count=idle))
+    if whole.cards or whole.lines:
+        whole.lines += await budget.report_lines(tx)
     return whole
 
 
@@ -160,8 +171,11 @@ async def _publish_news(tx: Tx, whole: Report, results: list[Dreamt], *, is_agai
         has_news = bool(whole.cards or whole.lines)
     for dreamt in results:
         await _mark_told(tx, dreamt.persona)
+    if not has_news:
+        return None
     await growth.mark_reported(tx)
-    return await report.publish(tx, whole) if has_news else None
+    await minds.mark_reported(tx)
+    return await report.publish(tx, whole)
 
 
 async def _audit(tavern: Tavern, persona: Persona) -> None:
@@ -179,6 +193,11 @@ async def _mark_told(tx: Tx, persona: Persona) -> None:
         await dreams.change(tx, dream, reported=True)
 
 
+async def _closing_lines(tx: Tx, dreamt: Dreamt, viewer: Viewer) -> list[str]:
+    own = dreamt.persona.id
+    return await growth.lines(tx, viewer, own) + await _outgrown(tx, dreamt) + await budget.report_lines(tx, own)
+
+
 async def tell_one(tavern: Tavern, dreamt: Dreamt, night: str) -> Report:
     """Return the report of one persona's dream by hand, and publish it.
 
@@ -186,15 +205,15 @@ async def tell_one(tavern: Tavern, dreamt: Dreamt, night: str) -> Report:
     """
     await _audit(tavern, dreamt.persona)
     async with tavern.write() as tx:
-        own = await growth.lines(tx, Viewer.OWN, dreamt.persona.id) + await _outgrown(tx, dreamt)
+        own = await _closing_lines(tx, dreamt, Viewer.OWN)
         if dreamt.status == "skipped":
             return Report(night, lines=[await report.skip_line(tx, dreamt, night, Viewer.OWN), *own])
         if dreamt.dream_id in [dream.id for dream in await dreams.unreported(tx, dreamt.persona.id)]:
             async with report.in_public(tx) as viewer:
-                lines = await growth.lines(tx, viewer, dreamt.persona.id) + await _outgrown(tx, dreamt)
-                public = Report(night, [report.card(dreamt, viewer)], lines)
+                public = Report(night, [report.card(dreamt, viewer)], await _closing_lines(tx, dreamt, viewer))
             await report.add_sizes(tx, public, dreamt)
             await report.publish(tx, public)
             await _mark_told(tx, dreamt.persona)
             await growth.mark_reported(tx, dreamt.persona.id)
+            await minds.mark_reported(tx, dreamt.persona.id)
         return Report(night, [report.card(dreamt, Viewer.OWN)], own)

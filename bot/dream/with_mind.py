@@ -13,6 +13,7 @@ from bot.dream.gather.material import Material
 from bot.dream.outcome import Outcome
 from bot.dream.plan import Plan, Reflection
 from bot.minds import calls
+from bot.minds.budget import MindFailed
 from bot.minds.choice import Mind
 
 
@@ -56,9 +57,7 @@ async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float) 
         why for why in worked.left_out if why[0] == "#" and why.endswith((_(guards.NOT_QUOTED), _(guards.NOT_GATHERED)))
     ]
     if plan.edits and len(invented) == len(plan.edits):
-        raise _with_material_kept(
-            calls.MindFailed(mind, _("none of its edits passed the guards") + f" ({invented[0]})")
-        )
+        raise _with_material_kept(MindFailed(mind, _("none of its edits passed the guards") + f" ({invented[0]})"))
     if unread:
         left = _("It read {read} of {all} pages. The rest is kept for the next dream.", read=len(read), all=len(pages))
         worked.notes.append(sentences(*notes, left))

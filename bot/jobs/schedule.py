@@ -18,7 +18,7 @@ def last_night(settings: Settings, now: datetime) -> datetime | None:
 
 
 async def dreams_are_due(tx: Tx, night: datetime) -> bool:
-    """Return whether a night's dreams are still to run. They are not if every persona is younger than the night."""
+    """Return whether a night's dreams are to run, or to run again. Not if every persona is younger than the night."""
     if await dreams.night_was_run(tx, night.date().isoformat(), by_schedule=True):
-        return False
+        return bool(await dreams.due_for_retry(tx, night.date().isoformat(), tx.stamp))
     return not all(clock.stamp(night) < persona.created_at <= tx.stamp for persona in await people.personas(tx))

@@ -6,6 +6,7 @@ tools.
 
 import asyncio
 import logging
+import unicodedata
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -17,12 +18,11 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.settings import Settings
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import neutralise, one_line, quote
+from bot.core.text import fold, neutralise, one_line, quote
 from bot.dream import origins
 from bot.dream.edits import document
 from bot.memory import audit, writes
-from bot.minds import calls, choice, exchange
-from bot.minds.exchange import MindRequest
+from bot.minds import calls, choice
 from bot.people import presence
 from storage import chat, minds, people
 from storage.chat import Message
@@ -109,8 +109,8 @@ async def _answer(tavern: Tavern, persona: Persona, unheard: Unheard) -> None:
         mind, recent = await choice.required(tx, persona), await _recent_chat(tx)
     memory = await _public_memory(tavern, persona)
     task = _(TASK, name=persona.name, sender=neutralise(one_line(unheard.sender)))
-    request = MindRequest("\n\n".join([task, memory, recent]), exchange.said(neutralise(unheard.text[:LONGEST_ANSWER])))
-    text = (await calls.ask(tavern, persona, mind, request, may_be_silent=True)).text.strip()
+    system = "\n\n".join([task, memory, recent, _("Today is {today}.", today=tx.today)])
+    text = await calls.ask(tavern, persona, mind, system, neutralise(unheard.text[:LONGEST_ANSWER]), may_be_silent=True)
     async with tavern.write() as tx:
         if not is_silence(text) and unheard in await _unheard(tx, persona):
             await messages.post_as_stand_in(tx, persona, text[:LONGEST_ANSWER], unheard.message)
@@ -137,7 +137,9 @@ async def _public_memory(tavern: Tavern, persona: Persona) -> str:
 
 
 def is_silence(text: str) -> bool:
-    return text.strip(" \n.。*`[]()\"'").upper() in ("", "SILENT", "NO_REPLY")
+    """Return whether a reply says nothing, or only the word for silence, whatever marks are around it."""
+    words = "".join(character for character in fold(text) if unicodedata.category(character)[0] not in "PZC")
+    return not words or "".join(filter(str.isalnum, words)) in ("silent", "noreply")
 
 
 async def _recent_chat(tx: Tx) -> str:

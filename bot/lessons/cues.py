@@ -48,7 +48,7 @@ def _fits(glob: str, path: str) -> bool:
             reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
         else:
             reached = {place + 1 for place in reached if place < len(names) and fnmatchcase(names[place], part)}
-    return len(names) in reached
+    return len(names) in reached or (bool(reached) and not {"*", "?"} & set(part))  # A folder, named in full.
 
 
 def prepared(actions: Iterable[Action], folder: str) -> list[Action]:

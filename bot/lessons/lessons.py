@@ -12,7 +12,7 @@ from bot.core.printed import command
 from bot.core.tavern import Tx
 from bot.core.text import one_line, quote
 from bot.lessons import cues
-from bot.memory import layout
+from bot.memory import lesson_file
 from storage import lessons
 from storage.lessons import Cue, Lesson
 from storage.people import Speaker
@@ -45,6 +45,8 @@ def check_cues(tx: Tx, wanted: Sequence[Cue]) -> None:
         limits.check_hard(CUE_LIMIT, cue.pattern)
         limits.check_no_placeholder(cue.pattern)
         limits.check_no_key(tx.settings, cue.pattern)
+        if cue.kind == "file" and "{" in cue.pattern and "," in cue.pattern:
+            raise Refusal("bad_cue", _("A file's pattern has no braces. Give --on-file once for each."))
         if is_too_broad(cue):
             raise Refusal("bad_cue", too_broad(cue))
 
@@ -61,7 +63,8 @@ def is_the_owner(speaker: Speaker) -> bool:
 
 
 def is_writer_or_owner(speaker: Speaker, lesson: Lesson) -> bool:
-    return lesson.actor_id == speaker.actor.id or is_the_owner(speaker)
+    is_siblings = speaker.persona and lesson.persona_id not in (None, speaker.persona_id)
+    return (lesson.actor_id == speaker.actor.id and not is_siblings) or is_the_owner(speaker)
 
 
 async def find(tx: Tx, reader: Speaker, lesson_id: int) -> Lesson:
@@ -84,7 +87,7 @@ def options(some: Sequence[Cue]) -> str:
 
 def heading(lesson: Lesson) -> str:
     times = [f"×{lesson.times}"] if lesson.times > 1 else []
-    is_only_a_title = lesson.path not in ("", layout.LESSONS, layout.MORE_LESSONS)
+    is_only_a_title = lesson.path and not lesson_file.is_list(lesson.path)
     whole = [str(command("memory show {path}", path=lesson.path))] if is_only_a_title else []
     writer = _("{name}'s own", name=lesson.author) if lesson.is_own else one_line(lesson.author)
     return " · ".join([_("Lesson {id}", id=lesson.id), writer, *times, *whole])

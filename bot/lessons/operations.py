@@ -146,7 +146,7 @@ async def lesson_add(
     persona = await names.require_persona(tx, caller) if mine else caller.persona
     known = await stored.listed(tx, persona.id if persona and mine else None)
     first, is_copy = await asyncio.to_thread(copies.nearest, text, [each for each in known if not each.is_guests])
-    if first and is_copy:
+    if first and is_copy and bool(first.is_own) == mine:  # An own lesson's cues never go to a shared one.
         return await _known_already(tx, caller, first, cues)
     path = await _write_down(tx, persona, text) if persona and mine else ""
     lesson_id = await stored.add(
@@ -275,7 +275,7 @@ async def lesson_retire(tavern: Tavern, caller: Caller, id: int) -> Result[Lesso
         lesson = await lessons.find(tx, caller, id)
         if not lessons.is_writer_or_owner(caller, lesson):
             raise _not_yours(lesson)
-        if lesson.path not in (layout.LESSONS, layout.MORE_LESSONS) or not lesson.persona_id:
+        if not (lesson_file.is_list(lesson.path) and lesson.persona_id):
             await stored.change(tx, lesson, retired_at=tx.stamp)
             await caller.steps.take(tx, "retire")
             return done

@@ -127,8 +127,14 @@ async def remember(tx: Tx, persona: Persona, text: str, *, private: bool = False
 
 
 async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
-    limits.check_hard(limits.PROMPT, text)
-    folder = await writes.present_folder(tx, persona)
+    text = text if text.endswith("\n") else text + "\n"
+    check_put(tx, await writes.present_folder(tx, persona), path, text)
+    await writes.queue(tx, persona, "put", _("Write {path}", path=path), files={path: text})
+
+
+def check_put(tx: Tx, folder: MemoryFolder, path: str, text: str) -> None:
+    """Refuse to replace a file with this text if the path is no memory file, or memory would become invalid."""
+    limits.check_hard(limits.PROMPT, text.removesuffix("\n"))
     try:
         folder.locate(path)
     except OutsideFolder:
@@ -142,7 +148,6 @@ async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
             other=namesake,
         )
         raise Refusal("bad_path", message)
-    text = text if text.endswith("\n") else text + "\n"
     if folder.adopted and _is_not_memory(folder, path, text):
         raise Refusal(
             "bad_path",
@@ -153,7 +158,6 @@ async def put(tx: Tx, persona: Persona, path: str, text: str) -> None:
             ),
         )
     check_change(tx, folder, path, text)
-    await writes.queue(tx, persona, "put", _("Write {path}", path=path), files={path: text})
 
 
 def _is_not_memory(folder: MemoryFolder, path: str, text: str) -> bool:

@@ -14,7 +14,8 @@ from storage.people import Persona
 
 COMMENT = re.compile(r"(?<!\s)[ \t]*<!--(?:(?!<!--).)*?-->")
 DAY = re.compile(r" \((\d{4}-\d\d-\d\d)\)$", re.MULTILINE)
-STILL_THE_SAME = 0.5  # An edited entry is still its lesson if the two wordings share this much.
+WORD = re.compile(r"[a-z0-9]{3,}|(?=([^\0-\x7f\W]{2}))")  # or a pair of characters, in other scripts
+STILL_THE_SAME = 0.4  # An edited entry is still its lesson if the shorter wording shares this much with the longer.
 
 
 class Written(NamedTuple):
@@ -24,6 +25,7 @@ class Written(NamedTuple):
     heading: str
     day: str
     lines: range
+    is_stale: bool
 
     @property
     def text(self) -> str:
@@ -31,6 +33,11 @@ class Written(NamedTuple):
 
     def is_of(self, key: str) -> bool:
         return key in (key_of(self.body), key_of(self.text))
+
+
+def is_list(path: str) -> bool:
+    """Return whether a file is a list of lessons: the persona's own, or that of a persona which was merged into it."""
+    return path.endswith((layout.LESSONS, layout.MORE_LESSONS))
 
 
 def key_of(text: str) -> str:
@@ -55,9 +62,9 @@ def _written(entries: list[Entry], heading: str) -> Written:
     lines = range(entries[0].place, entries[0].place + text.count("\n") + 1)
     if bullet := audience.BULLET.match(text):
         text = text[bullet.end() :].replace("\n  ", "\n")
-    text = COMMENT.sub("", text).strip()
+    text, is_stale = COMMENT.sub("", text).strip(), "<!-- dream:stale" in text
     day = next(iter(DAY.findall(text)[-1:]), "")
-    return Written(DAY.sub("", text), "" if heading[:4].isdigit() else heading, day, lines)
+    return Written(DAY.sub("", text), "" if heading[:4].isdigit() else heading, day, lines, is_stale)
 
 
 def without(file: str, lesson: Lesson) -> str:
@@ -70,13 +77,14 @@ def without(file: str, lesson: Lesson) -> str:
 async def follow(tx: Tx, persona: Persona, core: str) -> None:
     """Bring the persona's own lessons into line with the LEARN.md of this core memory.
 
-    An entry that is gone ends its lesson, unless the lesson has a cue: condensing the file must not switch off a check.
+    An entry that is gone or marked stale ends its lesson, unless the lesson has a cue: condensing the file must not
+    switch off a check. A new wording, or a dream's correction, takes over the lesson.
     """
     body = next((file.body for file in layout.files_in(core) if file.path == layout.LESSONS), "")
     known = {key_of(each.text): each for each in await lessons.own(tx, persona.id)}
     gone = {each.id: each for each in known.values() if each.path == layout.LESSONS}
     new = {}
-    for entry in written_in(body) if body else []:
+    for entry in (each for each in written_in(body) if not each.is_stale):
         lesson = known.get(key_of(entry.text)) or known.get(key_of(entry.body))
         if lesson is None:
             new[key_of(entry.text)] = entry
@@ -100,11 +108,10 @@ async def _add(tx: Tx, persona: Persona, entry: Written) -> None:
 
 def _edited(entry: Written, gone: list[Lesson]) -> Lesson | None:
     """Return the lesson of which the entry is a new wording, if there is one."""
-    new = _runs(entry.text)
-    shares = [(len(new & old) / len(new | old), each.id, each) for each in gone for old in [_runs(each.text)]]
+    new = _words(entry.text)
+    shares = [(len(new & old) / min(len(new), len(old)), e.id, e) for e in gone if new and (old := _words(e.text))]
     return max(shares)[2] if shares and max(shares)[0] >= STILL_THE_SAME else None
 
 
-def _runs(text: str) -> set[str]:
-    key = key_of(text)
-    return {key[start : start + 3] for start in range(len(key))}
+def _words(text: str) -> set[str]:
+    return {each[1] or each[0] for each in WORD.finditer(text.casefold())}

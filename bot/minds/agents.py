@@ -5,13 +5,16 @@ import json
 import os
 import shutil
 import tempfile
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from pydantic_ai.messages import ModelResponse
 
 from bot.minds import headless
 from bot.minds.choice import PROGRAMS
-from bot.minds.exchange import MindError, MindReply, MindRequest, ToolCall, json_in
+from bot.minds.exchange import TOO_LONG, MindError, MindRequest, Overflow, readable
+from storage.files import textfiles
 
 IN_A_MIND = "TAVERNKEEP_IN_A_MIND"  # tells a globally installed hook to do nothing inside a mind's run
 HISTORY = "The conversation so far, one JSON message a line. Write only the assistant's next message, as plain text."
@@ -28,32 +31,45 @@ def _line(value: object) -> str:
 
 
 def _system(request: MindRequest) -> str:
-    tools = [TOOLS, *map(_line, request.tools)] if request.tools else []
+    described = [
+        {"name": each.name, "description": each.description, "parameters": each.parameters_json_schema}
+        for each in request.tools
+    ]
+    tools = [TOOLS, *map(_line, described)] if described else []
     return "\n\n".join([request.system, *tools, *([SCHEMA, _line(request.schema)] if request.schema else [])])
 
 
-async def reply(client: str, request: MindRequest) -> MindReply:
+async def reply(client: str, request: MindRequest) -> ModelResponse:
     with tempfile.TemporaryDirectory(prefix="tavernkeep-mind-", ignore_cleanup_errors=True) as scratch:
         folder, system = Path(scratch) / "empty", Path(scratch) / "system.md"
         folder.mkdir()
         system.write_text(_system(request), encoding="utf-8", errors="replace")
         launch = headless.LAUNCHES[client](folder, system)
-        prompt = "\n".join([HISTORY, *map(_line, request.history)])
-        if launch.before:
-            await _run(PROGRAMS[client], launch.before, folder, "")
-        found = await _run(PROGRAMS[client], launch, folder, prompt)
-    return _with_call(found) if request.tools else found
+        prompt = "\n".join([HISTORY, *map(_line, readable(request.history))])
+        with _lent(launch.lent):
+            if launch.before:
+                await _run(PROGRAMS[client], launch.before, folder, "")
+            return await _run(PROGRAMS[client], launch, folder, prompt)
 
 
-def _with_call(found: MindReply) -> MindReply:
-    wanted = json_in(found.text) if found.text.lstrip().startswith(("{", "```")) else None
-    if not wanted or not isinstance(wanted.get("tool"), str) or not isinstance(wanted.get("arguments", {}), dict):
-        return found
-    call = ToolCall(id=f"call_{os.urandom(6).hex()}", name=wanted["tool"], arguments=wanted.get("arguments", {}))
-    return replace(found, text="", calls=[call])
+@contextmanager
+def _lent(copies: Mapping[Path, Path]) -> Iterator[None]:
+    """Copy the user's sign-in for one run. If the run renews it, copy it back, since the old one then stops working."""
+    try:
+        before = {path: path.read_bytes() for path in copies if path.is_file()}
+        for path, data in before.items():
+            textfiles.write_atomic(copies[path], data, durable=False, private=True)
+        try:
+            yield
+        finally:
+            for path in (each for each in before if each.name in headless.SIGN_INS and copies[each].is_file()):
+                if (now := copies[path].read_bytes()) != before[path] == path.read_bytes():
+                    textfiles.write_atomic(path.resolve(), now, private=True)
+    except OSError as error:
+        raise MindError(str(error)) from None
 
 
-async def _run(program: str, launch: headless.Launch, folder: Path, prompt: str) -> MindReply:
+async def _run(program: str, launch: headless.Launch, folder: Path, prompt: str) -> ModelResponse:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("TAVERN_", "DISCORD_"))}
     pipe = asyncio.subprocess.PIPE
     try:
@@ -78,7 +94,8 @@ async def _run(program: str, launch: headless.Launch, folder: Path, prompt: str)
         return launch.read(output.decode("utf-8", "replace"))
     except MindError as error:
         said = str(error) or errors.decode("utf-8", "replace").strip()[-300:]
-        raise MindError(said or f"exit status {process.returncode}") from None
+        kind = Overflow if TOO_LONG.search(said) else MindError
+        raise kind(said or f"exit status {process.returncode}") from None
 
 
 def _kill_with_children(pid: int) -> None:

@@ -20,6 +20,15 @@ FAILURES_TO_REST = 3
 REST = timedelta(minutes=5)
 
 
+def with_full_stop(why: str) -> str:
+    return why if why.endswith(tuple(".。…")) else why + _(".")
+
+
+class MindFailed(Refusal):
+    def __init__(self, mind: Mind, why: str) -> None:
+        super().__init__("mind_failed", _("The mind {mind} failed: {why}", mind=mind.spec, why=with_full_stop(why)))
+
+
 def estimate(text: str) -> int:
     """Return about how many tokens a text takes, in any script."""
     return len(text.encode("utf-8", "replace")) // 3
@@ -29,9 +38,9 @@ async def used_today(tx: Tx, persona: Persona) -> tuple[int, int]:
     return await minds.use(tx, await people.persona(tx, persona.id), tx.day_start, tx.day_end)
 
 
-async def failing(tx: Tx, mind: Mind) -> MindCall | None:
-    """Return the mind's last call, if its last FAILURES_TO_REST calls have all failed."""
-    last = await minds.last_finished(tx, mind.spec, FAILURES_TO_REST)
+async def failing(tx: Tx, persona: Persona, mind: Mind) -> MindCall | None:
+    """Return the persona's last call to the mind, if its last FAILURES_TO_REST calls have all failed."""
+    last = await minds.last_finished(tx, persona.id, mind.spec, FAILURES_TO_REST)
     return last[0] if len(last) == FAILURES_TO_REST and all(call.error for call in last) else None
 
 
@@ -50,7 +59,7 @@ async def reserve(tx: Tx, persona: Persona, mind: Mind, tokens: int) -> int:
                 most=most,
             )
             raise Refusal("mind_budget", message)
-    if (last := await failing(tx, mind)) and timedelta(0) <= tx.now - datetime.fromisoformat(last.at) < REST:
+    if (last := await failing(tx, persona, mind)) and timedelta(0) <= tx.now - datetime.fromisoformat(last.at) < REST:
         message = _(
             "The mind {mind} has failed {count} times in a row, and rests for five minutes: {why}",
             mind=mind.spec,
@@ -66,6 +75,8 @@ class MindData(TypedDict):
     mind: str
     calls_today: int
     tokens_today: int
+    cached_share: float | None  # of the input tokens of its own calls today
+    dollars_today: float | None
     last_error: str | None
     last_error_at: str | None
 
@@ -82,14 +93,49 @@ async def in_use(tx: Tx) -> list[tuple[Persona, Mind]]:
 async def data(tx: Tx, persona: Persona, mind: Mind) -> MindData:
     calls, tokens = await used_today(tx, persona)
     failure = await minds.last_failure(tx, persona.id, mind.spec)
+    today = await minds.between(tx, persona.id, mind.spec, tx.day_start, tx.day_end)
     return MindData(
         persona=persona.name,
         mind=mind.spec,
         calls_today=calls,
         tokens_today=tokens,
+        cached_share=_cached_share(today),
+        dollars_today=_dollars(today),
         last_error=failure.error if failure else None,
         last_error_at=failure.at if failure else None,
     )
+
+
+def _cached_share(calls: list[MindCall]) -> float | None:
+    given = sum(each.input_tokens for each in calls)
+    return round(sum(each.cached_tokens for each in calls) / given, 3) if given else None
+
+
+def _dollars(calls: list[MindCall]) -> float | None:
+    known = [each.dollars for each in calls if each.dollars is not None]
+    return sum(known) if known else None
+
+
+def _cost(cached_share: float | None, dollars: float | None) -> str:
+    return sentences(
+        None if cached_share is None else _("Read from cache: {share:.0%} of the input.", share=cached_share),
+        None if dollars is None else _("At list price: US${dollars:,.3f}.", dollars=dollars),
+    )
+
+
+async def report_lines(tx: Tx, persona_id: int | None = None) -> list[str]:
+    """Return a line for each mind, with what one persona or all have used of it since the last report."""
+    calls, lines = await minds.unreported(tx, persona_id), []
+    for mind in dict.fromkeys(each.mind for each in calls if each.mind != "mock"):
+        its = [each for each in calls if each.mind == mind]
+        use = _(
+            "🧠 {mind}: calls {calls}, model tokens {tokens:,}.",
+            mind=mind,
+            calls=len(its),
+            tokens=sum(each.tokens for each in its),
+        )
+        lines.append(sentences(use, _cost(_cached_share(its), _dollars(its))))
+    return lines
 
 
 def describe(tx: Tx, found: MindData) -> str:
@@ -99,11 +145,14 @@ def describe(tx: Tx, found: MindData) -> str:
         most=tx.settings.mind_calls_per_day,
     )
     at = found["last_error_at"]
-    return sentences(use, at and _("Last error, {age}: {why}", age=clock.ago(at, tx.now), why=found["last_error"]))
+    cost = _cost(found["cached_share"], found["dollars_today"])
+    return sentences(
+        use, cost, at and _("Last error, {age}: {why}", age=clock.ago(at, tx.now), why=found["last_error"])
+    )
 
 
-async def problem(tx: Tx, mind: Mind) -> str | None:
+async def problem(tx: Tx, persona: Persona, mind: Mind) -> str | None:
     """Return why the mind cannot think, or has kept failing."""
-    failure = await failing(tx, mind)
+    failure = await failing(tx, persona, mind)
     why = mind.lack or (failure and failure.error)
     return _("The mind {mind} failed: {why}", mind=mind.spec, why=why) if why else None

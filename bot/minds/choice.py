@@ -37,7 +37,7 @@ class Mind:
         """A message that says what must be installed before the mind can think, or None."""
         if self.spec in PROGRAMS and not shutil.which(PROGRAMS[self.spec]):
             return _("`{program}` is not on the PATH. Install it, and sign in.", program=PROGRAMS[self.spec])
-        if ":" in self.spec and not importlib.util.find_spec("pydantic_ai"):
+        if ":" in self.spec and not importlib.util.find_spec("openai"):
             return _("The `model` extra is not installed: `uv tool install '.[model]'`.")
         return None
 

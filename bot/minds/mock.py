@@ -1,12 +1,13 @@
 """The mock mind: offline and scripted, for trying things out and for tests."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+
 from bot.core.i18n import _
-from bot.minds.exchange import MindReply, MindRequest, ToolCall, Utterance
+from bot.minds.exchange import MindRequest, Utterance, readable
 from storage.files import front_matter
 
 IDENTITY = "persona.md"
@@ -18,10 +19,10 @@ ENDING = re.compile(
 )
 
 
-def reply(request: MindRequest) -> MindReply:
-    heard, since = _last_words(request.history)
+def reply(request: MindRequest) -> ModelResponse:
+    heard, since = _last_words(readable(request.history))
     setting = SETTING.fullmatch(heard)
-    if setting and any(tool["name"] == "memory_write" for tool in request.tools):
+    if setting and any(tool.name == "memory_write" for tool in request.tools):
         results = [each["content"] for each in since if each["role"] == "tool"]
         if not results:
             return _call("memory_read", path=IDENTITY)
@@ -29,9 +30,8 @@ def reply(request: MindRequest) -> MindReply:
             new = front_matter.render({"name": "persona", "description": _("Who I am")}, "")
             old = results[0] if front_matter.split(results[0]) else new
             return _call("memory_write", path=IDENTITY, text=f"{old.rstrip()}\n{setting[1]}\n")
-    return MindReply(
-        " ".join([_("(mock) I heard: {text}", text=heard), *ENDING.findall(_memory(request))[-1:]]).strip()
-    )
+    words = [_("(mock) I heard: {text}", text=heard), *ENDING.findall(_memory(request))[-1:]]
+    return ModelResponse([TextPart(" ".join(words))])
 
 
 def _last_words(history: Sequence[Utterance]) -> tuple[str, Sequence[Utterance]]:
@@ -43,9 +43,14 @@ def _last_words(history: Sequence[Utterance]) -> tuple[str, Sequence[Utterance]]
 
 
 def _memory(request: MindRequest) -> str:
-    updates = [found for each in request.history if each["role"] == "user" for found in UPDATE.findall(each["content"])]
+    updates = [
+        found
+        for each in readable(request.history)
+        if each["role"] == "user"
+        for found in UPDATE.findall(each["content"])
+    ]
     return updates[-1] if updates else request.system
 
 
-def _call(name: str, **arguments: Any) -> MindReply:
-    return MindReply("", [ToolCall(id=f"call_{os.urandom(6).hex()}", name=name, arguments=arguments)])
+def _call(name: str, **arguments: Any) -> ModelResponse:
+    return ModelResponse([ToolCallPart(name, arguments)])

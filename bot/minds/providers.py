@@ -1,125 +1,168 @@
-"""A provider's model as a mind, through pydantic-ai, which is an optional extra."""
+"""A provider's model as a mind, through pydantic-ai. The providers' own SDKs are an optional extra."""
 
 import asyncio
-import importlib
-import json
+import logging
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pydantic_ai import exceptions
+from pydantic_ai.capabilities.retry_on_model_errors import TRANSIENT_MODEL_ERRORS
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.providers import Provider, infer_provider_class
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt, stop_before_delay
 
 from bot.core.i18n import _
-from bot.minds import exchange
 from bot.minds.choice import Mind
-from bot.minds.exchange import MindError, MindReply, MindRequest, ToolCall, UnfitReply, Utterance
+from bot.minds.exchange import TOO_LONG, MindError, MindRequest, Overflow, UnfitReply
 
-if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelMessage, ModelResponse
-    from pydantic_ai.models import Model, ModelRequestParameters
-
-RESULT_TOOL = "final_result"
+RESULT_TOOL, WITHOUT_TOOLS = "final_result", "without_tools"
+ATTEMPTS = 5
+# Only Anthropic needs a limit, which includes the thinking. Its SDK takes no higher one without streaming.
+ANTHROPIC_OUTPUT_TOKENS = 21_000
 TURNS_DOWN_THE_FORM = (400, 422, 500, 501)  # the HTTP statuses with which servers that lack tools answer
-SMALLEST_CONTEXT = 256  # tokens. A count below this is a placeholder.
-MOST_BYTES_A_TOKEN = 7  # for a long text in any script. Prose has about four.
+NO_TOOLS = re.compile(
+    r"\b(?:tools?|function.call\w*)\b.{0,60}(?:support|requires|enable)|support.{0,30}\b(?:tool|function)", re.I
+)
+# pydantic-ai would cut these tags out of a reply even in code, so it is given others. `words_of` does that job.
+NO_THINKING_TAGS = ("<\ue000>", "</\ue000>")
 
 
-def _model(mind: Mind) -> "Model":
-    """Load pydantic-ai, with no banner and no update check, and return the model."""
+def model_of(mind: Mind, variables: Mapping[str, str]) -> Model:
+    """Return the mind's model. `variables` are those of the home's .env, which may have the provider's key."""
     os.environ.update(PYDANTIC_AI_NO_BANNER="1", PYDANTIC_AI_NO_VERSION_CHECK="1")
-    importlib.import_module("pydantic_ai.direct")
-    from pydantic_ai.models import infer_model
-    from pydantic_ai.providers import infer_provider_class
+    logging.captureWarnings(capture=True)  # The library's warnings are about our code, and belong in the log.
+    name = re.sub("^openai:", "openai-chat:", mind.spec) if mind.base_url else mind.spec  # as compatible servers speak
+    try:
+        model = infer_model(name, provider_factory=lambda provider: _provider(provider, mind, variables))
+    except ImportError:
+        raise MindError(_("The `model` extra is not installed: `uv tool install '.[model]'`.")) from None
+    except (ValueError, exceptions.UserError):
+        raise MindError(_("its provider is unknown, or lacks a setting that it needs")) from None
+    build: Any = type(model)
+    return (
+        model
+        if model.provider is None
+        else build(model.model_name, provider=model.provider, profile={"thinking_tags": NO_THINKING_TAGS})
+    )
 
-    name, options = mind.spec, {"base_url": mind.base_url, "api_key": mind.api_key and mind.api_key.get_secret_value()}
-    if name.startswith(("openai:", "openai-chat:")) and mind.base_url:
-        name = f"openai-chat:{name.partition(':')[2]}"  # Compatible servers speak Chat Completions.
+
+def _provider(name: str, mind: Mind, variables: Mapping[str, str]) -> Provider[Any]:
+    kind: Any = infer_provider_class(name)
+    key = mind.api_key.get_secret_value() if mind.api_key else None
     if mind.base_url:  # Given no key, the library would send the provider's own key to this other server.
-        options["api_key"] = options["api_key"] or "none"
-    given = {option: value for option, value in options.items() if value}
-    model = infer_model(name, provider_factory=lambda provider: infer_provider_class(provider)(**given))
-    if hasattr(client := getattr(model, "client", None), "max_retries"):
-        vars(client)["max_retries"] = 0  # A retry is a call, and has to be reserved.
-    return model
+        options = {"base_url": mind.base_url, "api_key": key or "none"}
+    else:
+        key = (
+            key or kind.credential_from_env() or next(filter(None, map(variables.get, kind.credential_env_vars)), None)
+        )
+        options = {"api_key": key} if key else {}
+    try:
+        provider: Provider[Any] = kind(**options)
+    except TypeError:
+        raise MindError(_("its provider takes no other address. Use `openai:NAME` for a compatible server.")) from None
+    except exceptions.UserError:
+        if key or not kind.credential_env_vars:
+            raise
+        raise MindError(
+            _("it has no API key. Put {name} into the home's .env.", name=kind.credential_env_vars[0])
+        ) from None
+    return provider
 
 
-def _messages(request: MindRequest) -> "list[ModelMessage]":
-    from pydantic_ai import messages as m
-
+def _messages(request: MindRequest) -> list[ModelMessage]:
+    """Return the system prompt and the history. Two user messages in a row are joined, as some templates need."""
     found: list[ModelMessage] = []
-    for is_reply, group in groupby(request.history, lambda each: each["role"] == "assistant"):
+    everything = [ModelRequest([SystemPromptPart(request.system)]), *request.history]
+    for is_request, group in groupby(everything, lambda each: isinstance(each, ModelRequest)):
         run = list(group)
-        if is_reply:
-            calls = [call for each in run for call in each.get("tool_calls", [])]
-            texts = [m.TextPart(each["content"]) for each in run if each["content"]]
-            found.append(
-                m.ModelResponse([*texts, *(m.ToolCallPart(c["name"], c["arguments"], c["id"]) for c in calls)])
-            )
-        else:
-            system = [m.SystemPromptPart(request.system)] if request.system and not found else []
-            found.append(m.ModelRequest([*system, *_request_parts(run)]))
+        parts = [part for each in run if isinstance(each, ModelRequest) for part in each.parts]
+        words = "\n\n".join(str(part.content) for part in parts if isinstance(part, UserPromptPart))
+        others = [part for part in parts if not isinstance(part, UserPromptPart)]
+        found += [ModelRequest([*others, *([UserPromptPart(words)] if words else [])])] if is_request else run
     return found
 
 
-def _request_parts(run: Sequence[Utterance]) -> list[Any]:
-    """Return the tools' results, and the user's messages joined into one.
-
-    Some chat templates reject two user messages in a row.
-    """
-    from pydantic_ai.messages import ToolReturnPart, UserPromptPart
-
-    results = [ToolReturnPart(e["name"], e["content"], e["tool_call_id"]) for e in run if e["role"] == "tool"]
-    words = "\n\n".join(each["content"] for each in run if each["role"] == "user")
-    return [*results, *([UserPromptPart(words)] if words else [])]
-
-
-def _parameters(request: MindRequest) -> "ModelRequestParameters":
-    from pydantic_ai.models import ModelRequestParameters
-    from pydantic_ai.output import OutputObjectDefinition
-    from pydantic_ai.tools import ToolDefinition
-
-    if request.schema and request.schema_as_tool:
-        result = ToolDefinition(name=RESULT_TOOL, parameters_json_schema=request.schema, kind="output", strict=False)
-        return ModelRequestParameters(output_mode="tool", output_tools=[result], allow_text_output=False)
+def _parameters(request: MindRequest) -> ModelRequestParameters:
+    if request.schema and request.schema_as_tool:  # The tool is not forced, since a model that thinks refuses that.
+        result = ToolDefinition(
+            name=RESULT_TOOL,
+            description="Give your answer with this tool.",
+            parameters_json_schema=request.schema,
+            kind="output",
+            strict=False,
+        )
+        return ModelRequestParameters(output_mode="tool", output_tools=[result], allow_text_output=True)
     if request.schema:
-        shape = OutputObjectDefinition(json_schema=request.schema, name=RESULT_TOOL, strict=False)
+        shape = OutputObjectDefinition(json_schema=request.schema, name=RESULT_TOOL)
         return ModelRequestParameters(output_mode="native", output_object=shape)
-    tools = [
-        ToolDefinition(name=each["name"], description=each["description"], parameters_json_schema=each["parameters"])
-        for each in request.tools
-    ]
-    return ModelRequestParameters(function_tools=tools)
+    return ModelRequestParameters(function_tools=list(request.tools))
 
 
-async def reply(mind: Mind, request: MindRequest) -> MindReply:
+async def reply(mind: Mind, request: MindRequest, variables: Mapping[str, str]) -> ModelResponse:
+    model = await asyncio.to_thread(model_of, mind, variables)
+    async with asyncio.timeout(mind.timeout), model:
+        try:
+            return await _with_retries(model, mind, request)
+        except UnfitReply as error:
+            if not (request.tools and NO_TOOLS.search(str(error))):
+                raise
+        return replace(await _with_retries(model, mind, replace(request, tools=())), metadata={WITHOUT_TOOLS: True})
+
+
+async def _with_retries(model: Model, mind: Mind, request: MindRequest) -> ModelResponse:
+    """Ask the model, and again after an error that waiting may mend. The SDKs do not all heed Retry-After."""
+    settings = ModelSettings(max_retries=0, cache=True if request.goes_on else {"messages": False})
+    if model.system == "anthropic":
+        settings["max_tokens"] = ANTHROPIC_OUTPUT_TOKENS
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type(TRANSIENT_MODEL_ERRORS),
+        wait=_pause,
+        stop=stop_after_attempt(ATTEMPTS) | stop_before_delay(mind.timeout),
+        reraise=True,
+    )
     try:
-        model = await asyncio.to_thread(_model, mind)
-        from pydantic_ai.direct import model_request
-
-        async with asyncio.timeout(mind.timeout), model:
-            response = await model_request(
-                model,
-                _messages(request),
-                model_settings={"max_tokens": exchange.MOST_OUTPUT_TOKENS},
-                model_request_parameters=_parameters(request),
-            )
-    except TimeoutError:
-        raise
-    except Exception as error:  # Each provider's client has errors of its own.
-        kind = UnfitReply if getattr(error, "status_code", None) in TURNS_DOWN_THE_FORM else MindError
-        raise kind(f"{type(error).__name__}: {error} {f'({mind.base_url})' if mind.base_url else ''}".strip()) from None
-    return _read(response, request)
+        return await retrying(
+            model_request,
+            model,
+            _messages(request),
+            model_settings=settings,
+            model_request_parameters=_parameters(request),
+        )
+    except Exception as error:  # Each provider's SDK has errors of its own.
+        raise _in_our_words(error, mind) from None
 
 
-def _read(response: "ModelResponse", request: MindRequest) -> MindReply:
-    if response.finish_reason == "length" and (request.schema or response.tool_calls):
-        raise MindError(_("its reply was cut off"))
-    usage, text = response.usage, response.text or ""
-    calls = [
-        ToolCall(id=each.tool_call_id, name=each.tool_name, arguments=exchange.json_in(each.args_as_json_str()) or {})
-        for each in response.tool_calls
-    ]
-    if request.schema and calls:
-        text, calls = json.dumps(calls[0]["arguments"], ensure_ascii=False), []
-    least = len(" ".join(request.text.split()).encode("utf-8", "replace")) // MOST_BYTES_A_TOKEN
-    ending = "…" if response.finish_reason == "length" else ""
-    return MindReply(text + ending, calls, usage.total_tokens, not SMALLEST_CONTEXT <= usage.input_tokens < least)
+def _pause(state: RetryCallState) -> float:
+    asked: float | None = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    return 2.0 ** (state.attempt_number - 2) if asked is None else asked
+
+
+def _in_our_words(error: Exception, mind: Mind) -> MindError:
+    """Return the error with the provider's own reason."""
+    status, where = getattr(error, "status_code", None), f" ({mind.base_url})" if mind.base_url else ""
+    if isinstance(error, exceptions.ModelConnectionError) or not status:
+        reached = isinstance(error, exceptions.ModelConnectionError)
+        lead = _("its server could not be reached") if reached else _("its server's answer could not be used")
+        return MindError(f"{lead}{where}: {error}")
+    reason = _reason_in(getattr(error, "body", None))
+    why = _("its server answered {status}: {reason}", status=f"{status}{where}", reason=reason)
+    is_rejected = status in (*TURNS_DOWN_THE_FORM, 413)
+    if isinstance(error, exceptions.ModelContextWindowExceededError) or (is_rejected and TOO_LONG.search(reason)):
+        return Overflow(why)
+    is_of_the_account = isinstance(error, exceptions.ModelQuotaExceededError | exceptions.ModelAuthenticationError)
+    return UnfitReply(why) if is_rejected and not is_of_the_account else MindError(why)
+
+
+def _reason_in(body: object) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return str(body or "-")

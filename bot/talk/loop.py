@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart
 
 from bot.briefs.past_selves import PastSelf
 from bot.core.errors import EXPECTED, Refusal, explain
@@ -10,23 +11,17 @@ from bot.core.i18n import _
 from bot.core.tavern import Tavern
 from bot.core.text import neutralise
 from bot.memory import audit, prompts
-from bot.minds import calls
+from bot.minds import exchange, thinking
 from bot.minds.choice import Mind
 from bot.minds.exchange import MindRequest, ToolCall, Utterance
+from bot.minds.providers import WITHOUT_TOOLS
 from bot.talk import tools
+from bot.talk.steps import StepData
 from bot.talk.transcript import Transcript
 from storage.people import Speaker
 
 MOST_STEPS = 12
 LONGEST_RESULT = 30_000  # characters. A whole core file fits.
-
-
-class StepData(TypedDict):
-    tool: str
-    arguments: dict[str, Any]
-    ok: bool
-    result: str
-    memory_changed: bool
 
 
 @dataclass
@@ -42,52 +37,56 @@ class Talk:
     reminders: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    async def history(self) -> dict[int, Utterance]:
+    async def history(self) -> dict[int, ModelMessage]:
         async with self.tavern.read() as tx:
             return await self.transcript.history(tx)
 
-    async def add(self, utterance: Utterance) -> None:
+    async def add(self, message: ModelMessage) -> None:
         async with self.tavern.write() as tx:
-            await self.transcript.add(tx, utterance)
+            await self.transcript.add(tx, message)
         self.warnings += tx.warnings
 
     async def answer(self) -> str:
         """Go on from the last stored step until the mind has answered, and return its words."""
         for _step in range(MOST_STEPS):
             await self.run_open_calls()
-            system = await self._resolve_prompt()
-            history = list((await self.history()).values())
-            if self.past:  # A past self may not write a letter, so it forgets how a long talk began.
-                history = newest(history, self.tavern.settings.mind_context)
-            request = MindRequest(system, history, tools.offered(tools.READING if self.past else tools.ALL))
-            reply = await calls.ask(self.tavern, self.transcript.persona, self.mind, request)
-            if not reply.saw_all:
+            system, history = await self._resolve_prompt(), list((await self.history()).values())
+            offered = tools.offered(tools.READING if self.past else tools.ALL)
+            request = MindRequest(system, history, offered, goes_on=True)
+            response = await thinking.respond(self.tavern, self.transcript.persona, self.mind, request)
+            if not thinking.saw_all(request, response):
                 self.warnings.append(_("The server read only part of the prompt. Raise its context."))
-            if not reply.calls:
-                await self.add(Utterance(role="assistant", content=reply.text))
-                return reply.text
-            await self.add(Utterance(role="assistant", content=reply.text, tool_calls=list(reply.calls)))
+            if WITHOUT_TOOLS in (response.metadata or {}):
+                self.warnings.append(_("This model has no tools, so it can neither search its memory nor change it."))
+            await self.add(response)
+            if not response.tool_calls:
+                return exchange.words_of(response)
         await self.run_open_calls()
         raise Refusal("mind_failed", _("The mind used tools for {count} steps, and gave no answer.", count=MOST_STEPS))
 
     async def run_open_calls(self) -> None:
         """Run the last reply's tool calls that have no result yet."""
         history = await self.history()
-        last = max((key for key, each in history.items() if each["role"] == "assistant"), default=0)
-        done = sum(key > last and each["role"] == "tool" for key, each in history.items())
-        for number, call in list(enumerate(history[last].get("tool_calls", []) if last else []))[done:]:
-            ok, text = await self._run(call, f"chat:{last}:{number}")
-            await self.add(Utterance(role="tool", content=text, tool_call_id=call["id"], name=call["name"]))
+        if not (responses := {key: each for key, each in history.items() if isinstance(each, ModelResponse)}):
+            return
+        last = max(responses)
+        since = exchange.readable([each for key, each in history.items() if key > last])
+        done = sum(each["role"] == "tool" for each in since)
+        # The mind made these calls before it had any of their results.
+        known = exchange.readable([each for key, each in history.items() if key < last])
+        for number, call in list(enumerate(exchange.calls_of(responses[last])))[done:]:
+            ok, text = await self._run(call, f"chat:{last}:{number}", known)
+            await self.add(ModelRequest([ToolReturnPart(call["name"], text, call["id"])]))
             self.steps.append(
                 StepData(tool=call["name"], arguments=call["arguments"], ok=ok, result=text, memory_changed=False)
             )
 
-    async def _run(self, call: ToolCall, request_id: str) -> tuple[bool, str]:
+    async def _run(self, call: ToolCall, request_id: str, known: list[Utterance]) -> tuple[bool, str]:
         try:
             if self.past:
                 text = await tools.run_in_the_past(self.tavern, self.past, call)
             else:
-                text = await tools.run(self.tavern, self.transcript.persona, call, request_id)
+                text = await tools.run(self.tavern, self.transcript.persona, call, request_id, known)
         except EXPECTED as error:
             return False, neutralise(explain(error).message)
         rest = f"\n… ({_('cut short')})" if len(text) > LONGEST_RESULT else ""
@@ -104,16 +103,12 @@ class Talk:
             if self.steps and cached.known_core != found.core:
                 self.steps[-1]["memory_changed"] = True
             if reminders := await prompts.take_reminders(tx, self.speaker, persona, cached, found):
-                await self.transcript.add(tx, Utterance(role="user", content="\n\n".join(reminders)))
+                await self.transcript.add(tx, exchange.said(*reminders))
         self.reminders += reminders
         return cached.compiled
 
 
-def size(history: Sequence[Utterance]) -> int:
-    return sum(len(each["content"]) + len(str(each.get("tool_calls", ""))) for each in history)
-
-
-def newest(history: list[Utterance], characters: int) -> list[Utterance]:
-    """Return the last whole turns that fit, and always the very last."""
-    starts = [index for index, each in enumerate(history) if each["role"] == "user"]
-    return history[next((start for start in starts if size(history[start:]) <= characters), starts[-1]) :]
+def size(history: Sequence[ModelMessage]) -> int:
+    """Return how many characters these messages take, with their reasoning."""
+    parts = [part for message in history for part in message.parts]
+    return sum(len(str(getattr(part, "content", None) or getattr(part, "args", ""))) for part in parts)

@@ -1,6 +1,5 @@
 """Chatting with a persona's mind, as it is or as it was."""
 
-import json
 from pathlib import Path
 from typing import TypedDict
 
@@ -10,13 +9,12 @@ from bot.core.errors import UsageError
 from bot.core.i18n import N_, _
 from bot.core.operations import Caller, Door, Group, Needs, Result, Role, Text, operation
 from bot.core.tavern import Tavern
-from bot.core.text import neutralise, one_line
+from bot.core.text import neutralise
 from bot.memory import prompts, turns
-from bot.minds import choice
+from bot.minds import calls, choice
 from bot.minds.choice import Mind
-from bot.talk import turn
-from bot.talk.loop import StepData, Talk
-from bot.talk.transcript import Transcript
+from bot.talk import steps
+from bot.talk.steps import StepData
 
 
 class Replied(TypedDict):
@@ -37,14 +35,6 @@ async def mind_for(tavern: Tavern, caller: Caller, spec: str | None) -> Mind:
         if mind := await choice.named(tx, spec):
             return mind
     raise choice.none_set(caller.me)
-
-
-def _describe(step: StepData) -> str:
-    lines = [
-        f"⚙ {one_line(step['tool'])} {one_line(json.dumps(step['arguments'], ensure_ascii=False), 120)}",
-        f"{'✓' if step['ok'] else '✗'} {one_line(step['result'], 120)}",
-    ]
-    return neutralise("\n".join(lines + ["↻ " + _("memory changed")] * step["memory_changed"]))
 
 
 @operation(
@@ -85,10 +75,14 @@ async def chat(
     limits.check_hard(turns.CONVERSATION, conversation)
     thinker = await mind_for(tavern, caller, mind)
     then = None if wake is None else await past_selves.load(tavern, caller.me, wake)
+    await calls.load()
+    from bot.talk import loop, turn  # They load pydantic-ai, which `--help` and the servers do without.
+    from bot.talk.transcript import Transcript
+
     transcript = Transcript(caller.me, f"{conversation}.wake-{wake}" if then else conversation)
-    talk = Talk(tavern, caller, thinker, transcript, then)
+    talk = loop.Talk(tavern, caller, thinker, transcript, then)
     reply = await turn.take(talk, caller, prompt, system)
-    lines = [*(talk.reminders if show_reminders else []), *map(_describe, talk.steps), neutralise(reply)]
+    lines = [*(talk.reminders if show_reminders else []), *map(steps.describe, talk.steps), neutralise(reply)]
     path = transcript.folder(tavern.settings) / "messages.jsonl"
     data = Replied(reply=reply, steps=talk.steps, reminders=talk.reminders, transcript=str(path))
     return Result("\n".join(lines), data, talk.warnings)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic_ai.tools import ToolDefinition
+
 from bot import calls
 from bot.briefs import past_selves
 from bot.briefs.past_selves import PastSelf
@@ -10,8 +12,9 @@ from bot.core.i18n import _, listed
 from bot.core.operations import Door
 from bot.core.runner import Ticket
 from bot.core.tavern import Tavern
-from bot.core.text import one_line
-from bot.minds.exchange import Tool, ToolCall
+from bot.core.text import neutralise, one_line
+from bot.memory import entries, writes
+from bot.minds.exchange import ToolCall, Utterance
 from storage.people import Persona
 
 HITS = 8
@@ -41,12 +44,12 @@ ALL = READING | {
 }
 
 
-def offered(tools: dict[str, ChatTool]) -> list[Tool]:
+def offered(tools: dict[str, ChatTool]) -> list[ToolDefinition]:
     return [
-        Tool(
+        ToolDefinition(
             name=name,
             description=tool.description,
-            parameters={
+            parameters_json_schema={
                 "type": "object",
                 "properties": {each: {"type": "string"} for each in (*tool.required, *tool.optional)},
                 "required": list(tool.required),
@@ -68,11 +71,43 @@ def _arguments(call: ToolCall, tools: dict[str, ChatTool]) -> dict[str, str]:
     return given
 
 
-async def run(tavern: Tavern, persona: Persona, call: ToolCall, request_id: str) -> str:
+async def run(tavern: Tavern, persona: Persona, call: ToolCall, request_id: str, known: list[Utterance]) -> str:
     """Run a call as the persona. The request id keeps the call from running twice if a killed chat is resumed."""
     arguments = _arguments(call, ALL)
+    if call["name"] == "memory_write":
+        return await _write(tavern, persona, arguments["path"].replace("\\", "/"), arguments["text"], known)
     ticket = Ticket(Door.TEXT, pinned_to=persona.name, request_id=request_id, bounded=True)
     return (await calls.call(tavern, ticket, ALL[call["name"]].operation, **arguments)).text
+
+
+async def _write(tavern: Tavern, persona: Persona, path: str, text: str, known: list[Utterance]) -> str:
+    """Replace a file, unless it holds something that the mind has not seen, such as another window's entry."""
+    async with writes.locked(tavern, persona) as folder:
+        now, text = entries.current_text(folder, path), text.removesuffix("\n") + "\n"
+        if now and _plain(now) not in map(_plain, [text, *_versions_seen(path, known)]):
+            message = _("{path} has changed, or you have not read it. Read it, and then write it again.", path=path)
+            raise Refusal("changed", message)
+        async with tavern.write() as tx:
+            entries.check_put(tx, folder, path, text)
+            await writes.queue_swap(tx, persona, one_line(_("Write {path}", path=path), 72), {path: (now, text)})
+        await writes.finish_writes(tavern, persona, folder)
+    return _("Wrote {path}.", path=path)
+
+
+def _plain(text: str) -> list[str]:
+    return neutralise(text).lstrip("\ufeff").split()
+
+
+def _versions_seen(path: str, known: list[Utterance]) -> list[str]:
+    """Return what the mind last read of a file, and what it has written to the file since."""
+    calls_by_id: dict[str, ToolCall] = {}
+    seen: list[str] = []
+    for each in known:
+        calls_by_id |= {call["id"]: call for call in each.get("tool_calls", [])}
+        call = calls_by_id.get(each.get("tool_call_id", ""))
+        if call and str(call["arguments"].get("path")).replace("\\", "/") == path:
+            seen = [each["content"]] if call["name"] == "memory_read" else [*seen, str(call["arguments"].get("text"))]
+    return seen
 
 
 async def run_in_the_past(tavern: Tavern, then: PastSelf, call: ToolCall) -> str:

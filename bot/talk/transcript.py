@@ -5,9 +5,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic_ai.messages import ModelMessage
+
 from bot.core.settings import Settings
 from bot.core.tavern import Tavern, Tx
-from bot.minds.exchange import Utterance
+from bot.minds import exchange, thinking
 from bot.people import names
 from storage import talk
 from storage.files import textfiles
@@ -30,20 +32,27 @@ class Transcript:
             name = f"{names.legal_form(name, 'chat')}-{textfiles.fingerprint(name)[:8]}"
         return settings.home / "conversations" / self.persona.name / name
 
-    async def add(self, tx: Tx, utterance: Utterance, *, starts_afresh: bool = False) -> int:
+    async def add(self, tx: Tx, message: ModelMessage, *, starts_afresh: bool = False) -> int:
         tx.after_commit(self.write_file)
-        body = json.dumps(utterance)
+        body = thinking.as_json(message)
         return await talk.add(tx, self.persona.id, self.conversation, tx.stamp, body, starts_afresh=starts_afresh)
 
-    async def history(self, tx: Tx) -> dict[int, Utterance]:
-        """Return the messages since the chat last started afresh, by their ids."""
+    async def set_aside(self, tx: Tx, start: int) -> None:
+        await talk.set_aside(tx, self.persona.id, self.conversation, start)
+
+    async def history(self, tx: Tx) -> dict[int, ModelMessage]:
+        """Return the messages that the mind is given, by their ids, with all that a provider has put into them."""
         rows = await talk.listed(tx, self.persona.id, self.conversation, whole=False)
-        return {row.id: json.loads(row.body) for row in rows}
+        return {row.id: thinking.from_json(row.body) for row in rows}
 
     async def write_file(self, tavern: Tavern) -> None:
         async with tavern.read() as tx:
             rows = await talk.listed(tx, self.persona.id, self.conversation, whole=True)
-        lines = (json.dumps({"at": row.at, **json.loads(row.body)}, ensure_ascii=False) + "\n" for row in rows)
+        lines = (
+            json.dumps({"at": row.at, **each}, ensure_ascii=False) + "\n"
+            for row in rows
+            for each in exchange.readable([thinking.from_json(row.body)])
+        )
         path = self.folder(tavern.settings) / "messages.jsonl"
         data = await asyncio.to_thread(lambda: "".join(lines).encode("utf-8", "replace"))
         await asyncio.to_thread(textfiles.write_atomic, path, data, durable=False)

@@ -192,8 +192,7 @@ async def _minds(tx: Tx, found: Findings) -> None:
     in_use = await budget.in_use(tx)
     found.minds = [await budget.data(tx, persona, mind) for persona, mind in in_use]
     found.facts += [budget.describe(tx, each) for each in found.minds]
-    for mind in dict.fromkeys(mind for _persona, mind in in_use):
-        found.problems += filter(None, [await budget.problem(tx, mind)])
+    found.problems += filter(None, dict.fromkeys([await budget.problem(tx, *each) for each in in_use]))
 
 
 async def _jobs(tx: Tx, found: Findings) -> None:

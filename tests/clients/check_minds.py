@@ -29,3 +29,14 @@ def test_it_has_no_shell_no_files_and_no_hooks(client):
     assert set(asked.tools) <= {None, "request_user_input", "update_plan"}
     assert "medlar" not in asked
     assert "no persona" not in asked
+
+
+def test_it_gets_none_of_the_users_own_instructions_and_leaves_no_chat_behind(client):
+    for name in (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"):
+        (client.home / name).parent.mkdir(exist_ok=True)
+        (client.home / name).write_text("My medlar is a secret.")
+    _result, [asked] = chat(client, "Mind the quince", "No.")
+    assert "medlar" not in asked
+    left = [path for path in client.home.rglob("*") if path.is_file() and b"Mind the quince" in path.read_bytes()]
+    assert (left, list(client.home.glob(".gemini/tmp/*"))) == ([], [])
+    assert json.loads(client.tavern("doctor", "--json"))["minds"][0]["cached_share"] == 0

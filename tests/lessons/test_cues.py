@@ -47,6 +47,8 @@ def test_a_command(pattern, command, expected):
         ("README.md", "/work/shop/docs/README.md", False),
         ("README.md", "/work/shopping/README.md", False),
         ("文件/", "/work/shop/文件/一/二.md", True),
+        ("build", "/work/shop/build/x.js", True),
+        ("src/*", "/work/shop/src/a/b.js", False),
         ("app/[id].tsx", "/work/shop/app/[id].tsx", True),
         ("/etc/hosts", "/etc/hosts", True),
     ],

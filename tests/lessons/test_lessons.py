@@ -1,5 +1,7 @@
 """One list of lessons, each shared or a persona's own."""
 
+import json
+
 import pytest
 
 from bot import calls
@@ -96,6 +98,10 @@ async def test_a_dreams_lesson_joins_the_list_and_the_public_report_only_counts_
         ("A backtick inside double quotes eats your text.", "Backticks inside double quotes eat the text!", False),
         ("雙引號裡的反引號會吃掉文字。", "双引号里的反引号会吃掉文字", False),
         ("Never force-push the main branch.", "Never force-push the release branch.", True),
+        ("Copy files from staging to production.", "Copy files from production to staging.", True),
+        ("Use git branch -d to delete branches.", "Use git branch -D to delete branches.", True),
+        ("Keep the server logs in C:\\logs.", "Keep the server logs in D:\\logs.", True),
+        ("部署正式環境之前要先備份資料庫。", "部署正式環境之後要先備份資料庫。", True),
         ("The service listens on port 80.", "The service listens on port 443.", True),
         ("Restart the editor after a build.", "Do not restart the editor after a build.", True),
     ],
@@ -116,7 +122,7 @@ async def test_a_copy_gives_its_cues_to_the_first(t):
 async def test_only_the_writer_or_the_owner_takes_anything_away(t):
     await t("lesson add --on-command 'push -f' --on-file .env 'Careful.' --as ridge")
     assert len((await t("lesson set 1 --on-command reset --as meadow"))["cues"]) == 3
-    await t.refused("not_yours", "lesson set 1 --no-cues --as meadow")
+    await t.refused("not_yours", "lesson set 1 --no-cues --as ridge-001")
     await t.refused("not_yours", "lesson retire 1 --as meadow")
     changed = await t("lesson set 1 --on-command rebase --as ridge")
     assert [each["pattern"] for each in changed["cues"]] == [".env", "rebase"]
@@ -145,3 +151,33 @@ async def test_the_brief_leads_with_the_most_repeated_and_the_newest(t):
     places = [brief.index(word) for word in ("bridges", "drums", "candles", "apples", "tides")]
     assert places == sorted(places)
     assert (brief.count("bridges"), "×2" in brief) == (1, True)
+
+
+async def test_an_own_copy_of_a_shared_lesson_keeps_its_cue_to_itself(t):
+    await t("lesson add 'Never force-push main.' --as meadow")
+    await t("lesson add --mine --on-command quokka 'Never force-push main.' --as ridge")
+    assert [bool(each["cues"]) for each in (await listed(t)).values()] == [False, True]
+
+
+async def test_a_rewording_or_a_dreams_correction_takes_over_the_lesson(t):
+    await t("lesson add --mine --on-command deploy 部署前先備份資料庫。 --as ridge")
+    await t("lesson add --mine --on-command psql 'Use port 5433 for the staging database.' --as ridge")
+    await listed(t)
+    await learn(t, "- 每次部署之前，一定要先把資料庫備份好。\n- Use port 5433 for the staging database.\n")
+    await t("note --as ridge", new := "Use port 6543 for the staging database.")
+    await t("dream begin --as ridge")
+    edits = [
+        {"op": "supersede", "entry": new.replace("6543", "5433"), "source": "memory/2026-03-10.md", "quote": new},
+        {"op": "move", "entry": "每次部署之前，一定要先把資料庫備份好。", "to": "memory/projects/x.md"},
+    ]
+    await t("dream submit --as ridge", json.dumps({"edits": [each | {"file": "LEARN.md"} for each in edits]}))
+    found = [(each["text"], len(each["cues"])) for each in (await listed(t)).values()]
+    assert found == [("每次部署之前，一定要先把資料庫備份好。", 1), (new, 1)]
+
+
+async def test_a_merged_personas_lesson_is_retired_from_its_file(t):
+    await t("lesson add --mine 'I rush the quokka.' --as ridge-001")
+    await listed(t, "ridge-001")
+    await t("persona merge ridge-001 ridge")
+    await t("lesson retire 1 --as ridge")
+    assert not (await t("recall quokka --as ridge"))["hits"]

@@ -11,7 +11,7 @@ from tests.support import model_server
 async def key_sent(t, name):
     """Return the key and the host that the provider's own client would use."""
     async with t.tavern.read() as tx:
-        client = providers._model(await choice.of(tx, await find_persona(tx, name))).client
+        client = providers.model_of(await choice.of(tx, await find_persona(tx, name)), {}).client
     return client.api_key, client.base_url.host
 
 

@@ -24,7 +24,7 @@ def result(value, **options):
 
 
 def error(status, message="no"):
-    return web.json_response({"error": {"message": message}}, status=status)
+    return web.json_response({"error": {"message": message}}, status=status, headers={"retry-after": "0"})
 
 
 class Requests(list):

@@ -43,7 +43,7 @@ async def test_the_system_prompt_stays_byte_for_byte_and_a_bad_call_is_answered(
 
 
 async def test_a_failure_loses_neither_words_nor_steps(t):
-    replies = [server.completion(tool="note", arguments={"text": "medlar"}), server.error(503), "Here."]
+    replies = [server.completion(tool="note", arguments={"text": "medlar"}), server.error(401), "Here."]
     async with server.mind(t, lambda _request: replies.pop(0)) as asked:
         with pytest.raises(Unfinished, match="are kept"):
             await t("chat -p quince --request-id 1 --as ridge")
@@ -54,7 +54,7 @@ async def test_a_failure_loses_neither_words_nor_steps(t):
 
 async def test_a_tool_call_is_made_once_across_a_kill(t):
     await t("persona set ridge --mind mock")
-    die(t.home, "after", "bot.memory.writes:finish", "chat", "-p", "set: I like pears.", "--as", "ridge")
+    die(t.home, "after", "bot.memory.writes:finish_writes", "chat", "-p", "set: I like pears.", "--as", "ridge")
     result = await t("chat -p hello --as ridge")
     assert (t.memory() / "persona.md").read_text().count("pears") == 1
     assert [each["role"] for each in transcript(result)].count("tool") == 2

@@ -149,6 +149,8 @@ class Guards:
         moves = edit.op == "move" or (edit.op == "mark_stale" and edit.repeats and bool(edit.to))
         if moves:
             self._check_file(edit.to)
+            if edit.file == layout.LESSONS:
+                raise Unfit(_("A lesson stays in LEARN.md. Moving it would end it."))
             if edit.to == edit.file:
                 raise Unfit(_("The entry is in {file} already.", file=edit.to))
         change = Change(
