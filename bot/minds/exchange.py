@@ -93,6 +93,16 @@ def readable(messages: Sequence[ModelMessage]) -> list[Utterance]:
     return found
 
 
+def from_readable(said: Utterance) -> ModelMessage:
+    """Return the message of which `readable` has made an utterance, without what only its provider understood."""
+    if said["role"] == "user":
+        return ModelRequest([UserPromptPart(said["content"])])
+    if said["role"] == "tool":
+        return ModelRequest([ToolReturnPart(said["name"], said["content"], said["tool_call_id"])])
+    calls = [ToolCallPart(each["name"], each["arguments"], each["id"]) for each in said.get("tool_calls", [])]
+    return ModelResponse([*([TextPart(said["content"])] if said["content"] else []), *calls])
+
+
 def calls_of(response: ModelResponse) -> list[ToolCall]:
     return [
         ToolCall(id=each.tool_call_id, name=each.tool_name, arguments=json_in(each.args_as_json_str()) or {})

@@ -122,15 +122,19 @@ async def _read_in_chats(tx: Tx, persona: Persona) -> None:
     """Add the turns that a mind's chat files have and the database lacks. Otherwise the next turn would erase them."""
     newest = await talk.newest_time(tx, persona.id)
     for file in (tx.settings.home / "conversations" / persona.name).glob("*/messages.jsonl"):
-        for message in _messages_in(file):
-            if (at := message.pop("at", "")) > newest:
-                await talk.add(tx, persona.id, file.parent.name, at, json.dumps(message), starts_afresh=False)
+        for at, body in _messages_in(file):
+            if at > newest:
+                await talk.add(tx, persona.id, file.parent.name, at, body, starts_afresh=False)
 
 
-def _messages_in(file: Path) -> list[dict[str, str]]:
-    with suppress(*EXPECTED, ValueError):
+def _messages_in(file: Path) -> list[tuple[str, str]]:
+    """Return the time and the stored form of each message in a chat's file."""
+    from bot.minds import exchange, thinking  # They take a second to load, and few taverns have chats.
+
+    with suppress(*EXPECTED, ValueError, KeyError):
         lines = textfiles.read_text(file, 1000 * textfiles.MEGABYTE).split("\n")
-        return [json.loads(line) for line in lines if line]
+        found = [json.loads(line) for line in lines if line]
+        return [(each["at"], thinking.as_json(exchange.from_readable(each))) for each in found]
     return []
 
 
