@@ -10,6 +10,7 @@ MODULES = {
     "posts.operations": "post read",
     "dings.operations": "ding",
     "todos": "todo",
+    "topics": "topic",
     "personas.who": "who",
     "recall.operations": "recall",
     "talk.operations": "chat ask",

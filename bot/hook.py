@@ -25,12 +25,15 @@ def unpacked(words: list[str]) -> list[str]:
     return words
 
 
-def _may_be_cued(options: dict[str, str], event: dict[str, object], *, is_before: bool) -> bool:
+def _may_matter(options: dict[str, str], event: dict[str, object], *, is_before: bool) -> bool:
+    """Return whether a cue may apply to a tool call, or the call may have made a commit."""
     from bot.lessons import actions, cues
     from storage import quiet_hooks
 
     if is_before:
         found = actions.of_call(event.get("tool_name"), event.get("tool_input"))
+    elif actions.that_may_commit(event):
+        return True
     else:
         found = actions.of_result(options.get("--client", ""), event)
     known = quiet_hooks.cues(options["--home"], {kind for kind, _text in found}) if found else []
@@ -44,12 +47,12 @@ def _is_quiet(options: dict[str, str], data: bytes) -> bool:
 
     event = json.loads(data)
     if event.get("hook_event_name") in BEFORE_TOOL_EVENTS and event.get("tool_name") not in OTHER_MOMENTS:
-        if not _may_be_cued(options, event, is_before=True):
+        if not _may_matter(options, event, is_before=True):
             return True
         _end_after(CALL_WAITS)
         return False
     is_between_tools = event.get("invocationNum") or event.get("hook_event_name") in TOOL_EVENTS
-    if is_between_tools and _may_be_cued(options, event, is_before=False):
+    if is_between_tools and _may_matter(options, event, is_before=False):
         return False
     if event.get("agent_id"):  # A subagent gets no news, but its permission prompt holds up the window.
         return bool(event.get("hook_event_name") != "PermissionRequest")

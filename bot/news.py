@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from bot import todos
-from bot.chat import reading
+from bot.chat import orders, reading
 from bot.core.news_item import NewsItem
 from bot.core.tavern import Tx
 from bot.dialogues import news as dialogue_news
@@ -12,7 +12,8 @@ from bot.dings import dings
 from storage import chat
 from storage.people import Speaker
 
-SOURCES = (dings.news, dialogue_news.items, todos.news)  # in the order in which they are shown, before any mention
+# In the order in which they are shown, before any mention.
+SOURCES = (dings.news, dialogue_news.items, todos.news, orders.news)
 FIELDS = ("messages", "dings", "dialogues", "todos")  # the lists that `wait --json` always has
 
 

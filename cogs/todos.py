@@ -68,10 +68,10 @@ class Todos(TavernCog):
         await respond_as(interaction, None, todos.todo_take, todo_id)
 
     async def done_pressed(self, interaction: discord.Interaction, todo_id: int, note: str = "") -> None:
-        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_done, todo_id, note=note)
+        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_done, [todo_id], note=note)
 
     async def drop_pressed(self, interaction: discord.Interaction, todo_id: int) -> None:
-        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_drop, todo_id)
+        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_drop, [todo_id])
 
     @todo.command(description=N_("Add a to-do: your own, for somebody else, or for anyone"))
     @described

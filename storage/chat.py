@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 from storage.people import Speaker
+from storage.quiet_hooks import ENDED
 
 MessageKind = Literal["chat", "checkin", "notice"]
 LIVE_ROOM = "tavern"
@@ -71,6 +72,7 @@ class Message:
     stand_in: bool = False
     tag: str | None = None
     old_discord_user: int | None = None
+    until: str | None = None  # It stands in the briefs of those it names until then.
 
     @property
     def author(self) -> str:
@@ -96,6 +98,7 @@ class MessageColumns(TypedDict):
     answers: NotRequired[str | None]
     stand_in: NotRequired[bool]
     tag: NotRequired[str | None]
+    until: NotRequired[str | None]
 
 
 class MessageChanges(TypedDict, total=False):
@@ -188,17 +191,30 @@ async def count_unread_mentions(db: Transaction, reader: Speaker) -> int:
 async def unread_orders(db: Transaction, reader: Speaker) -> list[tuple[Message, bool]]:
     """Return the owner's messages that the reader has not read, newest first, each with whether it mentions the reader.
 
-    Messages that mention only others are left out, and so are messages that the reader has replied to.
+    Messages that mention only others are left out, and so are those with an end, and those that it has replied to.
     """
     mine = "SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3"
     sql = f"""{SELECT} WHERE {LIVE} AND m.seq > ?3 AND a.role = 'owner' AND m.persona_id IS NULL
-        AND (m.seq IN ({mine}) OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
+        AND m.until IS NULL AND (m.seq IN ({mine}) OR m.seq NOT IN (SELECT seq FROM mentions WHERE seq > ?3))
         AND m.seq NOT IN (SELECT reply_to FROM messages
             WHERE room = 'tavern' AND seq > ?3 AND persona_id = ?2 AND reply_to IS NOT NULL AND NOT stand_in)
         ORDER BY m.seq DESC"""
     values = (*reader.key, cursor(reader))
     found, mentioning = await db.all(Message, sql, *values), set(await db.column(mine, *values))
     return [(each, each.seq in mentioning) for each in found]
+
+
+async def standing(db: Transaction, now: str, reader: Speaker | None = None) -> list[Message]:
+    """Return the messages whose end is still to come, the newest first: all, or those that name a reader."""
+    sql = f"""{SELECT} WHERE m.until > ?3 AND NOT m.deleted AND a.role != 'guest' AND (?1 IS NULL OR EXISTS (
+        SELECT 1 FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq = m.seq)) ORDER BY +m.seq DESC"""
+    return await db.all(Message, sql, *(reader.key if reader else (None, None)), now)
+
+
+async def ended_for(db: Transaction, reader: Speaker, now: str) -> list[Message]:
+    """Return the messages whose end is news to the reader."""
+    ended = ENDED.format(actor="?1", persona="?2", read="?3", now="?4")
+    return await db.all(Message, f"{SELECT} WHERE m.id IN ({ended})", *reader.key, cursor(reader), now)
 
 
 async def dealings(db: Transaction, reader: Speaker, count: int) -> list[Message]:
@@ -249,14 +265,15 @@ async def names_directly(db: Transaction, seq: int, reader: tuple[int, int]) -> 
     return bool(await db.value(sql, *reader, seq))
 
 
-async def new_mentions(db: Transaction, reader: Speaker, limit: int, *, guests: bool) -> list[Message]:
+async def new_mentions(db: Transaction, reader: Speaker, limit: int, now: str, *, guests: bool) -> list[Message]:
     """Return the messages that wake the reader: unread mentions, and mentions that an unread edit has added."""
     sql = f"""{SELECT} WHERE room = 'tavern' AND m.seq IN (
             SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND seq > ?3 AND wakes UNION ALL
             SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND edit_number > 0
                 AND edit_number > ?6 AND wakes)
-        AND NOT deleted AND (?4 OR a.role IS NOT 'guest') AND {NOT_ANNOUNCED} ORDER BY m.seq LIMIT ?5"""
-    return await db.all(Message, sql, *reader.key, cursor(reader), guests, limit, edit_cursor(reader))
+        AND NOT deleted AND (?4 OR a.role IS NOT 'guest') AND {NOT_ANNOUNCED} AND coalesce(m.until > ?7, 1)
+        ORDER BY m.seq LIMIT ?5"""
+    return await db.all(Message, sql, *reader.key, cursor(reader), guests, limit, edit_cursor(reader), now)
 
 
 async def new_from(db: Transaction, reader: Speaker, author: Speaker, limit: int) -> list[Message]:

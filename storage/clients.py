@@ -46,10 +46,16 @@ async def listed(db: Transaction) -> list[Project]:
     return await db.all(Project, f"{sql} ORDER BY folder, client")
 
 
-async def save(db: Transaction, folder: str, client: str, persona_id: int, at: str, own: Own) -> None:
-    await db.run(
-        "REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?)", folder, client, persona_id, at, *map(json.dumps, own)
-    )
+async def save(
+    db: Transaction, folder: str, client: str, persona_id: int, at: str, own: Own, *, announces_commits: bool
+) -> None:
+    values = (folder, client, persona_id, at, *map(json.dumps, own), announces_commits)
+    await db.run("REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
+
+
+async def announcing(db: Transaction) -> list[str]:
+    """Return the folders of the projects whose commits are posted."""
+    return await db.column("SELECT DISTINCT folder FROM projects WHERE announces_commits")
 
 
 async def remove(db: Transaction, folder: str, client: str) -> None:

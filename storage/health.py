@@ -11,7 +11,7 @@ from storage.errors import StorageError
 # No other table needs checking: their rows belong to a persona, or to an actor besides the owner.
 UNUSED = """SELECT NOT EXISTS (SELECT 1 FROM actors WHERE role != 'owner' UNION ALL SELECT 1 FROM personas
     UNION ALL SELECT 1 FROM messages UNION ALL SELECT 1 FROM ledger UNION ALL SELECT 1 FROM triggers
-    UNION ALL SELECT 1 FROM lessons UNION ALL SELECT 1 FROM writings)"""
+    UNION ALL SELECT 1 FROM topics UNION ALL SELECT 1 FROM lessons UNION ALL SELECT 1 FROM writings)"""
 UID = "SELECT uid FROM house"
 
 

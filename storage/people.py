@@ -263,7 +263,7 @@ async def merge(db: Transaction, source: int, target: int) -> None:
     The exceptions are the ledger, which is never rewritten, and back rooms, which stay private.
     """
     db.rights_changed = True
-    for table in ("personas", "names", "discord_accounts", "messages", "triggers", "dings", "lessons"):
+    for table in ("personas", "names", "discord_accounts", "messages", "triggers", "dings", "lessons", "topic_entries"):
         await db.run(f"UPDATE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
     for table in (*READERS_TABLES, "spent_keys", "requests"):
         await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE actor_id = ?", target, source)
@@ -277,7 +277,7 @@ async def merge(db: Transaction, source: int, target: int) -> None:
 
 async def move_persona(db: Transaction, record: Persona, actor_id: int) -> None:
     """Move a persona to another actor, with all that it wrote and was told. Ledger entries stay with the old actor."""
-    for table in ("names", "messages", "dings", "lessons", *READERS_TABLES):
+    for table in ("names", "messages", "dings", "lessons", "topic_entries", *READERS_TABLES):
         await db.run(f"UPDATE OR IGNORE {table} SET actor_id = ? WHERE persona_id = ?", actor_id, record.id)
     for table, prefix in SPEAKER_COLUMNS:
         await db.run(f"UPDATE {table} SET {prefix}actor_id = ? WHERE {prefix}persona_id = ?", actor_id, record.id)

@@ -28,6 +28,8 @@ COLUMNS = {
     "chains": ("opener_id", "reader_id"),
     "lessons": ("persona_id",),
     "lesson_repeats": ("persona_id",),
+    "topic_entries": ("persona_id",),
+    "commits": ("persona_id",),
     "memory_writes": ("persona_id",),
     "windows": ("persona_id",),
     "transcripts": ("persona_id",),

@@ -13,8 +13,17 @@ UNTOLD = """NOT EXISTS (SELECT 1 FROM announced s
         WHERE s.actor_id = p.actor_id AND s.persona_id = p.id AND s.kind = '{kind}' AND s.ref = {ref})
     AND NOT EXISTS (SELECT 1 FROM window_news n
         WHERE n.window_id = w.id AND n.kind = '{kind}' AND n.ref = {ref} AND n.state = 'told')"""
+NOW = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
+# The messages that named a persona, that it has seen, and that have ended in its present wake without its being told.
+ENDED = """SELECT e.id FROM messages e WHERE e.until <= {now} AND NOT e.deleted
+    AND e.until > (SELECT max(started_at) FROM wakes WHERE persona_id = {persona} AND ended_at IS NULL)
+    AND EXISTS (SELECT 1 FROM mentions WHERE actor_id = {actor} AND persona_id = {persona} AND seq = e.seq)
+    AND (e.seq <= {read} OR EXISTS (SELECT 1 FROM announced
+        WHERE actor_id = {actor} AND persona_id = {persona} AND kind = 'message' AND ref = e.seq))
+    AND NOT EXISTS (SELECT 1 FROM announced
+        WHERE actor_id = {actor} AND persona_id = {persona} AND kind = 'order_end' AND ref = e.seq)"""
 OWNERS_MENTION = f"""SELECT 1 FROM mentions t CROSS JOIN messages m ON m.room = 'tavern' AND m.seq = t.seq
-    WHERE t.actor_id = p.actor_id AND t.persona_id = p.id AND t.wakes AND NOT m.deleted
+    WHERE t.actor_id = p.actor_id AND t.persona_id = p.id AND t.wakes AND NOT m.deleted AND coalesce(m.until > {NOW}, 1)
         AND m.actor_id = (SELECT id FROM actors WHERE role = 'owner')
         AND {UNTOLD.format(kind="message", ref="t.seq")}"""
 WINDOWS = "FROM windows w JOIN personas p ON p.id = w.persona_id WHERE w.name = ? AND w.left_at IS NULL"
@@ -30,7 +39,8 @@ QUIET = f"""SELECT w.transcript_mark {WINDOWS}
             WHERE d.to_id = p.id AND d.answered_at IS NULL AND a.role != 'guest'
                 AND {UNTOLD.format(kind="ding", ref="d.id")})
         AND NOT EXISTS (SELECT 1 FROM timed_dings
-            WHERE to_persona_id = p.id AND due_at <= strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
+            WHERE to_persona_id = p.id AND due_at <= {NOW})
+        AND NOT EXISTS ({ENDED.format(actor="p.actor_id", persona="p.id", read="p.read_seq", now=NOW)})
         AND NOT EXISTS ({OWNERS_MENTION} AND t.seq > p.read_seq)
         AND NOT EXISTS ({OWNERS_MENTION} AND t.edit_number > 0 AND t.edit_number > p.read_edit)"""
 PART = """by_hook AND reader = ?1

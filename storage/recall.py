@@ -53,7 +53,12 @@ DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
         'lesson list ' || l.id, NULL, NULL, l.text
     FROM q JOIN lessons l ON l.id = q.ref JOIN actors a ON a.id = l.actor_id
         LEFT JOIN personas p ON p.id = l.persona_id
-    WHERE q.origin = 'lesson' AND NOT l.is_own AND l.retired_at IS NULL"""
+    WHERE q.origin = 'lesson' AND NOT l.is_own AND l.retired_at IS NULL
+    UNION ALL
+    SELECT q.origin, q.ref, 0, 'topic', e.at, coalesce(p.name, a.name),
+        'topic show ' || t.name, NULL, NULL, '# ' || t.name || char(10, 10) || e.text
+    FROM q JOIN topic_entries e ON e.id = q.ref JOIN topics t ON t.id = e.topic_id JOIN actors a ON a.id = e.actor_id
+        LEFT JOIN personas p ON p.id = e.persona_id WHERE q.origin = 'topic' AND NOT e.is_replaced"""
 
 
 @dataclass
@@ -124,8 +129,9 @@ async def is_behind(db: Transaction) -> bool:
     return bool(await db.value(sql))
 
 
-async def has_queued_lessons(db: Transaction) -> bool:
-    return bool(await db.value("SELECT 1 FROM search_queue WHERE origin = 'lesson' LIMIT 1"))
+async def has_queued_memory(db: Transaction) -> bool:
+    """Return whether a lesson or a topic's entry waits to be indexed."""
+    return bool(await db.value("SELECT 1 FROM search_queue WHERE origin IN ('lesson', 'topic') LIMIT 1"))
 
 
 async def queue_new_messages(db: Transaction, limit: int) -> None:
@@ -162,7 +168,7 @@ async def replace(db: Transaction, keys: list[tuple[str, str]], documents: list[
         ],
     )
     await db.run_many("INSERT INTO search_terms (rowid, terms) VALUES (?, ?)", [(n, d.terms) for n, d in numbered])
-    of_memory = [(n, d.terms) for n, d in numbered if d.source in ("lesson", "memory")]
+    of_memory = [(n, d.terms) for n, d in numbered if d.source in ("lesson", "memory", "topic")]
     await db.run_many("INSERT INTO memory_terms (rowid, terms) VALUES (?, ?)", of_memory)
 
 
@@ -249,7 +255,7 @@ async def memory_matches(db: Transaction, terms: list[str], reader: int) -> list
 async def memory_totals(db: Transaction, reader: int) -> dict[str, int]:
     """Return how many lessons and memory entries the reader has, by source."""
     sql = """SELECT source, count(*) FROM search_documents
-        WHERE source IN ('lesson', 'memory') AND reader IN (0, ?) GROUP BY source"""
+        WHERE source IN ('lesson', 'memory', 'topic') AND reader IN (0, ?) GROUP BY source"""
     return {row[0]: row[1] for row in await db.run(sql, reader)}
 
 

@@ -7,7 +7,7 @@ from storage.people import Speaker
 
 TodoStatus = Literal["open", "done", "dropped"]
 SELECT = """SELECT t.*, coalesce(fp.name, fa.name) AS giver, coalesce(op.name, oa.name) AS holder,
-        fa.role AS giver_role, oa.role AS holder_role
+        fa.role AS giver_role, oa.role AS holder_role, (SELECT name FROM topics WHERE id = t.topic_id) AS topic
     FROM todos t JOIN actors fa ON fa.id = t.from_actor_id LEFT JOIN personas fp ON fp.id = t.from_persona_id
     LEFT JOIN actors oa ON oa.id = t.owner_actor_id LEFT JOIN personas op ON op.id = t.owner_persona_id"""
 HELD = "(t.owner_actor_id = ?1 AND coalesce(t.owner_persona_id, 0) = ?2)"
@@ -33,6 +33,8 @@ class Todo(NamedTuple):
     holder: str | None
     giver_role: str
     holder_role: str | None
+    topic_id: int | None
+    topic: str | None
 
     @property
     def giver_key(self) -> tuple[int, int]:
@@ -51,10 +53,13 @@ class NewTodo(TypedDict):
     owner_actor_id: int | None
     owner_persona_id: int | None
     shared: bool
+    topic_id: int | None
 
 
 class TodoChanges(TypedDict, total=False):
-    owner_actor_id: int
+    text: str
+    shared: bool
+    owner_actor_id: int | None
     owner_persona_id: int | None
     status: TodoStatus
     note: str
@@ -81,6 +86,7 @@ async def concerning(db: Transaction, reader: Speaker, *, open_only: bool) -> li
     The tavern's owner also gets every shared to-do.
     """
     sql = f"""{SELECT} WHERE ({HELD} OR {GIVEN} OR (t.shared AND (t.owner_actor_id IS NULL OR ?3)))
+        AND (t.topic_id IS NULL OR (SELECT role FROM actors WHERE id = ?1) != 'guest')
         AND (NOT ?4 OR t.status = 'open') ORDER BY t.at, t.id"""
     return await db.all(Todo, sql, *reader.key, reader.actor.is_owner and not reader.persona, open_only)
 
@@ -88,6 +94,16 @@ async def concerning(db: Transaction, reader: Speaker, *, open_only: bool) -> li
 async def held_by(db: Transaction, reader: Speaker) -> list[Todo]:
     """Return the open to-dos that the reader holds, newest first."""
     return await db.all(Todo, f"{SELECT} WHERE {HELD} AND t.status = 'open' ORDER BY t.at DESC, t.id DESC", *reader.key)
+
+
+async def of_topic(db: Transaction, topic_id: int) -> list[Todo]:
+    return await db.all(Todo, f"{SELECT} WHERE t.topic_id = ? AND t.status = 'open' ORDER BY t.id", topic_id)
+
+
+async def make_news(db: Transaction, todo: Todo) -> None:
+    """Forget who has been told of an open to-do, so that its holder is told again."""
+    for table in ("announced", "window_news", "nudges"):
+        await db.run(f"DELETE FROM {table} WHERE kind = 'todo' AND ref = ?", todo.id)
 
 
 async def untold(db: Transaction, reader: Speaker) -> list[Todo]:

@@ -105,3 +105,48 @@ async def test_a_drafted_letter_asks_after_them(t):
     todo = (await t("todo add 'mend the lantern' --as ridge"))["id"]
     [first, *_rest] = (await t("letter draft --anticipate --as ridge"))["questions"]
     assert ("mend the lantern" in first["answer"], first["source"]) == (True, f"todo show {todo}")
+
+
+async def test_several_end_at_once_or_none_does(t):
+    for text in "abc":
+        await t(f"todo add {text} --as ridge")
+    await t.refused("unknown_todo", "todo done 1 9 --as ridge")
+    assert len(await listed(t, "ridge")) == 3
+    assert [each["id"] for each in (await t("todo drop 1 3 1 --as ridge"))["todos"]] == [1, 3]
+    assert [each[0] for each in await listed(t, "ridge")] == ["b"]
+
+
+async def test_one_is_handed_on_and_back_and_its_first_giver_hears_of_its_end(t):
+    await t("todo add sweep --as ridge")
+    await t("todo give 1 meadow --as ridge")
+    assert [each["id"] for each in await news(t, "meadow")] == [1]
+    await t.refused("not_yours", "todo give 1 ridge-001 --as ridge-001")
+    await t("todo give 1 --anyone --as meadow")
+    await t("todo take 1 --as ridge-001")
+    await t("todo give 1 meadow --as ridge-001")
+    assert [each["id"] for each in await news(t, "meadow")] == [1]
+    await t("todo done 1 --as meadow")
+    assert [(each["status"], each["owner"]) for each in await news(t, "ridge")] == [("done", "meadow")]
+
+
+async def test_new_words_are_news_to_the_holder_and_are_what_recall_finds(t):
+    await t("todo add sweep --for meadow --as ridge")
+    await news(t, "meadow")
+    await t.refused("not_yours", "todo edit 1 rest --as ridge-001")
+    await t("todo edit 1 scrub --as ridge")
+    assert [each["text"] for each in await news(t, "meadow")] == ["scrub"]
+    assert [len((await t(f"recall {word} --as meadow"))["hits"]) for word in ("sweep", "scrub")] == [0, 1]
+
+
+async def test_when_a_digest_is_due_those_older_than_the_last_are_asked_about(t):
+    await t("todo add old --as ridge")
+    for wake in range(20):
+        t.later(hours=1)
+        await t("wake --as ridge")
+        await t(f"sleep 'letter {wake}' --as ridge")
+        if wake == 9:
+            assert (await t("digest due --as ridge"))["old_todos"] == []
+            await t("digest write first --as ridge")
+            await t("todo add new --as ridge")
+    assert [each["text"] for each in (await t("digest due --as ridge"))["old_todos"]] == ["old"]
+    assert "older than your last digest: 1." in (await t("brief --as ridge"))["said"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from bot import tokens
 from bot.chat import attachments, loops, mentions, reading
 from bot.chat.events import MessagePosted
-from bot.core import clock
+from bot.core import clock, limits
 from bot.core.errors import Refusal
 from bot.core.events import Notice, Place
-from bot.core.i18n import _
+from bot.core.i18n import _, listed, sentences
 from bot.core.tavern import Tx
 from bot.core.text import fold
 from bot.people import accounts, presence
@@ -28,6 +28,7 @@ class PostData(firing.FiringData):
     seq: int
     mentioned: list[str]
     recipients: list[presence.Receipt]
+    asleep: list[str]  # of those that an @all has reached
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class NewMessage:
     earlier: Message | None = None  # this same message, if it was recorded before an edit
     follows: list[Reach] | None = None  # in a further part of a split text: whom the previous part reached
     tag: str | None = None
+    until: str | None = None
 
 
 @dataclass
@@ -76,9 +78,19 @@ class Posted:
     reached: list[Reach] = field(default_factory=list)
     recipients: list[presence.Receipt] = field(default_factory=list)  # the personas that it names
     reward: int = 0
+    awake: list[str] = field(default_factory=list)  # the personas that its @all has reached
+    asleep: list[str] = field(default_factory=list)
 
     def data(self) -> PostData:
-        return {"seq": self.seq, **self.firing.data(), "mentioned": self.mentioned, "recipients": self.recipients}
+        return PostData(
+            seq=self.seq, **self.firing.data(), mentioned=self.mentioned, recipients=self.recipients, asleep=self.asleep
+        )
+
+    def describe_reach(self) -> str:
+        return sentences(
+            _("Reached, and awake: {names}.", names=listed(self.awake)) if self.awake else None,
+            _("Asleep, and told when they wake: {names}.", names=listed(self.asleep)) if self.asleep else None,
+        )
 
 
 async def check_not_paused(tx: Tx, speaker: Speaker) -> None:
@@ -115,7 +127,13 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
     fired = Firing(speaker.actor.balance) if draft.inert else await firing.plan(tx, speaker, words, leave_out=done)
     await inject(tx, speaker, fired, seq, origin, count)
     recipients = await _recipients(tx, speaker, reached, origin)
-    return Posted(seq, fired, audience.personas, reached, recipients, reward)
+    posted = Posted(seq, fired, audience.personas, reached, recipients, reward)
+    for _actor, persona_id, direct, _woken in reached if not (draft.earlier or draft.follows) else []:
+        if persona_id and not direct:
+            persona = await people.persona(tx, persona_id)
+            is_awake = await wakes.current(tx, persona_id) and not limits.is_idle(tx, persona.seen_at)
+            (posted.awake if is_awake else posted.asleep).append(persona.name)
+    return posted
 
 
 async def _reward(tx: Tx, speaker: Speaker, draft: NewMessage, seq: int, reached: list[Reach]) -> int:
@@ -152,6 +170,7 @@ async def record(tx: Tx, speaker: Speaker, draft: NewMessage, channel_id: int | 
             sender=draft.sender,
             answers=json.dumps(draft.answers) if draft.answers else None,
             tag=draft.tag,
+            until=draft.until,
         )
     if attachments.is_waiting(draft.attachments):
         await chat.queue_download(tx, seq)
@@ -236,7 +255,7 @@ async def _publish(
             excerpt="{author}: {text}".format(**reading.excerpt(answered)) if answered else "",
             files=[(each["name"], each["file"]) for each in draft.attachments if "file" in each],
             ping=ping,
-            tag=draft.tag or "",
+            tag=" ".join(filter(None, [draft.tag, draft.until and _("(until {at})", at=tx.local(draft.until))])),
             **place,
         )
     )

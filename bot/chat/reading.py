@@ -38,6 +38,7 @@ class MessageData(TypedDict):
     stand_in: bool
     answers: Excerpt | None
     tag: str | None
+    until: str | None
 
 
 Skipped = TypedDict("Skipped", {"from": int, "to": int, "count": int})
@@ -69,6 +70,7 @@ class Shown:
             stand_in=bool(message.stand_in),
             answers=self.answers,
             tag=message.tag,
+            until=message.until,
         )
 
     def describe(self, tx: Tx) -> str:
@@ -83,6 +85,9 @@ class Shown:
             heading += " " + _("(stand-in)")
         if message.edit_number:
             heading += " " + _("(edited)")
+        if message.until:
+            end = tx.local(message.until)
+            heading += " " + (_("(until {at})", at=end) if message.until > tx.stamp else _("(ended at {at})", at=end))
         if message.tag:
             heading += f" [{one_line(message.tag)}]"
         if message.reply_to:
@@ -161,7 +166,7 @@ async def news(tx: Tx, reader: Speaker, *, only_from: Speaker | None, guests: bo
     if only_from:
         found = await chat.new_from(tx, reader, only_from, PAGE_MESSAGES)
     else:
-        found = await chat.new_mentions(tx, reader, PAGE_MESSAGES, guests=guests)
+        found = await chat.new_mentions(tx, reader, PAGE_MESSAGES, tx.stamp, guests=guests)
     return [
         NewsItem(
             kind=MESSAGE,

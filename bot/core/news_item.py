@@ -29,6 +29,7 @@ class NewsItem:
     is_private: bool = False
     has_guests_words: bool = False
     is_urgent: bool = False  # An urgent item is told between tool calls, and keeps the agent from stopping.
+    is_passive: bool = False  # A passive item wakes nobody, ends no `wait`, and keeps nobody from stopping.
 
     @property
     def mark(self) -> Mark:

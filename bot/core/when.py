@@ -32,9 +32,9 @@ ISO = re.compile(
 )
 
 
-def ahead(option: str, text: str, now: datetime) -> str:
+def ahead(option: str, text: str, now: datetime, *, whole_day: bool = False) -> str:
     """Return the stamp of a time to come. `2h` is in two hours, and `09:00` the next nine o'clock."""
-    return clock.stamp(_read(option, text, now, 1, time.min))
+    return clock.stamp(_read(option, text, now, 1, time.max if whole_day else time.min))
 
 
 def period(since: str | None, until: str | None, now: datetime) -> tuple[str, str]:

@@ -1,7 +1,9 @@
 """What a coding agent's tool call does, in the terms of a cue: it runs a command, edits files, or has failed.
 
-The quick hook uses this before and after each tool call, so it imports nothing.
+The quick hook uses this before and after each tool call, so it imports next to nothing.
 """
+
+import re
 
 Action = tuple[str, str]  # a kind of cue, and the command, the path or the error
 SHELLS = ("Bash", "PowerShell", "Shell", "run_shell_command", "exec")
@@ -9,6 +11,15 @@ EDITORS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "StrReplace", "replace"
 PATCHER = "apply_patch"
 PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 LONGEST_ERROR = 200_000  # characters, from the two ends of a longer one
+PRINTED_COMMIT = re.compile(r"\[[^\n\[\]]{1,200} ([0-9a-f]{7,64})\] ")  # as in "[main 1a2b3c4] Subject"
+
+
+class Ran:
+    """A shell command that has run, and may have made a commit."""
+
+    def __init__(self, command: str, output: str, folder: str, seconds: float | None, *, has_failed: bool) -> None:
+        self.command, self.output, self.folder = command, output, folder
+        self.seconds, self.has_failed = seconds, has_failed
 
 
 def field(fields: object, *names: str) -> str:
@@ -44,3 +55,20 @@ def of_result(client: str, event: dict[str, object]) -> list[Action]:
 def of_error(text: str) -> list[Action]:
     half = LONGEST_ERROR // 2
     return [("error", text if len(text) <= LONGEST_ERROR else f"{text[:half]}\n{text[-half:]}")] if text else []
+
+
+def that_may_commit(event: dict[str, object]) -> Ran | None:
+    """Return the command of which an event is the result, if the command or its output speaks of a commit."""
+    fields, response = event.get("tool_input"), event.get("tool_response") or event.get("tool_output")
+    if event.get("tool_name") not in SHELLS or not (command := field(fields, "command")):
+        return None
+    output = field(event, "error") or (
+        response if isinstance(response, str) else field(response, "stdout", "llmContent")
+    )
+    output = output[:LONGEST_ERROR]
+    if not ("commit" in command or "revert" in command or PRINTED_COMMIT.search(output)):
+        return None
+    took = event.get("duration_ms")
+    has_failed = bool(event.get("error")) or "\nExit Code: " in output
+    folder = field(fields, "dir_path", "workdir", "cwd", "working_directory")
+    return Ran(command, output, folder, took / 1000 if isinstance(took, int) else None, has_failed=has_failed)

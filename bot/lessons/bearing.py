@@ -1,4 +1,4 @@
-"""The lessons and memory entries that clearly bear on a prompt. Measure a change with tests/bench/prompts.py.
+"""The lessons, memory and topics that clearly bear on a prompt. Measure a change with tests/bench/prompts.py.
 
 Most prompts should bring nothing. So a text must share several terms with the prompt, and rare ones.
 """
@@ -10,13 +10,13 @@ from bot.briefs.budget import Section, fit
 from bot.core.i18n import _
 from bot.core.printed import command
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import quote
+from bot.core.text import one_line, quote
 from bot.lessons import lessons, shown
 from bot.recall import terms
-from storage import holds, memory, recall
+from storage import holds, memory, recall, topics
 from storage import lessons as stored_lessons
 from storage.conversations import Window
-from storage.people import Persona
+from storage.people import Persona, Speaker
 from storage.recall import Document, Match
 
 MOST, CHARACTERS = 3, 1500
@@ -32,7 +32,7 @@ DAMPING = 0.2  # A long text or a long prompt shares more terms by chance.
 async def prepare(tavern: Tavern, persona: Persona) -> None:
     """Index the lessons and the memory that have changed."""
     async with tavern.read() as tx:
-        has_new_lessons, head = await recall.has_queued_lessons(tx), await memory.head_to_index(tx, persona.id)
+        has_new_lessons, head = await recall.has_queued_memory(tx), await memory.head_to_index(tx, persona.id)
     if not (has_new_lessons or head):
         return
     from bot.recall import search_index  # Most prompts follow no change.
@@ -45,7 +45,7 @@ async def prepare(tavern: Tavern, persona: Persona) -> None:
             await memory.note_indexed(tx, persona.id, head)
 
 
-async def on_prompt(tx: Tx, window: Window, prompt: str, reminders: str) -> list[Section]:
+async def on_prompt(tx: Tx, reader: Speaker, window: Window, prompt: str, reminders: str) -> list[Section]:
     """Return what bears on a prompt, and is neither in the window yet nor in the reminders that go with the prompt."""
     totals = await recall.memory_totals(tx, window.persona_id) if prompt else {}
     asked = _terms_of(prompt) if totals else []
@@ -59,7 +59,7 @@ async def on_prompt(tx: Tx, window: Window, prompt: str, reminders: str) -> list
     sections: list[Section] = []
     for score, document in found:
         is_new = not (lines := shown.checksums(document.text)) <= known
-        if score >= THRESHOLD and is_new and len(sections) < MOST and (section := await _section(tx, document)):
+        if score >= THRESHOLD and is_new and len(sections) < MOST and (section := await _section(tx, reader, document)):
             sections.append(section)
             known |= lines
     if not sections:
@@ -102,7 +102,13 @@ def _length(document: Document) -> float:
     return (document.length + 20) / 100
 
 
-async def _section(tx: Tx, document: Document) -> Section | None:
+async def _section(tx: Tx, reader: Speaker, document: Document) -> Section | None:
+    if document.origin == "topic":
+        entry = await topics.entry(tx, int(document.ref))
+        if not entry or entry.is_replaced or reader.actor.is_guest or (await topics.get(tx, entry.topic_id)).closed_at:
+            return None
+        whole = command(document.place)
+        return Section(f"{whole} · {one_line(entry.author)}, {entry.at[:10]}\n{quote(document.text)}", whole)
     if document.origin == "lesson":
         lesson = await stored_lessons.get(tx, int(document.ref))
         return lessons.section(lesson) if lesson and not (lesson.is_guests or lesson.retired_at) else None

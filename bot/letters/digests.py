@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from bot.core import limits
+from bot.core import hints, limits
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.tavern import Tx
 from bot.letters import letters
 from storage import letters as stored_letters
-from storage import wakes
+from storage import people, todos, wakes
 from storage.letters import Letter, LetterKind
 from storage.people import Persona
+from storage.todos import Todo
 
 WAKES_A_DIGEST = 10
 DIGESTS_A_FOREST = 3
@@ -51,6 +52,23 @@ async def due(tx: Tx, persona: Persona) -> Span | None:
     """Return what the digest that is due would condense, or None if none is due."""
     spans = await _letters_span(tx, persona), await _digests_span(tx, persona)
     return next((span for span in spans if span.is_due), None)
+
+
+async def old_todos(tx: Tx, persona: Persona) -> list[Todo]:
+    """Return the persona's open to-dos that are older than its last digest."""
+    last = await stored_letters.newest(tx, persona.id, "digest")
+    held = await todos.held_by(tx, await people.speaker(tx, persona.actor_id, persona.id))
+    return [each for each in reversed(held) if last and each.at < last.written_at]
+
+
+def ask_about(old: list[Todo]) -> str:
+    return _(
+        "These to-dos are older than your last digest: {ids}. Do they still hold? "
+        "End several at once with {done} or {drop}.",
+        ids=" ".join(str(each.id) for each in old),
+        done=hints.step("todo done ID..."),
+        drop=hints.step("todo drop ID..."),
+    )
 
 
 async def write(tx: Tx, persona: Persona, text: str, *, forest: bool) -> Letter:

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from pathlib import PurePath
 from typing import TypedDict, Unpack
 
 from bot.core import clock, limits
@@ -130,6 +131,14 @@ def _advise(tx: Tx, text: str, baton: Letter | None) -> None:
         tx.warn(_("The letter repeats the baton. Say what you got wrong and what to watch for."))
 
 
+async def commit_lines(tx: Tx, persona: Persona) -> list[str]:
+    """Return a line for each of the persona's commits since its last letter, the newest first."""
+    from storage import commits  # Every hook loads this module, and few list commits.
+
+    found = await commits.since_last_letter(tx, persona.id)
+    return [f"{PurePath(each.repository).name} {each.hash[:7]} {each.subject}" for each in found]
+
+
 async def draft(tx: Tx, persona: Persona) -> str:
     """Return an outline for a letter, with what the tavern knows filled in."""
     from storage import dreams  # Every hook loads this module, and none drafts a letter.
@@ -151,6 +160,8 @@ async def draft(tx: Tx, persona: Persona) -> str:
         "\n".join([f"## {_(heading)}", *(f"- {line}" for line in known.get(index, []))])
         for index, heading in enumerate(OUTLINE)
     ]
+    if made := await commit_lines(tx, persona):
+        sections.insert(-2, "\n".join([f"## {_('My commits since my last letter')}", *(f"- {line}" for line in made)]))
     return "\n\n".join([f"<!-- {_('Every part is optional.')} -->", *sections])
 
 

@@ -3,6 +3,7 @@
 import asyncio
 from typing import NotRequired, TypedDict
 
+from bot import todos
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _, sentences
 from bot.core.operations import Caller, Group, Needs, Result, Text, declare_family, operation
@@ -54,6 +55,7 @@ class Due(TypedDict):
     first_wake: NotRequired[int]
     last_wake: NotRequired[int]
     texts: list[WithText]
+    old_todos: NotRequired[list[todos.TodoData]]
 
 
 def _data(tx: Tx, letter: Letter) -> Kept:
@@ -172,6 +174,8 @@ async def digest_due(tx: Tx, caller: Caller) -> Result[Due]:
     if span is None:
         return Result(_("No digest is due."), Due(due=False, kind=None, texts=[]))
     parts = [f"## {tx.local(each.written_at)}\n{letters.with_own_fields(each)}" for each in span.texts]
+    if old := await digests.old_todos(tx, caller.me):
+        parts += [digests.ask_about(old), *(todos.line(tx, each) for each in old)]
     parts.append(
         _(
             "Condense these, wakes {first} to {last}. Next: `tavernkeep digest write TEXT`.",
@@ -182,7 +186,14 @@ async def digest_due(tx: Tx, caller: Caller) -> Result[Due]:
     texts = [WithText(**_data(tx, each), text=each.text) for each in span.texts]
     return Result(
         "\n\n".join(parts),
-        Due(due=True, kind=span.kind, first_wake=span.first_wake, last_wake=span.last_wake, texts=texts),
+        Due(
+            due=True,
+            kind=span.kind,
+            first_wake=span.first_wake,
+            last_wake=span.last_wake,
+            texts=texts,
+            old_todos=list(map(todos.data, old)),
+        ),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bot.old_tavern import old_letters, old_records, old_topics, old_tree, old_work
+from bot.old_tavern import old_letters, old_records, old_topics, old_tree, old_work, work_memory
 from bot.old_tavern.old_letters import OldDing, OldLetter
 from bot.old_tavern.old_records import OldEntry, OldMessage, skipping
 from bot.old_tavern.old_topics import OldTopic
@@ -37,6 +37,7 @@ class OldTavern:
     todos: list[OldTodo] = field(default_factory=list)
     lessons: list[OldLesson] = field(default_factory=list)
     inboxes: list[OldInbox] = field(default_factory=list)
+    work: dict[str, work_memory.OldWork] = field(default_factory=dict)  # by the topic's name
 
 
 def read(source: Path, progress: Progress) -> OldTavern:
@@ -75,5 +76,6 @@ def read(source: Path, progress: Progress) -> OldTavern:
     old.constitutions, old.topics = old_topics.constitutions(tree, old.folders), old_topics.read(tree, old.folders)
     old.todos = old_work.boxes(tree, old.folders) + old_work.tasks(tree)
     old.lessons, old.inboxes = old_work.lessons(tree), old_work.inboxes(tree)
+    old.work = work_memory.read(tree)
     progress("reading", total, total)
     return old

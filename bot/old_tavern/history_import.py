@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from bot.core.i18n import _
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import fold_name
+from bot.core.text import fold, fold_name
 from bot.old_tavern.contents import Progress
 from bot.old_tavern.old_letters import NOBODY
 from bot.old_tavern.old_names import Names, discord_user, placeholder
 from bot.old_tavern.old_records import OldEntry, OldMessage
 from bot.old_tavern.old_work import OldTodo
 from bot.people import accounts
-from storage import lessons, old_tavern, people, tokens
+from storage import lessons, old_tavern, people, tokens, topics
 from storage.files.textfiles import fingerprint
 from storage.old_tavern import Seen, TodoRow
 from storage.people import Actor, Persona, Speaker
@@ -248,3 +248,35 @@ async def add_lessons(tx: Tx, names: Names) -> int:
         ref = await lessons.add(tx, at=old.at or tx.stamp, actor_id=actor_id, persona_id=persona_id, text=old.text)
         await old_tavern.mark(tx, {old.key: ref})
     return len(new)
+
+
+async def add_work(tx: Tx, names: Names) -> int:
+    """Import the shared topics, and return how many have gained anything. Of a topic's states, the newest stands."""
+    count = 0
+    for name, old in names.old.work.items():
+        topic = existing = await topics.named(tx, fold(name))
+        topic = topic or await topics.add(tx, name, fold(name), old.about, tx.stamp if old.is_closed else None)
+        known = await old_tavern.known(tx, [each.key for each in old.entries])
+        count += not existing or len(known) < len(old.entries)
+        for each in old.entries:
+            if each.key not in known:
+                persona = names.persona(each.author)
+                actor_id, persona_id = (
+                    (persona.actor_id, persona.id) if persona else await names.writer(tx, each.author)
+                )
+                known[each.key] = await topics.add_entry(
+                    tx,
+                    topic_id=topic.id,
+                    kind=each.kind,
+                    text=each.text,
+                    at=each.at,
+                    actor_id=actor_id,
+                    persona_id=persona_id,
+                )
+            if each.is_replaced:
+                await topics.mark_replaced(tx, known[each.key])
+        await old_tavern.mark(tx, known)
+        states = [each for each in await topics.entries(tx, topic.id) if each.kind == "state" and not each.is_replaced]
+        for state in states[1:]:
+            await topics.mark_replaced(tx, state.id)
+    return count

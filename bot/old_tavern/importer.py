@@ -38,7 +38,7 @@ from storage.files import locks
 from storage.people import Persona
 
 COUNTED = ("messages", "letters", "digests", "dialogues", "dings", "triggers", "ledger")
-ALSO_COUNTED = ("todos", "identities", "topics", "lessons", "tags", "attachments", "waiting")
+ALSO_COUNTED = ("todos", "identities", "topics", "lessons", "work", "tags", "attachments", "waiting")
 
 
 @dataclass
@@ -190,6 +190,7 @@ async def _add_the_rest(tavern: Tavern, names: Names) -> Counter[str]:
     async with tavern.write() as tx:
         counts["todos"] = await history_import.add_todos(tx, names)
         counts["lessons"] = await history_import.add_lessons(tx, names)
+        counts["work"] = await history_import.add_work(tx, names)
     return counts
 
 

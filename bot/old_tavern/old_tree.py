@@ -19,7 +19,7 @@ from storage.files import textfiles
 LARGEST_FILE = 5 * textfiles.MEGABYTE
 LARGEST_LOG = 100 * textfiles.MEGABYTE
 DEEPEST_FOLDER = 12
-TOPS = ("awakeninit", "chattavern", "automessage", "treasury")
+TOPS = ("awakeninit", "chattavern", "automessage", "treasury", "workmemory")
 # The parent of each known folder in the layout. It places a folder that was copied out of the tree.
 ANCHORS = {
     **dict.fromkeys(TOPS, ""),
@@ -60,6 +60,8 @@ KINDS = {
         "room_note": rf"{ROOM}/notes/(?P<rest>.+)\.md",
         "waiting": rf"{ROOM}/inbox/[^/]+(?<!_archive)\.md",
         "lessons": r"lessons/lessons\.jsonl",
+        "work": r"workmemory/(?P<topic>[^/]+)/(?:_topic|[^/_][^/]*)\.md",
+        "work_index": r"workmemory/[^/]+/_index\.md",  # made from the others
         "manifest": r"tavernkeep\.json",
     }.items()
 }
@@ -182,6 +184,8 @@ def _prefix(root: Path) -> str:
         return ""
     if "lessons.jsonl" in children:
         return "Lessons/"
+    if any(root.glob("*/_topic.md")):
+        return "WorkMemory/"
     lineage = root.parts[-6:]
     for wanted in (TOPS, ANCHORS):
         for index in range(len(lineage) - 1, -1, -1):

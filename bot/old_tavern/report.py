@@ -18,8 +18,8 @@ TALLY = N_(
     "dings {dings}, triggers {triggers}, ledger entries {ledger}"
 )
 SECOND_TALLY = N_(
-    "to-dos {todos}, identities {identities}, topic files {topics}, lessons {lessons}, tags {tags}, "
-    "attachments {attachments}, waiting messages {waiting}"
+    "to-dos {todos}, identities {identities}, topic files {topics}, lessons {lessons}, shared topics {work}, "
+    "tags {tags}, attachments {attachments}, waiting messages {waiting}"
 )
 MOST_NOTES, MOST_SKIPPED = 4, 2
 

@@ -2,15 +2,17 @@
 
 from datetime import datetime, timedelta
 
+from bot.chat import reading
 from bot.core import clock
 from bot.core.i18n import _, listed
 from bot.core.operations import Caller, Group, Result, operation
 from bot.core.tavern import Tx
+from bot.core.text import to_columns
 from bot.people import accounts
 from bot.people.actors import Actors, actor_data, actor_line
 from bot.personas.operations import PersonaData, Personas, persona_data
 from bot.wakes import blocked
-from storage import people, today
+from storage import chat, people, today
 from storage.people import Actor
 
 A_SCREEN = 20  # lines
@@ -19,6 +21,8 @@ RECENT = timedelta(days=7)
 
 class Everybody(Actors, Personas):
     """All actors and all personas."""
+
+    orders: list[reading.MessageData]  # the messages that stand until a time
 
 
 @operation("who", example="who", group=Group.OWNER)
@@ -44,7 +48,10 @@ async def who(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Everybody]
         lines += [actor_line(actor), *own] if own or actor.name in shown else []
     if rest := len(actors) + len(found) - len(lines):
         lines.append(_("And {count} more: {commands}", count=rest, commands="`who --all`"))
-    return Result("\n".join(lines), Everybody(actors=[actor_data(actor) for actor in actors], personas=found))
+    orders = [reading.Shown(each, []) for each in await chat.standing(tx, tx.stamp)]
+    lines += [f"⏳ {to_columns(' '.join(each.describe(tx).split()), 200)}" for each in orders]
+    data = Everybody(actors=list(map(actor_data, actors)), personas=found, orders=[each.data() for each in orders])
+    return Result("\n".join(lines), data)
 
 
 def _persona_line(tx: Tx, data: PersonaData) -> str:

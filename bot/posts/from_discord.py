@@ -169,6 +169,7 @@ async def _speak(
     spoken = await posting.speak(tx, speaker, draft)
     warnings = [f"⚠️ {warning}" for warning in heard.warnings + tx.warnings if warning not in said]
     tx.warnings.clear()
+    warnings += filter(None, [spoken.posted.describe_reach()] if speaker.actor.human else [])
     if spoken.remarks or warnings:
         place = heard.origin.place if spoken.remarks else heard.origin.quiet_place
         await tx.publish(Notice(text="\n".join(spoken.remarks + warnings), **place))

@@ -48,10 +48,12 @@ async def post(
     reply_to: int | None = None,
     attach: Sequence[Path] = (),
     tag: str | None = None,
+    until: str | None = None,
 ) -> Result[Post]:
     """Say something in the tavern. @name reaches someone, and each key in the text fires.
 
-    --tag labels it, for `read --tag`. On the command line, --attach sends a file along.
+    --tag labels it, for `read --tag`. On the command line, --attach sends a file along. --until keeps it in the
+    briefs of those it names until a time, such as 23:50 or 2h.
     """
     limits.check(tx, limits.MESSAGE, text)
     await messages.check_not_paused(tx, caller)
@@ -63,18 +65,39 @@ async def post(
         await own_files.check_may_use(tx, caller, path)
     files = await attachments.from_paths(tx, attach)
     draft = messages.NewMessage(
-        await mentions.with_names(tx, text), reply_to=reply_to, attachments=files, tag=_tag(tag)
+        await mentions.with_names(tx, text),
+        reply_to=reply_to,
+        attachments=files,
+        tag=_tag(tag),
+        until=_end(tx, caller, until),
     )
     spoken = await posting.speak(tx, caller, draft)
     posted = spoken.posted
+    if until is not None and not posted.reached:
+        raise UsageError(_("--until needs somebody to stand for. Write @name or @all."))
     if spoken.remarks:
         await tx.publish(Notice(text="\n".join(spoken.remarks)))
     # A human caller already has a warning about each recipient that is away.
     told = [each for each in posted.recipients if each["status"] != "next_wake" or not caller.actor.human]
     lines = [_("Posted #{seq}.", seq=posted.seq), *map(presence.describe, told), *spoken.remarks]
+    lines += filter(
+        None, [posted.describe_reach(), draft.until and _("It stands until {at}.", at=tx.local(draft.until))]
+    )
     if posted.reward:
         lines.append(_("Earned {amount}, balance {balance}.", amount=posted.reward, balance=caller.actor.balance))
     return Result("\n".join([*lines, *posted.firing.describe()]), Post(**posted.data(), reward=posted.reward))
+
+
+def _end(tx: Tx, caller: Caller, typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    if caller.actor.is_guest:
+        raise Refusal("guest", _("A guest's message cannot stand in a brief."))
+    from bot.core import when  # Few posts have an end.
+
+    if (end := when.ahead("--until", typed, tx.local_now, whole_day=True)) <= tx.stamp:
+        raise Refusal("bad_time", _("--until is in the past: {at}.", at=tx.local(end)))
+    return end
 
 
 def _tag(typed: str | None) -> str | None:

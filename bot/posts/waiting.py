@@ -54,12 +54,13 @@ async def wait(tavern: Tavern, caller: Caller, *, from_: str | None = None, time
         while True:
             version = tavern.database.version()  # Read before looking, so that no commit is missed.
             until_due = await timed.deliver_due(tavern)
-            if result := await _look(tavern, caller, author):
+            left = deadline - now()
+            if result := await _look(tavern, caller, author, is_last=left <= 0):
                 if seqs := [each["seq"] for each in result.data["messages"] if each["attachments"]]:
                     await attachments.downloaded(tavern, seqs, FILE_SECONDS)
-                    return await _look(tavern, caller, author) or result
+                    return await _look(tavern, caller, author, is_last=False) or result
                 return result
-            if (left := deadline - now()) <= 0:
+            if left <= 0:
                 return Result(
                     _(
                         "Nothing came in {seconds:g} s. Run `tavernkeep wait` again, or `tavernkeep read`.",
@@ -89,13 +90,14 @@ async def _mark_listening(tx: Tx, reader: Speaker, seconds: float) -> None:
         )
 
 
-async def _look(tavern: Tavern, caller: Caller, author: Speaker | None) -> Result[Awaited] | None:
+async def _look(tavern: Tavern, caller: Caller, author: Speaker | None, *, is_last: bool) -> Result[Awaited] | None:
     async with tavern.read() as tx:
         reader = await people.speaker(tx, *caller.key)
         found = await news.unannounced(tx, reader, only_from=author)
     items = news.page_of_each_kind(found) if caller.bounded else found
     remaining = len(found) - len(items)
-    if not items:
+    is_timeout = all(item.is_passive for item in items)
+    if not items or (is_timeout and not is_last):
         return None
 
     async def receipt(later: Tx) -> None:
@@ -106,6 +108,6 @@ async def _look(tavern: Tavern, caller: Caller, author: Speaker | None) -> Resul
 
     texts = [item.text for item in items]
     texts += [_("And {count} more: {commands}", count=remaining, commands="`wait`")] if remaining else []
-    result = Result("\n\n".join(texts), Awaited(timed_out=False, remaining=remaining, **news.data(items)))
+    result = Result("\n\n".join(texts), Awaited(timed_out=is_timeout, remaining=remaining, **news.data(items)))
     result.receipt = receipt
     return result

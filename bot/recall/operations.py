@@ -56,10 +56,10 @@ async def recall(
     since: str | None = None,
     until: str | None = None,
 ) -> Result[Hits]:
-    """Search your memory, notes, letters, to-dos, dings and dialogues, and all lessons and chat.
+    """Search your memory, notes, letters, to-dos, dings and dialogues, and all lessons, topics and chat.
 
-    --source keeps to one of memory, note, letter, digest, baton, todo, ding, dialogue, dream, lesson and chat, and
-    --from to one writer. --since and --until take a day such as 2026-03-14, or a span such as 7d.
+    --source keeps to one of memory, note, letter, digest, baton, todo, ding, dialogue, dream, lesson, topic and chat,
+    and --from to one writer. --since and --until take a day such as 2026-03-14, or a span such as 7d.
     """
     refusals.check_limit(limit)
     limits.check_hard(limits.QUERY, query if query.strip() else "-")

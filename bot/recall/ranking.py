@@ -33,6 +33,7 @@ OWN_SHARE = 0.4  # An own text gets a reserved place if it holds this share of w
 DURABILITY = {
     "lesson": 0,
     "memory": 0,
+    "topic": 0,
     "letter": 1,
     "todo": 1,
     "digest": 1,
@@ -46,6 +47,7 @@ DURABILITY = {
 SOURCES = {
     "lesson": N_("lesson"),
     "memory": N_("memory"),
+    "topic": N_("topic"),
     "letter": N_("letter"),
     "digest": N_("digest"),
     "dialogue": N_("dialogue"),
@@ -125,7 +127,7 @@ async def recall(
     pool += await _neighbours(tx, leading, pool) if query.is_question else []
     exact = [each for part in query.exact for each in await _holding(tx, part, [stored_recall.EVERYBODY, own], most)]
     pool, exact = (
-        [each for each in (*filter(within.holds, some), *more) if _may_be_found(each, own)] for some in (pool, exact)
+        [each for each in (*filter(within.holds, some), *more) if _may_be_found(each, reader)] for some in (pool, exact)
     )
     return await asyncio.to_thread(_best, query, pool, exact, frequencies, limit)
 
@@ -136,9 +138,11 @@ async def _holding(tx: Tx, part: Exact, readers: list[int], limit: int) -> list[
     return await stored_recall.holding(tx, terms.phrases(part.text), readers, limit)
 
 
-def _may_be_found(document: Document, reader: int) -> bool:
+def _may_be_found(document: Document, reader: Speaker) -> bool:
     """Return whether the reader may see a document. The index queries filter too, but this check is the final one."""
-    viewer = Viewer.OWN if document.reader == reader else Viewer.PUBLIC
+    if document.source == "topic":
+        return not reader.actor.is_guest
+    viewer = Viewer.OWN if document.reader == (reader.key.persona_id or -reader.actor.id) else Viewer.PUBLIC
     if document.signature:
         return viewer.may_see(audience.of_path(document.ref))
     return viewer.may_see(Audience.EVERYBODY if document.reader == stored_recall.EVERYBODY else Audience.PERSONA)

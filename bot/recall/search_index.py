@@ -35,15 +35,17 @@ async def index_rows(tavern: Tavern, *, with_chat: bool = True) -> None:
 
 async def _is_behind(tavern: Tavern, *, with_chat: bool) -> bool:
     async with tavern.read() as tx:
-        return await (recall.is_behind if with_chat else recall.has_queued_lessons)(tx)
+        return await (recall.is_behind if with_chat else recall.has_queued_memory)(tx)
 
 
 def _with_terms(documents: list[Document]) -> list[Document]:
-    """Return the documents as they are indexed: a letter entry by entry, and the others whole."""
+    """Return the documents as they are indexed: a letter or a topic entry by entry, and the others whole."""
     return [
         entry
         for each in documents
-        for entry in (_entries(each) if each.origin == "writing" else [replace(each, terms=terms.for_index(each.text))])
+        for entry in (
+            _entries(each) if each.origin in ("writing", "topic") else [replace(each, terms=terms.for_index(each.text))]
+        )
     ]
 
 

@@ -18,7 +18,7 @@ from bot.dialogues.news import to_carry
 from bot.dings import dings
 from bot.people import presence
 from bot.wakes import blocked
-from storage import chat, dreams, people, today, wakes
+from storage import chat, commits, dreams, people, today, wakes
 from storage import dings as stored_dings
 from storage import todos as stored_todos
 from storage.chat import Message
@@ -67,6 +67,7 @@ class Happened(TypedDict):
     wakes: int
     letters: int
     dreams: int
+    commits: dict[str, int]  # by persona. Only the owner gets them.
     todos: list[todos.TodoData]  # the shared ones that have ended
 
 
@@ -197,7 +198,7 @@ async def _day_of(tx: Tx, persona: Persona, since: str, open_dings: int, waits: 
     )
 
 
-async def happened(tx: Tx, since: str) -> Happened:
+async def happened(tx: Tx, reader: Speaker, since: str) -> Happened:
     authors = await today.posts_by_author(tx, since)
     woken, letters, dreamed = await today.counts(tx, since)
     return Happened(
@@ -208,5 +209,6 @@ async def happened(tx: Tx, since: str) -> Happened:
         wakes=woken,
         letters=letters,
         dreams=dreamed,
+        commits=await commits.counts(tx, since) if reader.actor.is_owner and not reader.persona else {},
         todos=[todos.data(todo) for todo in await stored_todos.ended_since(tx, since)],
     )

@@ -50,7 +50,7 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
         blocked=[window for window, _line in blocked],
         waiting=await day.waiting(tx, caller, asked, start),
         personas=await day.personas(tx, caller, asked, min(start, yesterday)),
-        happened=await day.happened(tx, start),
+        happened=await day.happened(tx, caller, start),
         tokens=await stored_tokens.totals(tx, None, start),
     )
     lines = [
@@ -127,6 +127,7 @@ def _happened(tx: Tx, data: Today, whole: bool) -> list[str]:
     heading += f" → {command('read --since {seq}', seq=found['first_seq'] - 1)}" if found["first_seq"] else ""
     lines = [_("By: {names}", names=_busiest(found["authors"], whole))] if found["authors"] else []
     lines += [_("Tags: {names}", names=_busiest(found["tags"], whole))] if found["tags"] else []
+    lines += [_("Commits: {names}", names=_busiest(found["commits"], whole))] if found["commits"] else []
     ended = [
         f"📋 {todo['owner'] or todo['from']} · {_(todos.STATUSES[todo['status']])} · {one_line(todo['text'], 200)}"
         for todo in found["todos"]

@@ -46,7 +46,13 @@ class Export:
         privacy.make_folder(self.root)
         for part in (self._roster, self._messages, self._ledger, self._letters, self._triggers):
             await part()
-        for files_of in (export_work.todos, export_work.lessons, export_work.inboxes, export_work.topics):
+        for files_of in (
+            export_work.todos,
+            export_work.lessons,
+            export_work.work,
+            export_work.inboxes,
+            export_work.topics,
+        ):
             for path, content in (await files_of(self.tx, self.counts)).items():
                 self.write(path, content)
         return self.counts

@@ -1,4 +1,4 @@
-"""To-dos, lessons, waiting messages and topic files, as files of the old layout."""
+"""To-dos, lessons, topics, waiting messages and topic files, as files of the old layout."""
 
 import json
 from collections import Counter, defaultdict
@@ -11,8 +11,9 @@ from bot.old_tavern.old_topics import ROOM_NOTES
 from bot.old_tavern.old_tree import TOPIC_SHELVES
 from storage import lessons as stored_lessons
 from storage import old_tavern, people
+from storage import topics as stored_topics
 from storage.errors import Unreadable
-from storage.files import textfiles
+from storage.files import front_matter, textfiles
 from storage.old_tavern import TodoRow
 
 Files = dict[str, str | dict[str, Any]]
@@ -59,6 +60,21 @@ async def lessons(tx: Tx, counts: Counter[str]) -> Files:
     counts["lessons"] = len(records)
     text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     return {"Lessons/lessons.jsonl": text} if text else {}
+
+
+async def work(tx: Tx, counts: Counter[str]) -> Files:
+    files: Files = {}
+    for topic in await stored_topics.listed(tx):
+        folder = f"WorkMemory/{topic.name}"
+        files[f"{folder}/_topic.md"] = front_matter.render(
+            {"status": "closed" if topic.closed_at else "active"}, topic.about
+        )
+        for each in await stored_topics.entries(tx, topic.id):
+            status = "superseded" if each.is_replaced else "active"
+            header = {"type": each.kind, "status": status, "created_at": each.at, "created_by": each.author}
+            files[f"{folder}/{each.kind}_{each.id:06}.md"] = front_matter.render(header, each.text)
+        counts["work"] += 1
+    return files
 
 
 async def inboxes(tx: Tx, counts: Counter[str]) -> Files:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot import news, todos
+from bot import news, todos, topics
 from bot.briefs import composing
 from bot.briefs.budget import Chapter, Section, Tier
 from bot.briefs.composing import Brief, CoreChapters
@@ -17,7 +17,7 @@ from bot.core.tavern import Tx
 from bot.core.text import one_line, quote
 from bot.dings import dings
 from bot.lessons import chapters as lesson_chapters
-from bot.letters import digests
+from bot.letters import digests, letters
 from bot.memory import layout, writes
 from bot.people import accounts
 from bot.wakes import colleagues
@@ -29,7 +29,7 @@ from storage.people import Persona, Speaker
 
 SHORT_EXCERPT = 300
 MOST_CANDIDATES = 12
-TODO_EXCERPT = 200
+TODO_EXCERPT, TOPIC_EXCERPT, COMMITS_CHARACTERS = 200, 1000, 3000
 ORDER_TO_NOBODY_LASTS = timedelta(days=1)
 
 
@@ -74,12 +74,15 @@ async def _chapters(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) ->
         Chapter("title", [Section(title)]),
         *core.binding,
         await _orders(tx, speaker, guests=how.guests),
+        *await _standing(tx, speaker, guests=how.guests),
         _waiting(waiting, unmarked_only=how.unmarked_only),
         await _unread(tx, speaker),
         await _stand_in(tx, speaker),
         *await _todos(tx, speaker, waiting),
         await letterbox.letter(),
         *await letterbox.batons(summary=how.summary),
+        await _topics(tx, speaker),
+        await _commits(tx, persona),
         *core.rest,
         shared_lessons,
         *await letterbox.digests(),
@@ -129,6 +132,49 @@ async def _orders(tx: Tx, speaker: Speaker, *, guests: bool) -> Chapter:
         sections.append(Section(text, reading.showing(seq), mark=reading.MESSAGE.mark(seq)))
     return Chapter(
         "orders", sections, "## " + _("Unread from {name}, newest first", name=(await accounts.owner(tx)).name)
+    )
+
+
+async def _standing(tx: Tx, speaker: Speaker, *, guests: bool) -> list[Chapter]:
+    """Return the messages that stand until a time. The owner's are orders, and are never cut."""
+    found = await reading.with_fires(tx, await chat.standing(tx, tx.stamp, speaker))
+    of_owner, of_others = (
+        [
+            Section(
+                (each if guests else each.without_guests()).describe(tx),
+                reading.showing(seq),
+                mark=reading.MESSAGE.mark(seq),
+            )
+            for each in found
+            if (each.message.role == "owner" and not each.message.persona) == is_order
+            for seq in [each.message.seq]
+        ]
+        for is_order in (True, False)
+    )
+    return [
+        Chapter("orders", of_owner, "## " + _("Orders that stand until their end")),
+        Chapter(
+            "news", of_others, "## " + _("Colleagues' messages that stand until their end"), Tier.NOW, 2, SHORT_EXCERPT
+        ),
+    ]
+
+
+async def _topics(tx: Tx, speaker: Speaker) -> Chapter:
+    sections = [
+        Section(await topics.describe_state(tx, each), topics.showing(each))
+        for each in await topics.concerning(tx, speaker)
+    ]
+    heading = "## " + _(
+        "Your topics. When you stop, leave the state with {step}.", step=hints.step("topic write NAME TEXT")
+    )
+    return Chapter("topics", sections, heading, Tier.CORE, 4, TOPIC_EXCERPT)
+
+
+async def _commits(tx: Tx, persona: Persona) -> Chapter:
+    lines = await letters.commit_lines(tx, persona)
+    sections = [Section("\n".join(f"- {line}" for line in lines), command("letter draft"))] if lines else []
+    return Chapter(
+        "commits", sections, "## " + _("Your commits since your last letter"), Tier.CORE, most=COMMITS_CHARACTERS
     )
 
 
@@ -248,6 +294,7 @@ async def _upkeep(tx: Tx, persona: Persona, chores: list[str]) -> list[Chapter]:
     chores += [one_line(failure, 300) for failure in (await writes.failures(tx, persona))[:3]]
     if await digests.due(tx, persona):
         chores.append(_("A digest is due: `tavernkeep digest due`."))
+        chores += [digests.ask_about(old)] if (old := await digests.old_todos(tx, persona)) else []
     upkeep = [Section("\n".join([f"## {_('Upkeep')}", *(f"- {chore}" for chore in chores)]))] if chores else []
     return [Chapter("watch", watch, tier=Tier.PAST), Chapter("upkeep", upkeep)]
 

@@ -56,7 +56,9 @@ def _was_shown(section: Section, text: str) -> bool:
     return (section.text.partition("\n")[0] if is_too_long else section.text) in text
 
 
-async def news_for(tx: Tx, caller: Caller, window: Window, *, only_urgent: bool = False) -> list[Section]:
+async def news_for(
+    tx: Tx, caller: Caller, window: Window, *, only_urgent: bool = False, passive: bool = True
+) -> list[Section]:
     """Return as many items of news as fit whole, and always the first.
 
     The rest wait for the next event, or for `wait`.
@@ -64,6 +66,7 @@ async def news_for(tx: Tx, caller: Caller, window: Window, *, only_urgent: bool 
     told = await conversations.told_news(tx, window.id)
     found = await news.unannounced(tx, caller, guests=False)
     items = [each for each in found if each.mark not in told and (each.is_urgent or not only_urgent)]
+    items = [each for each in items if passive or not each.is_passive]
     sections = [Section(item.text, item.command, mark=item.mark) for item in items[:MOST_ITEMS]]
     while len(sections) > 1 and sum(width(section.text) for section in sections) > NEWS_CHARACTERS:
         sections.pop()

@@ -128,7 +128,7 @@ async def prompt(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Resu
     if fired.fired:
         sections.append(Section(fired.describe_fee()))
     sections += await _letter_request(tx, window) + await news_for(tx, caller, window)
-    sections += await bearing.on_prompt(tx, window, moment.text, "\n".join(reminders))
+    sections += await bearing.on_prompt(tx, caller, window, moment.text, "\n".join(reminders))
     return answer(tx, caller, window, reminders, sections)
 
 
@@ -160,7 +160,9 @@ async def stop(tx: Tx, caller: Caller, window: Window, moment: Moment) -> Result
     await conversations.take_back_news(tx, caller.me.id)
     sections = await _letter_request(tx, window)
     if not moment.held and (wake := await wakes.current(tx, caller.me.id)):
-        sections += await news_for(tx, caller, window, only_urgent=True) + await _chores(tx, caller, window, wake)
+        sections += await news_for(tx, caller, window, only_urgent=True, passive=False) + await _chores(
+            tx, caller, window, wake
+        )
     result = answer(tx, caller, window, [], sections)
     await conversations.change(tx, window, idle=not result.text, in_subagent=False)
     return result

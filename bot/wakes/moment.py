@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from bot.lessons.actions import Ran
 from bot.lessons.holding import Call
 from storage.blocks import Reason
 
@@ -47,7 +48,7 @@ class Moment:
 
     `forgot` is a loss of context, reported by an event that the hook cannot answer. At `blocked` the window begins to
     wait for a person, and at `dismissed` the person has broken off its turn. At `action` a call is about to run, or a
-    subagent's has failed: only lessons answer it.
+    subagent's has ended: only lessons answer it.
     """
 
     kind: Kind
@@ -68,6 +69,7 @@ class Moment:
     folder: str = ""
     wait: Wait | None = None
     call: Call | None = None  # that is about to run, or has failed
+    ran: Ran | None = None  # a command that may have made a commit
 
     @property
     def is_fresh(self) -> bool:

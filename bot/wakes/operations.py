@@ -39,6 +39,7 @@ class CheckedIn(TypedDict):
     already_fired: NotRequired[list[str]]
     mentioned: NotRequired[list[str]]
     recipients: NotRequired[list[presence.Receipt]]
+    asleep: NotRequired[list[str]]
     fee: int
     reward: int
     balance: int

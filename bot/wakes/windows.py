@@ -126,7 +126,7 @@ async def nudges_due(tx: Tx, window: Window) -> list[Mark]:
     if not window.idle or window.ended_at or not await presence.may_be_woken(tx, persona):
         return []
     found = await news.unannounced(tx, await people.speaker(tx, persona.actor_id, persona.id), guests=False)
-    marks = {item.mark for item in found if (item.at or window.opened_at) >= window.opened_at}
+    marks = {item.mark for item in found if (item.at or window.opened_at) >= window.opened_at and not item.is_passive}
     marks -= await conversations.told_news(tx, window.id)
     return [mark for mark in marks if not await conversations.was_nudged(tx, persona.id, mark)]
 

@@ -29,7 +29,10 @@ async def measure(home, name, cases):
         for number, case in enumerate(cases):
             async with tavern.write() as tx:
                 window = await conversations.touch_window(tx, persona.id, f"prompt {number}", tx.stamp)
-                text = "".join(each.text for each in await bearing.on_prompt(tx, window, case["prompt"], ""))
+                text = "".join(
+                    each.text
+                    for each in await bearing.on_prompt(tx, await names.find(tx, name), window, case["prompt"], "")
+                )
             brought = set(map(int, re.findall(r"^Lesson (\d+) ·", text, re.MULTILINE)))
             about += [bool(brought & set(case["lessons"]))] * bool(case["lessons"])
             unrelated += [bool(text)] * (not case["lessons"])

@@ -26,6 +26,8 @@ def _snapshot(driver):
             "SELECT text, at, status, note, shared, a.name, p.name FROM todos LEFT JOIN actors a ON a.id = "
             "owner_actor_id LEFT JOIN personas p ON p.id = owner_persona_id ORDER BY 1",
             "SELECT at, text FROM lessons ORDER BY 1, 2",
+            "SELECT t.name, closed_at IS NULL, kind, text, at, is_replaced, p.name FROM topic_entries JOIN topics t "
+            "ON t.id = topic_id LEFT JOIN personas p ON p.id = persona_id ORDER BY 1, 4",
             "SELECT room, seq, tag, old_discord_user, attachments FROM messages ORDER BY 1, 2",
             "SELECT p.name, room, seq FROM old_inbox LEFT JOIN personas p ON p.id = persona_id ORDER BY 1, 2, 3",
             "SELECT path, text, first_times FROM lessons WHERE is_own ORDER BY 1",

@@ -13,6 +13,10 @@ async def test_an_export_imports_as_the_same_tavern(t, source, tmp_path, snapsho
         "dialogue open q --as ridge",
         "dialogue open q2 --to ridge-001 --as ridge",
         "dialogue close 3",
+        "topic write 幫浦 old --as ridge",
+        "topic write 幫浦 new --as meadow",
+        "topic write kiln 'a: b\n---\nc' --kind pitfall --as ridge",
+        "topic close kiln",
         "actor add twin",
         "actor merge twin gemini",
     ):

@@ -92,3 +92,32 @@ async def test_an_inbox_that_was_cleared_at_the_source_waits_no_more(empty, sour
     put("ROOMS/tavern/inbox/basecamp.md", "<!-- inbox cleared -->")
     await empty("import", source)
     assert empty.sql("SELECT is_read FROM old_inbox") == [(1,)]
+
+
+def entry(kind, day, text, status="active"):
+    header = (
+        f"title: {kind} title\ntype: {kind}\nstatus: {status}\ncreated_at: 2026-06-{day}\ncreated_by: Myth@basecamp"
+    )
+    return f"---\n{header}\n---\n{text}"
+
+
+async def test_work_memory_becomes_topics_with_their_history_and_comes_in_once(empty, source, put):
+    put("WorkMemory/pump/_topic.md", "---\ntitle: 幫浦\nstatus: active\n---\n")
+    put("WorkMemory/pump/_index.md", "made from the others")
+    put("WorkMemory/pump/state_a.md", entry("state", 11, "first", "superseded"))
+    put("WorkMemory/pump/state_b.md", entry("state", 12, "second"))
+    put("WorkMemory/pump/knowhow_a.md", entry("knowhow", 10, "see the manual"))
+    put("WorkMemory/kiln/_topic.md", "---\nstatus: archived\n---\n")
+    assert [(await empty("import", source))["also"]["work"] for _again in range(2)] == [2, 0]
+    shown = await empty("topic show pump")
+    assert (shown["about"], shown["state"]["author"], shown["state"]["at"][:10]) == ("幫浦", "basecamp", "2026-06-12")
+    assert [[each["text"].split()[-1] for each in shown[part]] for part in ("entries", "history")] == [
+        ["manual"],
+        ["first"],
+    ]
+    assert [each["name"] for each in (await empty("topic list"))["topics"]] == ["pump"]
+    empty.later(days=200)
+    await empty("topic write pump here --as basecamp")
+    put("WorkMemory/pump/state_c.md", entry("state", 13, "third"))
+    await empty("import", source)
+    assert (await empty("topic show pump"))["state"]["text"] == "here"

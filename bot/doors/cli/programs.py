@@ -260,12 +260,14 @@ def connect(
     listen: bool = False,
     no_approve: bool = False,
     mind: bool = False,
+    announce_commits: bool = False,
 ) -> int:
     """Set a coding agent up: with --user for every folder, or for the project in --dir, whose default is --as.
 
     `mcp` only prints the snippet for any other client. --listen lets a mention or a ding wake an idle Claude Code or
     Codex. --no-approve leaves it to you to approve the tavern's tools. --dry-run shows the changes line by line.
     --mind lets Claude Code, Codex or Gemini CLI dream for the persona, on your own plan or key.
+    --announce-commits posts each commit that a persona makes in the project.
     """
     from bot.doors.cli import mind_offer
     from bot.doors.clients import connect as clients_connect
@@ -275,12 +277,16 @@ def connect(
         raise usage_error(line.command, _("--user is for a client in every folder, so it takes no --dir and no --as."))
     if not (user or dir or client == "mcp"):
         raise Refusal("bad_path", _("Give --user for every folder, or --dir with a project's folder."))
+    if announce_commits and (not dir or client in ("antigravity", "opencode", "mcp")):
+        raise usage_error(line.command, _("--announce-commits needs --dir, and a client whose hooks see commands."))
     if mind and (user or remove or client not in mind_offer.MAKERS):
         raise usage_error(line.command, _("--mind needs --as and --dir, and one of claude-code, codex and gemini."))
     found = as_owner(replace(line, name=None)) if mind or (user and not remove) else settings.load()
     refuse_an_agent(line, found)
     persona = "" if remove or user else who_is(found, shell.ticket_of(line, found), Needs.PERSONA).name
-    connection = entries.Connection(persona, found.home, transcripts, remove, not no_approve, listen, user)
+    connection = entries.Connection(
+        persona, found.home, transcripts, remove, not no_approve, listen, user, announce_commits
+    )
 
     async def recorded() -> Result[clients_connect.Connected]:
         async with Tavern(found) as tavern:

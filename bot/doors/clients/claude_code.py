@@ -12,6 +12,7 @@ from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Approval, Client, Connection, Files, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
+from bot.lessons import actions
 from bot.upkeep import hook_files
 from bot.wakes.moment import Moment, Wait
 from storage.blocks import Reason
@@ -110,8 +111,9 @@ def read(name: str, event: Event) -> Moment | None:
     if name == "PreToolUse":
         return moments.before_call(event, window, partial(_answer_of, event))
     failed = moments.failure(CLIENT, event) if name == FAILURE and not event.get("is_interrupt") else None
-    if event.get("agent_id"):  # A subagent is not the persona, and gets only lessons.
-        return Moment("action", window, call=failed) if failed else None
+    ran = actions.that_may_commit(event)
+    if event.get("agent_id"):  # A subagent is not the persona, and gets only lessons. Its commits are the persona's.
+        return Moment("action", window, call=failed, ran=ran) if failed or ran else None
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
     if name == "SessionStart":
         source = text_of(event, "source")
@@ -122,8 +124,8 @@ def read(name: str, event: Event) -> Moment | None:
         )
     return {
         "UserPromptSubmit": Moment("prompt", window, transcript, attended, text=typed.words(text_of(event, "prompt"))),
-        "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name")),
-        FAILURE: Moment("tool", window, call=failed),
+        "PostToolUse": Moment("tool", window, text=text_of(event, "tool_name"), ran=ran),
+        FAILURE: Moment("tool", window, call=failed, ran=ran),
         "Stop": Moment("stop", window, attended=attended, held=bool(event.get("stop_hook_active"))),
         "PostCompact": Moment("compacted", window, compacted=True, summary=_summary(event)),
         "SessionEnd": Moment("end", window),

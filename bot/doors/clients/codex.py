@@ -1,14 +1,18 @@
 """Codex, from developers.openai.com/codex: mcp, hooks and skills."""
 
 import operator
+import re
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from bot.core import typed
 from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
+from bot.lessons import actions
+from bot.lessons.actions import Ran
 from bot.lessons.holding import Call
 from bot.upkeep import hook_files
 from bot.wakes.moment import Moment, Wait
@@ -66,9 +70,9 @@ def read(name: str, event: Event) -> Moment | None:
         )
     if name == "PreToolUse":
         return moments.before_call(event, window, partial(_newest_answer, transcript))
-    failed = _failure(event) if name == "PostToolUse" else None
+    failed, ran = _outcome(event) if name == "PostToolUse" else (None, None)
     if event.get("agent_id"):  # A subagent is not the persona, and gets only lessons.
-        return Moment("action", window, call=failed) if failed else None
+        return Moment("action", window, call=failed, ran=ran) if failed or ran else None
     if name == "SessionStart":
         source, attended = text_of(event, "source"), _is_attended(transcript)
         return Moment("start", window, transcript, attended, source, compacted=source == "compact")
@@ -76,7 +80,7 @@ def read(name: str, event: Event) -> Moment | None:
         return Moment("compacted", window, summary=_summary(transcript))
     return {
         "UserPromptSubmit": Moment("prompt", window, transcript, text=typed.words(text_of(event, "prompt"))),
-        "PostToolUse": Moment("tool", window, text=tool, call=failed),
+        "PostToolUse": Moment("tool", window, text=tool, call=failed, ran=ran),
         "Interrupt": Moment("dismissed", window),
         "Stop": Moment("stop", window, held=bool(event.get("stop_hook_active"))),
         "SessionEnd": Moment("end", window),
@@ -95,11 +99,19 @@ def _newest_answer(transcript: str) -> str:
     return first
 
 
-def _failure(event: Event) -> Call | None:
-    """Return the call, unless it is known to have ended well. Only the transcript has a command's exit code."""
-    failed, call = moments.failure(CLIENT, event), text_of(event, "tool_use_id")
-    lines = moments.last_lines(text_of(event, "transcript_path"), call.encode()) if failed and call else ()
-    return None if any(entries.lookup(each, ("payload", "item", "exit_code")) == 0 for each, _size in lines) else failed
+def _outcome(event: Event) -> tuple[Call | None, Ran | None]:
+    """Return the call unless it has ended well, and its command if that may have made a commit.
+
+    Only the transcript has a command's exit code and its folder.
+    """
+    failed, ran, call = moments.failure(CLIENT, event), actions.that_may_commit(event), text_of(event, "tool_use_id")
+    lines = moments.last_lines(text_of(event, "transcript_path"), call.encode()) if (failed or ran) and call else ()
+    items = (entries.lookup(each, ("payload", "item")) for each, _following in lines)
+    item = next((each for each in items if isinstance(each, dict) and "exit_code" in each), {})
+    if ran and item:
+        ran.folder = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(text_of(item, "cwd").removeprefix("file://")))
+        ran.has_failed = bool(item["exit_code"])
+    return None if item.get("exit_code") == 0 else failed, ran
 
 
 def _is_attended(transcript: str) -> bool:

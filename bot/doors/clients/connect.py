@@ -235,7 +235,15 @@ async def connect_project(
                     )
                     result.text += f"\n{advice}"
                 result.warnings += await _surprises(tx, persona, where, client_name)
-                await clients.save(tx, where, client_name, persona.id, tx.stamp, known[client_name])
+                await clients.save(
+                    tx,
+                    where,
+                    client_name,
+                    persona.id,
+                    tx.stamp,
+                    known[client_name],
+                    announces_commits=connection.announces_commits,
+                )
     return result
 
 

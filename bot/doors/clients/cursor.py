@@ -7,6 +7,7 @@ from bot.core.i18n import _
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Approval, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
+from bot.lessons import actions
 from bot.upkeep import hook_files
 from bot.wakes.moment import Moment
 
@@ -57,7 +58,9 @@ def read(name: str, event: Event) -> Moment | None:
     return {
         "sessionStart": Moment("start", window),
         "preToolUse": moments.before_call(event, window),
-        "postToolUse": Moment("tool", window, may_be_first=True, text=text_of(event, "tool_name")),
+        "postToolUse": Moment(
+            "tool", window, may_be_first=True, text=text_of(event, "tool_name"), ran=actions.that_may_commit(event)
+        ),
         "stop": Moment("stop", window, held=bool(event.get("loop_count")) or event.get("status") != "completed"),
         "preCompact": Moment("forgot", window),  # No event follows a compaction.
         "sessionEnd": Moment("end", window),

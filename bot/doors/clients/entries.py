@@ -34,6 +34,7 @@ class Connection:
     approve: bool = True
     listen: bool = False
     is_for_user: bool = False
+    announces_commits: bool = False
     example: str = ""  # the persona to name in the steps that are left
 
     @property

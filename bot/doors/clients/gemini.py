@@ -11,6 +11,7 @@ from bot.core.text import width
 from bot.doors.clients import entries, moments
 from bot.doors.clients.entries import NAME, Client, Connection, Obstacle, put
 from bot.doors.clients.moments import Event, text_of
+from bot.lessons import actions
 from bot.wakes.moment import Moment, Wait
 from storage.files import textfiles
 
@@ -73,6 +74,7 @@ def read(name: str, event: Event) -> Moment | None:
             result_size=_result_size(event),
             ends_subagent=tool == SUBAGENT_TOOL,
             call=moments.failure(CLIENT, event),
+            ran=actions.that_may_commit(event),
         ),
         "AfterAgent": Moment("stop", window, transcript, held=bool(event.get("stop_hook_active"))),
         "Notification": _blocked(window, event),

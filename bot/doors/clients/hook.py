@@ -5,6 +5,7 @@ The exit status is always 0: a 2 would block the user's prompt, and a fault is r
 
 import importlib
 import json
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -108,11 +109,13 @@ class Hook:
             if found.owes_brief and kind in ("prompt", "tool"):  # The first events that can carry the brief.
                 results.append(await self._answer(caller, "start"))
                 await dispatch.mark_as_read(self.tavern, results[0])  # So the news that follows does not repeat it.
+            of_commits = await self._note_commits(caller)
             if kind in hooks.ANSWERS:
                 results.append(await self._answer(caller, kind))
         text = "\n\n".join(
             filter(None, [found.refusal and f"tavernkeep: {found.refusal}", *(each.text for each in results)])
         )
+        text = "\n".join(filter(None, [text, *(of_commits if kind == "tool" else [])]))
         warnings += [each for result in results for each in result.warnings if kind in ("start", "compacted")]
         has_brief = bool(results and results[0].data.get("has_brief"))
         now, sent = await self._as_much_as_fits(caller, text, has_brief=has_brief)
@@ -122,6 +125,16 @@ class Hook:
         if has_brief or sent:
             with suppress(*EXPECTED):  # The brief then comes once more.
                 await self._note_given(caller, sent, has_brief=has_brief)
+
+    async def _note_commits(self, caller: Caller) -> list[str]:
+        if not (ran := self.moment.ran):
+            return []
+        from bot import commits  # Few commands commit.
+
+        async with self.tavern.read() as tx:
+            window = await conversations.window(tx, caller.me.id, self.moment.window)
+        folders = [os.path.join(self.moment.folder, ran.folder), *([window.folder] if window and window.folder else [])]
+        return await commits.note(self.tavern, caller, ran, folders)
 
     async def _as_much_as_fits(self, caller: Caller, text: str, *, has_brief: bool) -> tuple[str, list[Part]]:
         """Return the answer, and the parts of a brief that it holds. Other hooks or events bring the rest."""

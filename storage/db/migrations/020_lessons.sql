@@ -54,9 +54,9 @@ CREATE TABLE shown_lines (window_id INTEGER PRIMARY KEY REFERENCES windows, chec
 CREATE VIRTUAL TABLE memory_terms USING fts5(terms, tokenize = "ascii tokenchars '+#'", detail = none);
 INSERT INTO memory_terms (rowid, terms)
     SELECT d.id, t.terms FROM search_documents d JOIN search_terms t ON t.rowid = d.id
-    WHERE d.source IN ('lesson', 'memory');
-CREATE INDEX documents_of_memory ON search_documents (reader, source) WHERE source IN ('lesson', 'memory');
-CREATE TRIGGER memory_document_removed AFTER DELETE ON search_documents WHEN old.source IN ('lesson', 'memory') BEGIN
+    WHERE d.source IN ('lesson', 'memory', 'topic');
+CREATE INDEX documents_of_memory ON search_documents (reader, source) WHERE source IN ('lesson', 'memory', 'topic');
+CREATE TRIGGER memory_document_removed AFTER DELETE ON search_documents WHEN old.source IN ('lesson', 'memory', 'topic') BEGIN
     DELETE FROM memory_terms WHERE rowid = old.id;
 END;
 ALTER TABLE memory_audits ADD COLUMN indexed_head TEXT;  -- the head at which a prompt last had its files indexed
