@@ -1,34 +1,17 @@
 """Reading the time that follows --at, --since or --until. Without an offset it is the tavern's local time."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, time
 
-from bot.core import clock
+from bot.core import clock, spoken_times
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.text import fold, one_line
 
-UNITS = {
-    "seconds": "s|secs?|seconds?|秒",
-    "minutes": "m|mins?|minutes?|分钟?",
-    "hours": "h|hours?|小时",
-    "days": "d|days?|天",
-    "weeks": "w|weeks?|周",
-}
-SPAN = re.compile(
-    r"(?:in |\+)?(?P<count>\d{1,6}) ?(?:"
-    + "|".join(f"(?P<{unit}>{forms})" for unit, forms in UNITS.items())
-    + r")(?P<side> ago|前|后)?"
-)
-NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1, "昨天": -1, "今天": 0, "明天": 1}
-DAY_AND_TIME = re.compile(
-    rf"(?:(?P<named>{'|'.join(NAMED_DAYS)})|(?P<y>\d{{4}})[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)日?)?"
-    r" ?(?:(?P<hour>\d\d?)[:.](?P<minute>\d\d))?"
-)
 # Stricter than Python's ISO 8601 parser, which would take the "-15:00" of the span "14:00-15:00" for an offset.
-ISO = re.compile(
-    r"\d{4}-?\d\d-?\d\d(?:(?:t|(?= \d\d:\d\d(?!-)) )\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?"
-    r" ?(?:z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?(?:00|30|45))?)?)?"
+ISO = (
+    r"\d{4}-?\d\d-?\d\d(?:t|(?= \d\d:\d\d(?!-)) )\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?"
+    r" ?(?:z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?(?:00|30|45))?)?|\d{8}"
 )
 
 
@@ -48,13 +31,20 @@ def period(since: str | None, until: str | None, now: datetime) -> tuple[str, st
 
 def _read(option: str, text: str, now: datetime, direction: int, time_of_a_day: time) -> datetime:
     try:
-        moment = _parse(fold(text), now, direction, time_of_a_day)
+        moment = _parse(spoken_times.with_digits(fold(text)), now, direction, time_of_a_day)
         if 1970 <= moment.year <= 2999:
             return moment
+    except spoken_times.HalfOfDayMissing:
+        message = _(
+            "{option} cannot tell whether “{text}” is in the morning or later. Write 9am, 9pm or 21:00.",
+            option=option,
+            text=one_line(text),
+        )
+        raise Refusal("bad_time", message) from None
     except (ValueError, OverflowError):
         pass
     message = _(
-        "{option} cannot read “{text}”. Write a time such as 2026-03-14, 2026-03-14 09:30, 09:30, 45m, 2h or 3d.",
+        "{option} cannot read “{text}”. Write a time such as tomorrow 9am, 2026-03-14 09:30, 09:30, 2h or 3d.",
         option=option,
         text=one_line(text),
     )
@@ -62,21 +52,13 @@ def _read(option: str, text: str, now: datetime, direction: int, time_of_a_day: 
 
 
 def _parse(text: str, now: datetime, direction: int, time_of_a_day: time) -> datetime:
-    if span := SPAN.fullmatch(text):
-        unit = next(unit for unit in UNITS if span[unit])
-        sign = -1 if span["side"] in (" ago", "前") else 1 if span["side"] or not text[0].isdigit() else direction
-        return now.astimezone(UTC) + sign * timedelta(**{unit: int(span["count"])})
-    if not text or not (found := DAY_AND_TIME.fullmatch(text)):
-        if not ISO.fullmatch(text):
-            raise ValueError(text)
+    if (span := spoken_times.span(text, direction)) is not None:
+        return now.astimezone(UTC) + span
+    if re.fullmatch(ISO, text) and not re.fullmatch(r"\S+ \d\d:\d\d", text):
         moment = datetime.fromisoformat(text.upper())
         return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
-    hour = time(int(found["hour"]), int(found["minute"])) if found["hour"] else time_of_a_day
-    if found["y"]:
-        days = [date(int(found["y"]), int(found["m"]), int(found["d"]))]
-    else:
-        steps = [NAMED_DAYS[found["named"]]] if found["named"] else [0, direction]
-        days = [now.date() + timedelta(days=step) for step in steps]
+    days, hour = spoken_times.days_and_time(text, now.date(), direction)
+    hour = time_of_a_day if hour is None else hour
     # When clocks go back, an hour comes twice. Within one zone Python compares wall-clock times, so this uses UTC.
     twice = [datetime.combine(day, hour.replace(fold=second), now.tzinfo) for day in days for second in (0, 1)]
     moments = [each.astimezone(UTC) for each in twice if not each.fold or _has_come_before(each)]

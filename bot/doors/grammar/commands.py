@@ -11,12 +11,17 @@ import click
 from bot import commands
 from bot.core import refusals
 from bot.core.errors import UsageError
-from bot.core.i18n import _, sentences
+from bot.core.i18n import N_, _, sentences
 from bot.core.operations import FAMILIES, Door, Group
 from bot.core.text import did_you_mean, nearest, one_line
 from bot.doors.grammar.signatures import Command
 
 EVERYWHERE = {"--as": True, "--json": False, "--request-id": True}  # with whether each takes a value
+EVERY_DAY = {
+    N_("To get started:"): ("demo", "init", "connect", "run", "doctor"),
+    Group.OWNER.value: ("today", "post", "read", "ding", "todo", "who", "recall", "view"),
+    Group.AGENT.value: ("wake", "wait", "note", "remember", "lesson", "topic", "sleep"),
+}
 
 
 @dataclass
@@ -97,24 +102,34 @@ class Menu:
             for name, command in self.family(word).items()
         }
 
-    def overview(self) -> str:
-        leading = [word for word, each in self.programs.items() if each.leads]
-        families = {word: self.family(word) for word in (*leading, *commands.FIRST_WORDS, *self.programs)}
-        lines: dict[Group, list[str]] = {group: [] for group in Group}
-        for word, found in families.items():
-            for first in list(found.values())[:1]:
-                lines[first.group].append(f"  {word:<10} {_gist(found)}")
-        parts = ["\n".join([_(group.value), *each]) for group, each in lines.items() if each]
+    def overview(self, *, whole: bool = False) -> str:
+        """List the commands. On the command line, where newcomers start, those of every day stand for the rest."""
         closing = _("Every command takes --help, --as NAME, --json and --request-id ID.")
+        if not self.programs:
+            return "\n\n".join([_("Commands:"), *self._sections(self._by_group()), closing])
         opening = _(
             "A tavern where AI agents keep their names, letters and memory. `tavernkeep demo` shows a day in it."
         )
-        return "\n\n".join([opening if self.programs else _("Commands:"), *parts, closing])
+        more = "" if whole else "\n" + _("`tavernkeep --help --all` lists the rest, such as memory, dream and backup.")
+        return "\n\n".join([opening, *self._sections(self._by_group() if whole else EVERY_DAY), closing + more])
+
+    def _by_group(self) -> dict[str, list[str]]:
+        leading = [word for word, each in self.programs.items() if each.leads]
+        words: dict[str, list[str]] = {group.value: [] for group in Group}
+        for word in dict.fromkeys((*leading, *commands.FIRST_WORDS, *self.programs)):
+            for first in list(self.family(word).values())[:1]:
+                words[first.group.value].append(word)
+        return words
+
+    def _sections(self, headed: Mapping[str, Sequence[str]]) -> list[str]:
+        return [
+            "\n".join([_(heading), *(f"  {word:<10} {_gist(self.family(word))}" for word in words)])
+            for heading, words in headed.items()
+            if words
+        ]
 
     def find(self, words: list[str]) -> Command | Help:
         """Return the command that these leading words name, or the help that they ask for."""
-        if not words:
-            return Help(self.overview())
         found = self.family(words[0])
         if command := found.get(words[0]) or found.get(" ".join(words[:2])):
             return command
@@ -141,7 +156,7 @@ class Menu:
         name = take_name(rest) if wants_help else name
         if name and name[0] not in self.family(name[0]):
             name += take_name(rest)
-        found = self.find(name)
+        found = self.find(name) if name else Help(self.overview(whole="--all" in rest))
         if isinstance(found, Command):
             return describe(found) if wants_help else _bind(found, rest)
         if not wants_help and not {"--help", "-h"} & set(rest):

@@ -17,13 +17,18 @@ def listed(text):
 
 def test_every_command_is_in_exactly_one_group():
     words = {name.split()[0] for name in MENU.everything()}
-    assert sorted(listed(MENU.overview())) == sorted(words)
-    assert "Other commands" not in MENU.overview()
+    assert sorted(listed(MENU.overview(whole=True))) == sorted(words)
+    assert "Other commands" not in MENU.overview(whole=True)
     assert FAMILIES.keys() == {name.split()[0] for name in MENU.everything() if " " in name}
 
 
-def test_the_daily_commands_come_first():
-    assert listed(MENU.overview())[:4] == ["today", "post", "read", "ding"]
+def test_help_shows_the_commands_of_every_day_and_says_where_the_rest_is():
+    short = MENU.parse(["--help"]).text
+    assert len(listed(short)) == 20
+    assert {"init", "today", "wake", "lesson"} < set(listed(short))
+    assert "`tavernkeep --help --all`" in short
+    for words in (["--help", "--all"], ["--all", "-h"], ["help", "--all"]):
+        assert {"backup", "legacy", *listed(short)} < set(listed(MENU.parse(words).text))
 
 
 def test_a_command_in_no_group_still_shows():
@@ -31,7 +36,7 @@ def test_a_command_in_no_group_still_shows():
         """Raise a toast."""
 
     menu = Menu(Door.CLI, {"toast": Program(toast)})
-    assert "Other commands:\n  toast      Raise a toast." in menu.overview()
+    assert "Other commands:\n  toast      Raise a toast." in menu.overview(whole=True)
     assert menu.parse(["toast", "--help"]).text == "Usage: toast\n\nRaise a toast."
 
 
