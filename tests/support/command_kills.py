@@ -1,9 +1,10 @@
-"""Kill dreams, memory commands, backups and restores at random moments, retry each, and check what is left.
+"""Kill dreams, nights, hooks, writes, backups and restores at random moments, retry each, and check what is left.
 
 `python -m tests.support.command_kills FOLDER SEED KILLS` prints the outcome as JSON. It is a process of its own,
 since it forks: a command then starts at once, and the kills fall in its work and not in its imports.
 """
 
+import asyncio
 import json
 import os
 import random
@@ -15,16 +16,20 @@ import time
 import traceback
 from collections import Counter
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from bot import commands, main
+from bot.core import settings
+from bot.jobs import missed_night
 from tests.support.driver import environment, git
 
 KILLS_A_HOME = 60  # Then a new one is made, so that the commands stay quick.
+NIGHT = "(the night that a door starts when no bot runs)"
 
 
 def run(home, words, kill_after=None):
-    """Return the command's exit status, or None if it was killed first."""
+    """Return the command's exit status, or None if it was killed first. Its input is the file `event.json`, if any."""
     if not (child := os.fork()):
         status = 70
         try:
@@ -32,8 +37,10 @@ def run(home, words, kill_after=None):
             os.environ.update(environment(home))
             os.dup2(log := os.open(home.parent / "last.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
             os.dup2(log, 2)
+            if (event := home.parent / "event.json").exists():
+                os.dup2(os.open(event, os.O_RDONLY), 0)
             sys.argv[1:] = map(str, words)
-            status = main.main()
+            status = (asyncio.run(missed_night.run(settings.load())) or 0) if words[0] == NIGHT else main.main()
         except BaseException:
             traceback.print_exc()
         finally:
@@ -62,7 +69,7 @@ class Trial:
 
     def killed(self, kind, *words, home=None, after_kill=lambda: None):
         """Run a command until it ends by itself. The first of its kind is timed, and the others are killed."""
-        words = (*words, "--request-id", f"request {self.number}")
+        words += () if words[0] == "hook" else ("--request-id", f"request {self.number}")
         for _try in range(3 if kind in self.seconds else 0):
             if run(home or self.home, words, self.chance.uniform(0.15, 1) * self.seconds[kind]) is not None:
                 break
@@ -123,6 +130,50 @@ class Trial:
 
     def kill_night(self):
         self.kill_dream("a night", ())
+
+    def kill_missed_night(self):
+        word, rows = self.worth_a_dream(), ("dreams WHERE persona_id = 1", "nights WHERE report_seq")
+        self.do("sleep", "--as", "ridge", self.word())
+        with closing(sqlite3.connect(self.home / "tavern.db")) as database, database:  # Two days pass.
+            database.execute("DELETE FROM nights")
+            database.execute("UPDATE personas SET created_at = strftime('%Y-%m-%dT%H:%M:%fZ', created_at, '-2 days')")
+            database.execute(
+                "UPDATE dreams SET night = date(night, '-2 days'), at = strftime('%Y-%m-%dT%H:%M:%fZ', at, '-2 days')"
+            )
+        shutil.rmtree(self.home / "backups", ignore_errors=True)
+        before = [self.count(each) for each in rows]
+        self.killed("a night with no bot", NIGHT)
+        assert [self.count(each) - 1 for each in rows] == before
+        assert (self.committed(word, "MEMORY.md"), len(list(self.home.glob("backups/nightly-*.zip")))) == (1, 1)
+
+    def kill_lesson(self):
+        word = self.word()
+        self.killed("lesson add", "lesson", "add", "--mine", "--as", "ridge", word, "--on-command", f"rm {word}")
+        assert (
+            self.committed(word) == self.count(f"lessons JOIN lesson_cues ON lesson_id = id WHERE text = '{word}'") == 1
+        )
+
+    def kill_topic(self):
+        self.killed("topic write", "topic", "write", "pump", word := self.word(), "--as", "ridge")
+        assert (
+            self.count(f"topic_entries WHERE text = '{word}'") == self.count("topic_entries WHERE NOT is_replaced") == 1
+        )
+
+    def kill_hook_after_a_commit(self):
+        self.do("todo", "add", "--as", "ridge", word := self.word())
+        git(self.folder, "init", "--quiet", project := self.folder / word)
+        words = ("commit", "--allow-empty", "-m", word, "-m", f"Tavern-Todo: {self.count('todos')}")
+        printed = git(project, "-c", "user.name=t", "-c", "user.email=t@example.com", *words).stdout
+        event = {"session_id": word, "cwd": str(project), "source": "startup", "tool_name": "Bash"}
+        event |= {"tool_input": {"command": f"git commit -m {word}"}, "tool_response": {"stdout": printed}}
+        for name, send in (("SessionStart", self.do), ("PostToolUse", partial(self.killed, "a commit's hook"))):
+            (self.folder / "event.json").write_text(json.dumps(event | {"hook_event_name": name}))
+            send("hook", "--client", "claude-code", "--as", "ridge")
+        assert (
+            self.count(f"commits WHERE subject = '{word}'")
+            == self.count(f"todos WHERE text = '{word}' AND status = 'done'")
+            == 1
+        )
 
     def kill_rollback(self):
         word, rows = self.worth_a_dream(), ("dreams WHERE status = 'rolled_back'", "messages")

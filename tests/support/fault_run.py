@@ -11,10 +11,12 @@ import re
 import subprocess
 import sys
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from bot.channel.outbound.parts import marker_of
+from bot.core import clock
+from storage import blocks, conversations
 from tests.support.bot_process import BotProcess
 from tests.support.driver import ROOT, Driver
 from tests.support.loopback import AGENT, CHANNEL, Discord, until
@@ -73,6 +75,7 @@ async def run(folder, *, seed, kills, messages, options=()):
                     )
                     await asyncio.sleep(life / count)
                 await bot.kill()
+                await _more_for_the_jobs(driver, kill)
                 before = _progress(bot, discord)
                 discord.nonces.clear()  # Discord remembers one for only a few minutes.
                 await bot.launch(*options)
@@ -81,8 +84,10 @@ async def run(folder, *, seed, kills, messages, options=()):
             discord.fault = lambda request: None
             await bot.kill()
             await bot.start(*options)
+            left = "SELECT 1 FROM timed_dings UNION SELECT 1 FROM blocks WHERE NOT alerted"
+            await until(lambda: not driver.sql(left), 600)
             await until(lambda: not driver.sql("SELECT 1 FROM outbox WHERE state = 'waiting'"), 600)
-            faults = _check(driver, discord, sent, acknowledged) + (await driver("doctor"))["problems"]
+            faults = _check(driver, discord, sent, acknowledged, kills) + (await driver("doctor"))["problems"]
         finally:
             (driver.home / "stop").touch()
             await bot.kill()
@@ -96,6 +101,16 @@ async def run(folder, *, seed, kills, messages, options=()):
         "outbound": len(discord.ours()),
         "injected": dict(injected),
     }
+
+
+async def _more_for_the_jobs(driver, number):
+    """Leave the next bot a timed ding to deliver, and a window that has waited for long to tell of."""
+    await driver(f"ding send ridge 'timed {number}' --at 1s --as Tim")
+    async with driver.tavern.write() as tx:
+        window = await conversations.touch_window(tx, 1, f"window {number}", tx.stamp)
+        await blocks.save(
+            tx, blocks.Block(window.id, "error", clock.stamp(tx.now - timedelta(hours=1)), "", "", "", 0, "")
+        )
 
 
 def _progress(bot, discord):
@@ -122,7 +137,7 @@ async def _prepare(driver, messages):
         await driver("trigger register", f"key{number}", "value")
 
 
-def _check(driver, discord, sent, acknowledged):
+def _check(driver, discord, sent, acknowledged, kills):
     rows = driver.sql("SELECT discord_id, seq, text FROM messages WHERE discord_id ORDER BY seq")
     firing = [seq for _id, seq, text in rows if "key" in text]
     posts, injections, markers = Counter(), Counter(), Counter()
@@ -151,6 +166,9 @@ def _check(driver, discord, sent, acknowledged):
         "payments are lost or doubled": balances["Tim"]
         == sum(each["paid"] for each in acknowledged)
         == 2_000_000 - balances["gemini"] - balances["worker"],
+        "timed dings are not delivered once each": driver.sql("SELECT count(*) FROM dings") == [(kills,)],
+        "waiting windows are not told of once each": driver.sql("SELECT count(*) FROM messages WHERE text LIKE '⏸%'")
+        == [(kills,)],
         "a post broke one of Discord's limits": not discord.violations,
     }
     return [fault for fault, holds in checks.items() if not holds]
