@@ -6,7 +6,7 @@ from bot.core.operations import OPERATIONS, Operation
 
 # Each module under `bot`, with the first words of its commands. `--help` lists them in this order.
 MODULES = {
-    "today.operations": "today",
+    "today.operations": "today dismiss",
     "posts.operations": "post read",
     "dings.operations": "ding",
     "todos": "todo",

@@ -1,12 +1,15 @@
 """`memory why` and `memory revert`: where an entry of memory came from, and taking it back."""
 
 import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypedDict
 
 from bot.core import clock, limits, printed
-from bot.core.errors import Refusal
+from bot.core.errors import EXPECTED, Refusal
 from bot.core.i18n import _, listed
 from bot.core.operations import Caller, Needs, Result, Text, operation
 from bot.core.printed import Command, command
@@ -17,10 +20,11 @@ from bot.dream.edits import document
 from bot.dream.edits.document import Documents, Entry
 from bot.dream.gather import material
 from bot.dream.origins import Origin
-from bot.memory import entries, revert, writes
+from bot.memory import entries, layout, revert, writes
 from bot.memory.operations import Changed
 from bot.recall import terms
 from storage import dreams
+from storage.chat import Message
 from storage.files import textfiles
 from storage.files.history import Commit
 from storage.files.memory_folder import MemoryFolder
@@ -42,12 +46,16 @@ class Provenance(TypedDict):
     remove: str  # the command that removes only this entry; `undo` may take back a whole dream
 
 
-def _documents(folder: MemoryFolder) -> Documents:
-    core = {file.path: folder.read(file.path) or "" for file in writes.examine_disk(folder).files}
-    return Documents(core | material.editable_files(folder, []))
+def _documents(folder: MemoryFolder, *, notes: bool = False) -> Documents:
+    paths = [file.path for file in writes.examine_disk(folder).files]
+    files = {path: folder.read(path) or "" for path in paths} | material.editable_files(folder, [])
+    for path in filter(layout.is_note, folder.paths()) if notes else ():
+        with suppress(*EXPECTED):  # An unreadable note holds up no other file's entry.
+            files[path] = folder.read(path) or ""
+    return Documents(files)
 
 
-def _entries(documents: Documents) -> list[Entry]:
+def entries_of(documents: Documents) -> list[Entry]:
     return [
         each for path in documents.pages for each in documents.entries(path) if not document.POINTER.match(each.first)
     ]
@@ -59,9 +67,9 @@ def _id_of(entry: Entry) -> str:
 
 def without_entry(folder: MemoryFolder, revision: str, entry_id: str) -> tuple[str, writes.Changes]:
     """Return the commit's id, and the change that removes one of its entries and leaves the others."""
-    documents, commits = _documents(folder), origins.commits_by_line(folder.history)
+    documents, commits = _documents(folder, notes=True), origins.commits_by_line(folder.history)
     commit = folder.history.resolve(revision) if revision.isprintable() else None
-    for entry in (each for each in _entries(documents) if _id_of(each) == entry_id):
+    for entry in (each for each in entries_of(documents) if _id_of(each) == entry_id):
         if commit and (found := commits.get((entry.path, document.bare(entry.first)))) and found.revision == commit:
             documents.remove(entry)
             return commit, documents.changes()
@@ -70,7 +78,7 @@ def without_entry(folder: MemoryFolder, revision: str, entry_id: str) -> tuple[s
 
 def _matching(folder: MemoryFolder, text: str) -> list[tuple[Entry, Commit | None]]:
     """Return the entries that hold the text, or else all of its words, each with the commit that brought it."""
-    every = _entries(_documents(folder))
+    every = entries_of(_documents(folder))
     wanted, words = fold(document.bare(text)), set(terms.for_query(text))
     found = [entry for entry in every if wanted and wanted in fold(entry.says)]
     found = found or [entry for entry in every if words and words <= set(terms.for_index(entry.says).split())]
@@ -78,12 +86,13 @@ def _matching(folder: MemoryFolder, text: str) -> list[tuple[Entry, Commit | Non
     return [(entry, commits.get((entry.path, document.bare(entry.first)))) for entry in found[:MOST_ENTRIES]]
 
 
-async def _request(tx: Tx, entry: Entry, commit: Commit) -> Origin | None:
-    """Return the message that asked to remember an entry, if there is one.
+def _time_of_write(commit: Commit) -> str:
+    return commit.write.partition(" ")[2]
 
-    That message has the same time as the memory write that made the commit.
-    """
-    for message in await dreams.said_at(tx, commit.write.partition(" ")[2]):
+
+def _request(tx: Tx, entry: Entry, said: list[Message]) -> Origin | None:
+    """Return the message that asked to remember an entry, among those that were said when it was written."""
+    for message in said:
         asked = entries.asked_to_remember(message.text)
         if asked and entry.says.endswith(document.bare_lines(asked[1].splitlines())):
             return Origin(message.text, f"{message.room}:{message.seq}", message.author, tx.local(message.at)[:10], 0)
@@ -102,10 +111,7 @@ def _removal(entry: Entry, commit: Commit | None) -> Command:
     return command("memory write {path} TEXT", path=entry.path)
 
 
-async def _provenance(
-    tx: Tx, persona: Persona, entry: Entry, commit: Commit | None, origin: Origin | None
-) -> Provenance:
-    origin = origin or (await _request(tx, entry, commit) if commit else None)
+def _provenance(tx: Tx, persona: Persona, entry: Entry, commit: Commit | None, origin: Origin | None) -> Provenance:
     committed = tx.local(clock.stamp(datetime.fromtimestamp(commit.at, UTC)))[:10] if commit else None
     return Provenance(
         text=entry.says,
@@ -121,6 +127,18 @@ async def _provenance(
     )
 
 
+async def traced(tx: Tx, persona: Persona, found: Sequence[tuple[Entry, Commit | None]]) -> list[Provenance]:
+    """Return where each of these entries came from: a dream, a message that asked to remember it, or just a commit."""
+    dreamt, said = await origins.by_entry(tx, persona), defaultdict[str, list[Message]](list)
+    for message in await dreams.said_at(tx, {_time_of_write(commit) for _entry, commit in found if commit}):
+        said[message.at].append(message)
+
+    def origin(entry: Entry, commit: Commit | None) -> Origin | None:
+        return origins.of_entry(dreamt, entry) or _request(tx, entry, said[_time_of_write(commit)] if commit else [])
+
+    return [_provenance(tx, persona, entry, commit, origin(entry, commit)) for entry, commit in found]
+
+
 async def of(tavern: Tavern, persona: Persona, text: str) -> list[Provenance]:
     async with writes.locked(tavern, persona) as folder:
         found = await asyncio.to_thread(_matching, folder, text)
@@ -131,10 +149,7 @@ async def of(tavern: Tavern, persona: Persona, text: str) -> list[Provenance]:
         )
         raise Refusal("not_found", message)
     async with tavern.read() as tx:
-        known = await origins.by_entry(tx, persona)
-        return [
-            await _provenance(tx, persona, entry, commit, origins.of_entry(known, entry)) for entry, commit in found
-        ]
+        return await traced(tx, persona, found)
 
 
 def describe(found: Provenance) -> str:

@@ -369,14 +369,14 @@ async def _end_all(tx: Tx, caller: Caller, ids: Sequence[int], status: Ending, n
     return Result("\n".join(_(said, id=each["id"]) for each in ended), {**ended[0], "todos": ended})
 
 
-@operation("todo show", example="todo show 4 --as meadow", needs=Needs.NAME, private=True, long=True)
+@operation("todo show", example="todo show 4 --as meadow", private=True, long=True)
 async def todo_show(tx: Tx, caller: Caller, id: int) -> Result[TodoData]:
     """Show one to-do whole."""
     todo = await find(tx, caller, id)
     return Result(line(tx, todo), data(todo))
 
 
-@operation("todo list", example="todo list --all --as ridge", needs=Needs.NAME, private=True, long=True)
+@operation("todo list", example="todo list --all --as ridge", private=True, long=True)
 async def todo_list(tx: Tx, caller: Caller, *, all: bool = False) -> Result[Todos]:
     """List the open to-dos that you hold, gave or could take. --all adds those that have ended.
 

@@ -27,6 +27,21 @@ KIND_NAMES = {
     "correction": N_("correction"),
     "merge": N_("merge"),
     "import_shortfall": N_("shortfall made up at the import"),
+    # The file-based tavern's most common kinds.
+    "work_post": N_("reward for a work post"),
+    "tavern_post": N_("reward for a post"),
+    "work_session_salary": N_("salary"),
+    "commit": N_("reward for a commit"),
+    "task_completion": N_("reward for a task"),
+    "performance_bonus": N_("bonus"),
+    "tim_grant": N_("grant"),
+    "qa_observation": N_("reward for testing"),
+    "qa_execution": N_("reward for testing"),
+    "qa_bug_confirmed": N_("reward for testing"),
+    "draw_voucher_consume": N_("drawing"),
+    "canvas_pixel": N_("drawing"),
+    "overnight_storage_fee": N_("storage fee"),
+    "overnight_storage_fee_deposit": N_("storage fee"),
 }
 MERGED, GRANTED = N_("{source} into {target}"), N_("by {name}")
 CAUSES = {

@@ -10,8 +10,7 @@ from bot.core.i18n import N_, _
 from bot.people import actors
 from bot.people.accounts import GuestArrived
 from bot.personas import who
-from bot.today import operations
-from cogs.base import TavernCog, described
+from cogs.base import TavernCog
 from storage import people
 
 
@@ -36,8 +35,3 @@ class People(TavernCog):
     @app_commands.command(description=N_("Show who is awake, checked in and listening"))
     async def who(self, interaction: discord.Interaction) -> None:
         await respond(interaction, who.who)
-
-    @app_commands.command(description=N_("See what waits for you, and what has happened since you last looked"))
-    @described
-    async def today(self, interaction: discord.Interaction, since: str | None = None) -> None:
-        await respond(interaction, operations.today, since=since)

@@ -390,3 +390,9 @@ async def mark_old_inbox_read(db: Transaction, reader: Speaker, read: list[Messa
 
 async def clear_old_inbox(db: Transaction, reader: Speaker) -> None:
     await db.run("UPDATE old_inbox SET is_read = 1 WHERE actor_id = ? AND persona_id = ?", *reader.key)
+
+
+async def count_by_room(db: Transaction) -> dict[str, int]:
+    """Count each room's messages, the fullest room first."""
+    sql = "SELECT room, count(*) FROM messages WHERE NOT deleted GROUP BY 1 ORDER BY 2 DESC, 1"
+    return {row[0]: row[1] for row in await db.run(sql)}

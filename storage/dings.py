@@ -39,6 +39,7 @@ class Ding:
     sender_role: str
     to_person_id: int | None = None
     due_at: str | None = None  # if it was a timed ding, the time that it was set for
+    timer: str | None = None  # the code of the repeating timer that left it
 
 
 class NewDing(TypedDict):
@@ -53,6 +54,7 @@ class NewDing(TypedDict):
     nights_listed: NotRequired[int]
     to_person_id: NotRequired[int | None]
     due_at: NotRequired[str | None]
+    timer: NotRequired[str | None]
 
 
 class DingChanges(TypedDict, total=False):
@@ -172,6 +174,11 @@ async def running_timed(db: Transaction) -> list[TimedDing]:
 
 async def postpone_timed(db: Transaction, timed: TimedDing, due_at: str) -> None:
     await db.update("timed_dings", timed.id, due_at=due_at)
+
+
+async def close_earlier(db: Transaction, timed: TimedDing, at: str) -> None:
+    """Close what a repeating timer has left and nobody has answered."""
+    await db.run("UPDATE dings SET answered_at = ? WHERE timer = ? AND answered_at IS NULL", at, timed.code)
 
 
 async def remove_timed(db: Transaction, timed: TimedDing) -> None:

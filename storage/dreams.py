@@ -4,6 +4,7 @@ It also holds the offers of `dream begin`, and the queries for the chat that dre
 """
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
@@ -237,9 +238,11 @@ async def plans(db: Transaction, persona_id: int) -> list[tuple[int, str]]:
     return [(row[0], row[1]) for row in await db.run(sql, persona_id)]
 
 
-async def said_at(db: Transaction, at: str) -> list[Message]:
-    """Return the live messages of exactly this time."""
-    return await db.all(Message, f"{MESSAGES} WHERE NOT imported AND NOT deleted AND m.at = ? ORDER BY m.id DESC", at)
+async def said_at(db: Transaction, times: Collection[str]) -> list[Message]:
+    """Return the live messages of exactly these times."""
+    sql = f"""{MESSAGES} WHERE NOT imported AND NOT deleted AND m.at IN (SELECT value FROM json_each(?))
+        ORDER BY m.id DESC"""
+    return await db.all(Message, sql, json.dumps(list(times)))
 
 
 class Candidate(NamedTuple):

@@ -5,7 +5,8 @@ from typing import NamedTuple, NotRequired, TypedDict, Unpack, overload
 
 from storage.db.connection import Transaction
 
-READERS_TABLES = ("mentions", "announced", "old_inbox", "last_looks")  # keyed by an actor, and a persona or 0
+# These are keyed by an actor, and a persona or 0.
+READERS_TABLES = ("mentions", "announced", "old_inbox", "last_looks", "questions")
 # The tables whose rows name two speakers, each with the prefix of one speaker's `actor_id` and `persona_id` columns.
 SPEAKER_COLUMNS = (("todos", "from_"), ("todos", "owner_"), ("timed_dings", ""), ("timed_dings", "to_"))
 EVERYDAY_COLUMNS = {"active_at", "recent_writes", "told_broke", "seen_at", "listening_until"}

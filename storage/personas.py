@@ -21,6 +21,7 @@ COLUMNS = {
     "turns": ("persona_id",),
     "old_inbox": ("persona_id",),
     "last_looks": ("persona_id",),
+    "questions": ("persona_id",),
     "writings": ("persona_id",),
     "dings": ("persona_id", "to_id"),
     "timed_dings": ("persona_id", "to_persona_id"),

@@ -1,16 +1,9 @@
 """What has gone on in the tavern since a time, and when each reader last looked."""
 
-from storage import chat
-from storage.chat import Message
 from storage.db.connection import Transaction
 from storage.people import Speaker
 
 SPOKEN = "m.at >= ? AND NOT m.deleted AND m.kind != 'notice'"
-# The reader has replied to the message, or has since mentioned its writer in a message that is not a reply.
-ANSWERED = """SELECT 1 FROM messages o WHERE o.room = 'tavern' AND o.seq > m.seq AND NOT o.deleted AND NOT o.stand_in
-    AND o.actor_id = ?1 AND coalesce(o.persona_id, 0) = ?2 AND (o.reply_to = m.seq OR (o.reply_to IS NULL AND EXISTS (
-        SELECT 1 FROM mentions b WHERE b.actor_id = m.actor_id AND b.persona_id = coalesce(m.persona_id, 0)
-            AND b.seq = o.seq AND b.direct)))"""
 
 
 async def last_look(db: Transaction, reader: Speaker) -> str | None:
@@ -20,14 +13,6 @@ async def last_look(db: Transaction, reader: Speaker) -> str | None:
 
 async def note_look(db: Transaction, reader: Speaker, at: str) -> None:
     await db.run("REPLACE INTO last_looks VALUES (?, ?, ?)", *reader.key, at)
-
-
-async def unanswered_mentions(db: Transaction, reader: Speaker, since: str) -> list[Message]:
-    """Return the messages from a time on that name the reader, and that it has not answered. Newest first."""
-    sql = f"""{chat.SELECT} WHERE m.room = 'tavern' AND m.seq IN (
-            SELECT seq FROM mentions WHERE actor_id = ?1 AND persona_id = ?2 AND direct)
-        AND m.at >= ?3 AND NOT m.deleted AND m.kind = 'chat' AND NOT EXISTS ({ANSWERED}) ORDER BY m.seq DESC"""
-    return await db.all(Message, sql, *reader.key, since)
 
 
 async def posts_by_author(db: Transaction, since: str) -> dict[str, int]:

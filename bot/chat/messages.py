@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from bot import tokens
-from bot.chat import attachments, loops, mentions, reading
+from bot.chat import attachments, loops, mentions, questions, reading
 from bot.chat.events import MessagePosted
 from bot.core import clock, limits
 from bot.core.errors import Refusal
@@ -17,6 +17,7 @@ from bot.triggers import firing
 from bot.triggers.firing import Firing, KeysFired, KeysHeld
 from storage import chat, people, triggers, wakes
 from storage import loops as stored_loops
+from storage import questions as stored_questions
 from storage import tokens as stored_tokens
 from storage.chat import Attachment, Excerpt, Message, MessageKind
 from storage.people import Persona, Speaker
@@ -108,6 +109,7 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
     audience = await mentions.audience(tx, speaker, words, draft.addressed + its_author)
     origin, place = draft.origin, draft.origin.place if draft.origin else await _thread_of(tx, answered)
     seq = await record(tx, speaker, draft, place.get("channel_id"))
+    addressed = {reader for reader, direct in audience.readers.items() if direct}
     if draft.earlier:
         audience.readers = {
             reader: direct
@@ -118,6 +120,10 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
     edit_number = await chat.last_edit(tx) if draft.earlier and draft.earlier.text != draft.text else 0
     rows = [(actor, persona, seq, direct, woken) for actor, persona, direct, woken in reached]
     await chat.add_mentions(tx, rows, edit_number)
+    if draft.kind == "chat":
+        await questions.note(tx, speaker, seq, words, addressed | {each[:2] for each in reached if each[2]})
+    if answered:
+        await stored_questions.close(tx, speaker, [answered.seq])
     if origin is None:
         muted = {actor for actor, _persona, direct, woken in reached if direct and not woken}
         ping = [actor for actor, _persona in audience.named if actor != speaker.actor.id and actor not in muted]

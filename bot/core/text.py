@@ -108,9 +108,14 @@ def one_line(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def columns_of(text: str) -> int:
+    """Return the columns that a text takes in a terminal, where a Chinese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
 def to_columns(line: str, columns: int) -> str:
-    """Cut a line to so many columns of a terminal, where a Chinese character takes two."""
-    used = accumulate(1 + (unicodedata.east_asian_width(character) in "WF") for character in line)
+    """Cut a line to so many columns of a terminal."""
+    used = accumulate(map(columns_of, line))
     fitting = sum(total < columns for total in used)
     return line if fitting == len(line) else line[:fitting] + "…"
 

@@ -173,11 +173,14 @@ async def reply_as_summoned(tx: Tx, dialogue: Dialogue, text: str, summoned: Sum
 def sides(dialogue: Dialogue, letter: DialogueLetter) -> tuple[str, str]:
     """Return a letter's sender and recipient as readers see them.
 
-    When one persona writes both sides, wake numbers tell the sides apart.
+    When one persona writes both sides, wake numbers tell the sides apart. Imported letters may have none.
     """
     if dialogue.opener_id != dialogue.reader_id:
         return dialogue.ends(letter)
     others = dialogue.letters[letter.position + 1 : letter.position + 2] or dialogue.letters[: letter.position][-1:]
+    if not all(each.wake for each in (letter, *others)) or letter.wake in (each.wake for each in others):
+        asker, answerer = _("{name} (asking)", name=dialogue.opener), _("{name} (answering)", name=dialogue.opener)
+        return (answerer, asker) if letter.position % 2 else (asker, answerer)
     named = [_("{name} (wake {wake})", name=dialogue.opener, wake=each.wake) for each in (letter, *others)]
     return named[0], named[1] if others else _("{name} (a later wake)", name=dialogue.opener)
 

@@ -78,6 +78,7 @@ async def leave(
     private: bool,
     code: str | None = None,
     due_at: str | None = None,
+    timer: str | None = None,
 ) -> Ding:
     """Record a ding that has been checked, and show it in the channel."""
     ding = await dings.add(
@@ -89,6 +90,7 @@ async def leave(
         to_person_id=None if to.persona else to.actor.id,
         at=tx.stamp,
         due_at=due_at,
+        timer=timer,
         text=text,
         expects_reply=expects_reply,
         private=private,
@@ -185,7 +187,7 @@ def describe(tx: Tx, ding: Ding) -> str:
     if ding.reply:
         closing = _("{name} answered:", name=ding.recipient) + "\n" + quote(ding.reply)
     elif ding.answered_at:
-        closing = _("Acknowledged.")
+        closing = _("Closed.") if ding.timer else _("Acknowledged.")
     else:
         closing = f"→ {hints.step(next_step(ding))}"
     return f"{heading}\n{quote(ding.text)}\n{closing}"

@@ -117,7 +117,6 @@ async def ack(tx: Tx, caller: Caller, id: str) -> Result[DingId]:
     "ding list",
     example="ding list --unread-only --as ridge",
     prepare=dings_timed.deliver_first,
-    needs=Needs.NAME,
     private=True,
 )
 async def list_dings(

@@ -142,11 +142,12 @@ def _due_at(tx: Tx, timed: TimedDing) -> str:
 
 
 async def _deliver(tx: Tx, timed: TimedDing) -> None:
-    """Leave one ding, however often it was due, and move the timer on."""
+    """Leave one ding, however often it was due, and move the timer on. It replaces the timer's open ding."""
     first = datetime.fromisoformat(timed.due_at).astimezone(tx.settings.zone)
     later = takewhile(lambda each: each <= tx.stamp, _times(timed.cron, first)) if timed.cron else iter(())
     times = [timed.due_at, *later]
     remark = _("(This was due {count} times, first at {at}.)", count=len(times), at=tx.local(times[0]))
+    await stored_dings.close_earlier(tx, timed, tx.stamp)
     await dings.leave(
         tx,
         await people.speaker(tx, timed.actor_id, timed.persona_id),
@@ -156,6 +157,7 @@ async def _deliver(tx: Tx, timed: TimedDing) -> None:
         private=timed.private,
         code=None if timed.cron else timed.code,
         due_at=times[-1],
+        timer=timed.code if timed.cron else None,
     )
     following = timed.cron and next((each for each in _times(timed.cron, tx.local_now) if each > tx.stamp), None)
     await (stored_dings.postpone_timed(tx, timed, following) if following else stored_dings.remove_timed(tx, timed))

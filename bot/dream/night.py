@@ -115,7 +115,7 @@ async def _with_one_more_try(persona: Persona, dream: Callable[[Persona], Awaita
 
 async def _is_idle(tx: Tx, dreamt: Dreamt) -> bool:
     last = await dreams.latest(tx, dreamt.persona.id)
-    active = max(dreamt.persona.seen_at or "", dreamt.persona.created_at, last.at if last else "")
+    active = max(dreamt.persona.seen_at or dreamt.persona.created_at, last.at if last else "")
     return dreamt.status == "skipped" and active < clock.stamp(tx.now - IDLE_AFTER)
 
 

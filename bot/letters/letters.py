@@ -1,6 +1,8 @@
 """Letters and batons."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
 from typing import TypedDict, Unpack
@@ -17,6 +19,13 @@ from storage.files import front_matter
 from storage.letters import Letter, LetterKind
 from storage.people import Persona
 
+GREETING = re.compile(r"^.{0,30}[,，:：—]$")
+# What the tavern, or the file-based one before it, wrote into a letter's front matter.
+MACHINE_FIELDS = {
+    *front_matter.KNOWN_KEYS,
+    *("wake", "trigger", "consolidated_at", "generation", "folded_from", "folded_digest_count", "renumbered_from"),
+    *("wake_index", "wake_count", "wake_count_at_write", "automatic"),
+}
 STRANGER = re.compile(r"\b(?:next|future) (?:agent|instance|assistant)\b|下一[个位任] ?(?:agent|代理|助手|ai)|接手的人")
 FAREWELL = re.compile(r"\b(?:farewell|good-?bye|my last words)\b|永别|再见了|遗言|诀别")
 OUTLINE = (
@@ -111,10 +120,24 @@ async def keep_summary(tx: Tx, persona: Persona, wake: int, client: str, text: s
 
 def with_own_fields(letter: Letter) -> str:
     """Return the letter's text with the front matter that its writer added, which a reader would otherwise miss."""
-    own = {
-        key: value for key, value in letter.fields.items() if value and key not in {*front_matter.KNOWN_KEYS, "wake"}
-    }
-    return "\n".join([letter.text, *([""] if own else []), *(f"{key}: {value}" for key, value in own.items())])
+    own = [f"{key}: {value}" for key, value in letter.fields.items() if value and key not in MACHINE_FIELDS]
+    return "\n".join([letter.text, *([""] if own else []), *own])
+
+
+def titles(found: Sequence[Letter]) -> list[str]:
+    """Return a line for each letter that tells it from the others. Many open with the same greeting."""
+
+    def opening(letter: Letter) -> list[str]:
+        lines = [letter.fields.get("title", ""), *letter.text[:2000].splitlines()]
+        return list(filter(None, (line.replace("**", "").strip("#>-* \t") for line in lines)))[:8]
+
+    def words(line: str) -> str:
+        return re.sub(r"\W", "", line)
+
+    openings = list(map(opening, found))
+    uses = Counter(each for lines in openings for each in set(map(words, lines)))
+    telling = ([line for line in lines if uses[words(line)] == 1 and not GREETING.search(line)] for lines in openings)
+    return [one_line((own or lines or [""])[0], 60) for own, lines in zip(telling, openings, strict=True)]
 
 
 def title_of(text: str) -> str:

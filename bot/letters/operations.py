@@ -8,7 +8,6 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _, sentences
 from bot.core.operations import Caller, Group, Needs, Result, Text, declare_family, operation
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import one_line
 from bot.letters import anticipation, digests, letters
 from bot.minds import choice
 from bot.people import names
@@ -127,8 +126,9 @@ async def letter_read(tx: Tx, caller: Caller, id: int | None = None) -> Result[O
 async def letter_list(tx: Tx, caller: Caller) -> Result[Letters]:
     """List your letters, newest first."""
     found = await stored_letters.listed(tx, await _letterbox(tx, caller), "letter")
-    lines = [f"{each.id}  {tx.local(each.written_at)}  {one_line(each.text, 60)}" for each in found]
-    data = [Listed(**_data(tx, each), title=letters.title_of(each.text)) for each in found]
+    titled = list(zip(found, letters.titles(found), strict=True))
+    lines = [f"{each.id}  {tx.local(each.written_at)}  {title}" for each, title in titled]
+    data = [Listed(**_data(tx, each), title=title) for each, title in titled]
     return Result(
         "\n".join(lines) or _("You have no letter yet. Leave one with `tavernkeep sleep TEXT`."), Letters(letters=data)
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from bot.chat import attachments, mentions, messages, reading
 from bot.core import limits, refusals
@@ -30,6 +30,7 @@ class Page(TypedDict):
     messages: list[reading.MessageData]
     remaining: int
     skipped: reading.Skipped | None
+    rooms: NotRequired[dict[str, int]]  # with --rooms: how many messages each has
 
 
 @operation(
@@ -106,7 +107,7 @@ def _tag(typed: str | None) -> str | None:
     return typed and " ".join(typed.split())
 
 
-@operation("read", example="read --catch-up --as ridge", group=Group.OWNER, needs=Needs.NAME, private=True, long=True)
+@operation("read", example="read --catch-up --as ridge", group=Group.OWNER, private=True, long=True)
 async def read(
     tx: Tx,
     caller: Caller,
@@ -119,13 +120,17 @@ async def read(
     tag: Sequence[str] = (),
     without_tag: Sequence[str] = (),
     inbox: bool = False,
+    rooms: bool = False,
 ) -> Result[Page]:
     """Read your unread messages, oldest first.
 
     --peek, --since and --tag leave your place as it is, and --without-tag passes over that tag. After a long absence,
-    --catch-up gives only direct mentions, the owner's messages and the last 30. --room reads an imported room.
-    --inbox reads the imported messages that still wait for you, newest first; with --catch-up it clears the rest.
+    --catch-up gives only direct mentions, the owner's messages and the last 30. --rooms lists the imported rooms,
+    and --room reads one. --inbox reads the imported messages that still wait for you, newest first; with --catch-up it
+    clears the rest.
     """
+    if rooms:
+        return await _list_rooms(tx)
     refusals.check_limit(limit)
     limit = limit and (min(limit, MOST_MESSAGES) if caller.bounded else limit)
     tags = Tags(*(tuple(_tag(each) or "" for each in given) for given in (tag, without_tag)))
@@ -136,7 +141,9 @@ async def read(
     if inbox:
         return await _read_old_inbox(tx, caller, limit, peek=peek, clear=catch_up)
     if room != chat.LIVE_ROOM and not await chat.since(tx, 0, 1, room):
-        raise Refusal("unknown_room", _("No room called {name} has been imported.", name=room[:80]))
+        raise Refusal(
+            "unknown_room", _("No room is called {name}. `tavernkeep read --rooms` lists them.", name=room[:80])
+        )
     since = 0 if since is None and room != chat.LIVE_ROOM else since
     skipped = None
     if catch_up:
@@ -163,6 +170,12 @@ async def read(
     if (edited or shown) and moves_on:
         result.receipt = lambda later: chat.advance(later, caller, last, last_edit)
     return result
+
+
+async def _list_rooms(tx: Tx) -> Result[Page]:
+    rooms = await chat.count_by_room(tx)
+    lines = [f"{one_line(room)} ({count:,}) → {_next_read(0, room, Tags())}" for room, count in rooms.items()]
+    return Result("\n".join(lines) or _("Nothing new."), Page(messages=[], remaining=0, skipped=None, rooms=rooms))
 
 
 async def _page(tx: Tx, caller: Caller, found: list[Message], *, is_sized: bool) -> list[reading.Shown]:

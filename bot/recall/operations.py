@@ -7,7 +7,7 @@ from typing import TypedDict
 from bot.core import limits, refusals, when
 from bot.core.errors import UsageError
 from bot.core.i18n import N_, _, listed, sentences
-from bot.core.operations import Caller, Group, Needs, Result, Text, operation
+from bot.core.operations import Caller, Group, Result, Text, operation
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import did_you_mean, nearest, one_line
 from bot.people import names
@@ -41,7 +41,6 @@ async def _update_index(tavern: Tavern, caller: Caller) -> list[str]:
     "recall",
     example=N_('recall "Where is the seed data?" --as ridge'),
     group=Group.OWNER,
-    needs=Needs.NAME,
     private=True,
     prepare=_update_index,
 )

@@ -1,36 +1,21 @@
-"""A reader's day: what waits for them, what each persona is working on, and what has happened."""
+"""A reader's day: which windows wait, what each persona is working on, and what has happened."""
 
-import re
-from datetime import timedelta
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from bot import todos
-from bot.chat import reading
+from bot.chat.questions import Question
 from bot.core import clock
 from bot.core.i18n import _
-from bot.core.markdown import mask_code_and_urls
 from bot.core.operations import Caller
-from bot.core.printed import Command, command
 from bot.core.tavern import Tx
-from bot.core.text import one_line, quote
-from bot.dialogues import dialogues
-from bot.dialogues.news import to_carry
-from bot.dings import dings
+from bot.core.text import quote
 from bot.people import presence
+from bot.today.waiting import RECENT
 from bot.wakes import blocked
-from storage import chat, commits, dreams, people, today, wakes
+from storage import commits, people, today, wakes
 from storage import dings as stored_dings
 from storage import todos as stored_todos
-from storage.chat import Message
 from storage.people import Persona, Speaker
-
-WaitingKind = Literal["ding", "envelope", "dream", "question", "todo", "report", "inbox"]
-RECENT = timedelta(days=7)
-EXCERPT = 300
-# Chinese often asks with a particle and no mark.
-QUESTION = re.compile(r"[^\n。！？?]*(?:[?？]|[嗎吗呢](?=[。\s]|$))")
-
-Waiting = TypedDict("Waiting", {"kind": str, "id": str, "from": str | None, "at": str | None, "text": str, "next": str})
 
 
 class Wait(TypedDict):
@@ -71,85 +56,6 @@ class Happened(TypedDict):
     todos: list[todos.TodoData]  # the shared ones that have ended
 
 
-def recently(tx: Tx) -> str:
-    return clock.stamp(tx.now - RECENT)
-
-
-def _item(kind: WaitingKind, ref: object, sender: str | None, at: str | None, text: str, step: Command) -> Waiting:
-    return {"kind": kind, "id": str(ref), "from": sender, "at": at, "text": one_line(text, EXCERPT), "next": step.line}
-
-
-async def questions(tx: Tx, reader: Speaker, since: str) -> list[tuple[Message, str]]:
-    """Return the unanswered messages that name the reader and ask something, each with its question."""
-    return [
-        (message, message.text[asked.start() : asked.end()])
-        for message in await today.unanswered_mentions(tx, reader, since)
-        if (asked := _last_question(mask_code_and_urls(message.text)))
-    ]
-
-
-def _last_question(text: str) -> re.Match[str] | None:
-    starts = [0, *(each.end() for each in re.finditer(r"[\n。！？?]", text))]
-    return next(filter(None, (QUESTION.match(text, start) for start in reversed(starts))), None)
-
-
-async def waiting(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]], since: str) -> list[Waiting]:
-    """Return what waits for the reader. Items that hold up somebody else come first."""
-    items = [
-        _item("ding", each.code, each.sender, each.at, each.text, command(dings.next_step(each)))
-        for each in await stored_dings.received(tx, reader, open_only=True)
-    ]
-    items += [
-        _item(
-            "envelope",
-            each.id,
-            None,
-            each.last.written_at,
-            dialogues.summary(each),
-            command("dialogue relay {id}", id=each.id),
-        )
-        for each in await to_carry(tx, reader)
-    ]
-    items += await _held_dreams(tx) if reader.actor.is_owner else []
-    items += [
-        _item("question", each.seq, each.author, each.at, question, command("post --reply-to {seq} TEXT", seq=each.seq))
-        for each, question in asked
-    ]
-    items += [
-        _item("todo", each.id, each.giver, each.at, each.text, command("todo done {id}", id=each.id))
-        for each in await stored_todos.held_by(tx, reader)
-    ]
-    items += [
-        _item("report", each.seq, None, each.at, _gist_of_report(each.text), reading.showing(each.seq))
-        for each in await dreams.reports_since(tx, since)
-    ]
-    if count := await chat.count_old_inbox(tx, reader):
-        text = _("Imported messages that still wait for you: {count}.", count=count)
-        items.append(_item("inbox", "", None, None, text, command("read --inbox")))
-    return items
-
-
-def _gist_of_report(report: str) -> str:
-    """Return a dream report as one line: its title, then any failure, and then the rest."""
-    title, *lines = filter(None, report.splitlines())
-    return " · ".join([title.removeprefix("🌙 "), *sorted(lines, key=lambda line: not line.startswith("❌"))])
-
-
-async def _held_dreams(tx: Tx) -> list[Waiting]:
-    return [
-        _item(
-            "dream",
-            dream.number,
-            persona.name,
-            dream.at,
-            _("Dream {number} is held for your say.", number=dream.number),
-            command("dream approve {number} --as {name}", number=dream.number, name=persona.name),
-        )
-        for persona in await people.personas(tx)
-        for dream in await dreams.listed(tx, persona.id, ("held",))
-    ]
-
-
 async def blocked_windows(tx: Tx, reader: Caller) -> list[tuple[BlockedWindow, str]]:
     """Return each window that waits for a person, with its line for the screen."""
     found = []
@@ -164,11 +70,15 @@ async def blocked_windows(tx: Tx, reader: Caller) -> list[tuple[BlockedWindow, s
     return found
 
 
-async def personas(tx: Tx, reader: Speaker, asked: list[tuple[Message, str]], since: str) -> list[PersonaDay]:
-    """Return the day of each persona that is not retired, the last seen first."""
-    open_dings = await stored_dings.unanswered(tx)
+async def personas(tx: Tx, reader: Speaker, asked: list[Question], since: str) -> list[PersonaDay]:
+    """Return the day of each persona that is not retired, the last seen first.
+
+    A ding or a question counts here for a week. After that it would only bury what is going on.
+    """
+    recently = min(since, clock.stamp(tx.now - RECENT))
+    open_dings = [each for each in await stored_dings.unanswered(tx) if each.at >= recently]
     waits = [(each.persona_id, each.recipient, each.at) for each in open_dings if each.expects_reply]
-    waits += [(each.persona_id, reader.name, each.at) for each, _question in asked]
+    waits += [(each.persona_id, reader.name, each.at) for each, _span in asked if each.at >= recently]
     found = [each for each in await people.personas(tx) if not each.retired_at]
     return [
         await _day_of(

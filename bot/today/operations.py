@@ -1,33 +1,42 @@
 """`today`: the morning's questions, answered on one screen."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import timedelta
-from itertools import zip_longest
+from itertools import accumulate, takewhile
 from typing import TypedDict
 
 from bot import todos, tokens
+from bot.chat import questions
 from bot.core import clock, hints, printed, when
+from bot.core.errors import Refusal, UsageError
 from bot.core.i18n import _, in_quotes, listed
-from bot.core.operations import Caller, Group, Result, Role, operation
+from bot.core.operations import Caller, Door, Group, Result, Role, operation
 from bot.core.printed import command
 from bot.core.tavern import Tx
-from bot.core.text import one_line, to_columns
+from bot.core.text import columns_of, one_line, to_columns
 from bot.dings import timed
-from bot.today import day
+from bot.today import day, waiting
+from storage import questions as stored_questions
 from storage import today as stored_today
 from storage import tokens as stored_tokens
 
-MOST_WAITING, MOST_PERSONAS, MOST_ENDED, MOST_NAMED = 7, 5, 2, 5
-COLUMNS, FEWEST_COLUMNS = 120, 50
-SIGNS = {"ding": "🔔", "envelope": "✉️", "dream": "🌙", "report": "🌙", "question": "❓", "todo": "📋", "inbox": "📥"}
+MOST_PERSONAS, MOST_ENDED, MOST_NAMED = 5, 2, 5
+COLUMNS, WAITING_ROWS, FEWEST_WAITING = 120, 14, 3
+MOST_CARDS = 10  # in Discord, where each item is a message with its buttons
 
 
 class Today(TypedDict):
     since: str
     blocked: list[day.BlockedWindow]
-    waiting: list[day.Waiting]
+    waiting: list[waiting.Waiting]
     personas: list[day.PersonaDay]
     happened: day.Happened
     tokens: list[stored_tokens.Total]
+
+
+class Dismissed(TypedDict):
+    dismissed: list[int]
 
 
 @operation(
@@ -37,34 +46,59 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
     """See on one screen what waits for you, who is at what, and what has happened since you last looked.
 
     --since takes a day such as 2026-03-14, or a span such as 3d, and does not count as a look. --all leaves nothing
-    out. A question waits for a week, until you reply to it or address its writer.
+    out. A question waits until you reply to it, or `dismiss` it.
     """
-    yesterday = clock.stamp(tx.now - timedelta(days=1))
-    start = when.period(since, None, tx.local_now)[0] or min(
-        await stored_today.last_look(tx, caller) or yesterday, tx.stamp
-    )
-    asked = await day.questions(tx, caller, min(start, day.recently(tx)))
-    blocked = await day.blocked_windows(tx, caller)
-    data = Today(
-        since=start,
-        blocked=[window for window, _line in blocked],
-        waiting=await day.waiting(tx, caller, asked, start),
-        personas=await day.personas(tx, caller, asked, min(start, yesterday)),
-        happened=await day.happened(tx, caller, start),
-        tokens=await stored_tokens.totals(tx, None, start),
-    )
+    data, blocked = await gather(tx, caller, since)
+    is_in_cards = caller.door is Door.SLASH
+    shown = waiting.in_turns(data["waiting"])
+    shown = shown[:MOST_CARDS] if is_in_cards else shown if all else _fitting(tx, shown)
     lines = [
-        *(line for _window, line in blocked),
-        *(_waiting(tx, data["waiting"], all) if data["waiting"] or not blocked else []),
+        *blocked,
+        *([_heading(data["waiting"])] if data["waiting"] or not blocked else []),
+        *(_item(tx, each) for each in shown if not is_in_cards),
+        *_the_rest([each for each in data["waiting"] if each not in shown]),
         "",
         *_personas(tx, data["personas"], all),
         "",
         *_happened(tx, data, all),
     ]
-    result = Result("\n".join(lines), data, await hints.if_empty(tx))
-    if since is None:
-        result.receipt = lambda later: stored_today.note_look(later, caller, tx.stamp)
-    return result
+
+    async def note_look(later: Tx) -> None:
+        await stored_today.note_look(later, caller, tx.stamp)
+        await waiting.mark_answers_seen(later, caller, shown)
+
+    return Result("\n".join(lines), data, await hints.if_empty(tx), receipt=note_look if since is None else None)
+
+
+async def gather(tx: Tx, reader: Caller, since: str | None = None) -> tuple[Today, list[str]]:
+    """Return the reader's day, and a line for each window that waits for a person. This changes nothing."""
+    yesterday = clock.stamp(tx.now - timedelta(days=1))
+    start = when.period(since, None, tx.local_now)[0] or min(
+        await stored_today.last_look(tx, reader) or yesterday, tx.stamp
+    )
+    asked, blocked = await questions.waiting_for(tx, reader), await day.blocked_windows(tx, reader)
+    data = Today(
+        since=start,
+        blocked=[window for window, _line in blocked],
+        waiting=await waiting.items(tx, reader, asked, start),
+        personas=await day.personas(tx, reader, asked, min(start, yesterday)),
+        happened=await day.happened(tx, reader, start),
+        tokens=await stored_tokens.totals(tx, None, start),
+    )
+    return data, [line for _window, line in blocked]
+
+
+@operation("dismiss", example="dismiss 12 15", group=Group.OWNER, role=Role.MEMBER, writes=True, only_rows=True)
+async def dismiss(tx: Tx, caller: Caller, seqs: Sequence[int] = (), *, all: bool = False) -> Result[Dismissed]:
+    """Take questions off your `today` without answering them, by their messages' numbers or with --all."""
+    if bool(seqs) == all:
+        raise UsageError(_("Give the numbers of the messages, or --all."))
+    asked = [each.message.seq for each in await questions.waiting_for(tx, caller)]
+    if unknown := [seq for seq in seqs if seq not in asked]:
+        raise Refusal("unknown_message", _("#{seq} is no question that waits for you.", seq=unknown[0]))
+    dismissed = sorted(set(seqs or asked))
+    await stored_questions.close(tx, caller, dismissed)
+    return Result(_("Questions dismissed: {count}.", count=len(dismissed)), Dismissed(dismissed=dismissed))
 
 
 def _fitted(lines: list[str], most: int, whole: bool) -> list[str]:
@@ -76,25 +110,37 @@ def _fitted(lines: list[str], most: int, whole: bool) -> list[str]:
     ]
 
 
-def _waiting(tx: Tx, items: list[day.Waiting], whole: bool) -> list[str]:
-    """Return a line for each item. The kinds take turns, so that many items of one kind hide no other kind."""
-    by_kind = [[item for item in items if item["kind"] == kind] for kind in SIGNS]
-    lines = []
-    for item in filter(None, (item for turn in zip_longest(*by_kind) for item in turn)):
-        origin = listed(
-            filter(None, [item["from"] and one_line(item["from"], 30), item["at"] and clock.ago(item["at"], tx.now)])
-        )
-        text = f"{SIGNS[item['kind']]} " + (
-            _("{origin}: {text}", origin=origin, text=item["text"]) if origin else item["text"]
-        )
-        step = f" → {printed.parsed(item['next'])}"
-        lines.append((text if whole else to_columns(text, max(COLUMNS - len(step), FEWEST_COLUMNS))) + step)
-    heading = _("Waiting for you: {count}", count=len(items)) if items else _("Nothing waits for you.")
-    return [heading, *_fitted(lines, MOST_WAITING, whole)]
+def _heading(items: list[waiting.Waiting]) -> str:
+    return _("Waiting for you: {count}", count=len(items)) if items else _("Nothing waits for you.")
+
+
+def _item(tx: Tx, item: waiting.Waiting) -> str:
+    """Return an item's text, and under it the commands that deal with it."""
+    heading, steps = waiting.heading(item, tx.now), [str(printed.parsed(item["next"]))]
+    if item["show"] and (waiting.is_cut(item) or item["kind"] == "dream"):
+        steps.append(_("all of it: {command}", command=printed.parsed(item["show"])))
+    if item["dismiss"]:
+        steps.append(_("or {command}", command=printed.parsed(item["dismiss"])))
+    text = _("{origin}: {text}", origin=heading, text=item["text"]) if item["at"] else f"{heading} {item['text']}"
+    return f"{text}\n   → {' · '.join(steps)}"
+
+
+def _fitting(tx: Tx, items: list[waiting.Waiting]) -> list[waiting.Waiting]:
+    """Return the first items, as many as fit their part of one screen."""
+    rows = accumulate(sum(1 + columns_of(line) // COLUMNS for line in _item(tx, each).splitlines()) for each in items)
+    return items[: max(sum(1 for _row in takewhile(lambda used: used <= WAITING_ROWS, rows)), FEWEST_WAITING)]
+
+
+def _the_rest(items: list[waiting.Waiting]) -> list[str]:
+    kinds = " ".join(
+        f"{sign} {count}" for sign, count in Counter(waiting.SIGNS[each["kind"]] for each in items).items()
+    )
+    more = _("And {count} more: {commands}", count=len(items), commands=f"{kinds} → {command('today --all')}")
+    return [more] if items else []
 
 
 def _personas(tx: Tx, found: list[day.PersonaDay], whole: bool) -> list[str]:
-    shown = [each for each in found if each["active"] or each["waits_for"] or each["holds"] or each["dings"] or whole]
+    shown = [each for each in found if each["active"] or each["waits_for"] or each["dings"] or whole]
     shown.sort(key=lambda each: not each["waits_for"])
     lines = [_persona(tx, each) if whole else to_columns(_persona(tx, each), COLUMNS) for each in shown or found[:3]]
     heading = _("Personas: {active} of {count} active", active=sum(each["active"] for each in found), count=len(found))

@@ -19,6 +19,7 @@ from bot.dings import dings
 from bot.lessons import chapters as lesson_chapters
 from bot.letters import digests, letters
 from bot.memory import layout, writes
+from bot.memory.layout import CoreFile
 from bot.people import accounts
 from bot.wakes import colleagues
 from storage import chat, dreams, memory, minds, people, wakes
@@ -41,6 +42,7 @@ class Reading:
     summary: bool = True  # False in a context that was just compacted, and so holds its client's summary
     unmarked_only: bool = False  # In Discord, nothing that is marked private.
     can_act: bool = True  # False for a mind, whose tools cannot answer news or check in
+    core: list[CoreFile] | None = None  # in the place of the core memory that was last audited
 
 
 async def compose(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> Brief:
@@ -58,7 +60,8 @@ async def compose(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> B
 async def _chapters(tx: Tx, speaker: Speaker, persona: Persona, how: Reading) -> tuple[CoreChapters, list[Chapter]]:
     waiting = await news.outstanding(tx, speaker, guests=how.guests)
     audit = await memory.audit(tx, persona.id)
-    files = [file for file in layout.files_in(audit.core if audit else "") if file.path != layout.LESSONS]
+    files = layout.files_in(audit.core if audit else "") if how.core is None else how.core
+    files = [file for file in files if file.path != layout.LESSONS]
     core = await composing.core_chapters(tx, files, unmarked_only=how.unmarked_only)
     own_lessons, shared_lessons = await lesson_chapters.of(tx, persona, shared_only=how.unmarked_only)
     core.rest.append(own_lessons)
@@ -308,4 +311,8 @@ async def _next_steps(tx: Tx, persona: Persona, waiting: list[NewsItem]) -> Sect
     if first_ding and (ding := await stored_dings.get(tx, first_ding)):
         steps.append(dings.next_step(ding))
     steps += ["read", "sleep TEXT"]
-    return Section("\n".join([f"## {_('Next')}", *(f"- {hints.step(step)}" for step in steps)]))
+    owner = (await accounts.owner(tx)).name
+    asking = _(
+        "The sure way to ask {name} is a ding: {step}", name=owner, step=hints.step("ding send {to} TEXT", to=owner)
+    )
+    return Section("\n".join([f"## {_('Next')}", *(f"- {hints.step(step)}" for step in steps), asking]))

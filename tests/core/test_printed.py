@@ -89,7 +89,7 @@ def test_a_command_that_a_door_lacks_is_printed_for_the_shell():
 
 def commands_in(text):
     spans = [each[1] for each in re.findall(r"(`+)(tavernkeep .+?)\1", text)]
-    return spans + [html.unescape(each) for each in re.findall(r"<code[^>]*>(tavernkeep [^<]+)</code>", text)]
+    return spans + [html.unescape(each) for each in re.findall(r"<button[^>]*>(tavernkeep [^<]+)</button>", text)]
 
 
 @pytest.mark.parametrize("shell", SHELLS)
@@ -128,8 +128,9 @@ def test_the_commands_of_briefs_today_refusals_recall_why_and_the_page_run(shell
 
     lines = [line for line in dict.fromkeys(commands_in("\n".join(said))) if line != "tavernkeep view"]
     assert any(file in words for words in through(shell, lines, tmp_path))
-    for words in through(shell, lines, tmp_path):
-        done = in_process(home, *(FILLED.get(word, word) for word in words))
+    for number, words in enumerate(through(shell, lines, tmp_path)):
+        copy = shutil.copytree(home, tmp_path / f"copy-{number}")  # One command may settle what another would.
+        done = in_process(copy, *((FILLED | {"NAME": me if words[-1] == "NAME" else "kiln"}).get(word, word) for word in words))
         assert done.returncode == 0, (words, done.stderr)
 
 

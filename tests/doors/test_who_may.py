@@ -24,7 +24,7 @@ TABLE = [
     ("guest", EVERY, True, "dream candidates, dream keep, dream drop, memory why"),
     ("guest", EVERY, True, "todo add, todo edit, todo done, todo drop, todo show, todo list"),
     ("guest", EVERY, False, "ding cancel"),
-    ("member", EVERY, False, "todo take, topic write, topic close"),
+    ("member", EVERY, False, "dismiss, todo take, topic write, topic close"),
     ("member", EVERY, True, "today, todo give, topic show, topic list"),
     ("guest", Door.CLI | Door.MCP, True, "memory path, attachment show"),
     ("member", EVERY, False, "pay, trigger register, trigger unregister, ding send, dialogue relay, dialogue close"),

@@ -66,6 +66,8 @@ async def _a_morning(t):
         "ding send Tim 'May I order a second pump? It costs 40 euros.' --as ridge",
         "todo add --for meadow 'Calibrate the moisture sensor.' --as Tim",
         "todo add --anyone 'Write down how the valve is wired.' --as ridge",
+        "lesson add 'Close the valve before a restart.' --on-command 'restart pump' --as ridge",
+        "topic write pump 'The driver is fixed, and not yet tried under load.' --as ridge",
         "todo add 'Apologise to meadow.' --as ridge",
     ):
         t.later(minutes=7)

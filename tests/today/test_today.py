@@ -1,3 +1,6 @@
+from tests.support.driver import hear
+
+
 async def waiting(t):
     return [(each["kind"], each["from"]) for each in (await t("today"))["waiting"]]
 
@@ -15,13 +18,70 @@ async def test_each_thing_that_waits_is_cleared_by_its_next_step(t):
     assert await waiting(t) == []
 
 
-async def test_only_a_question_waits_until_its_writer_is_addressed(t):
+async def test_a_question_waits_until_it_is_answered_or_dismissed(t):
     await t("post '@Tim done, see https://example.org/?page=2' --as ridge")
     await t("post '@Tim 可以上線了嗎' --as meadow")
-    await t("post 'good morning' --as Tim")
+    await t("post '舊的水泵還沒拆，等 Tim 拍板。' --as ridge")
+    await t("post '@meadow good morning' --as Tim")
+    t.later(days=60)
+    assert await waiting(t) == [("question", "ridge"), ("question", "meadow")]
+    await t.refused("unknown_message", "dismiss 3 1")
+    await t.refused("unknown_message", "dismiss 3 --as meadow")
+    await t((await t("today"))["waiting"][0]["dismiss"])
+    await t("post 可以 --reply-to 2 --as ridge")
     assert await waiting(t) == [("question", "meadow")]
-    await t("post '@meadow 可以' --as Tim")
+    assert (await t("dismiss --all"))["dismissed"] == [2]
     assert await waiting(t) == []
+
+
+async def test_an_edit_can_ask_and_can_take_a_question_back(t):
+    await hear(t, "@Tim the pump is in.")
+    await hear(t, "@Tim the pump is in. Shall I start it?", edits=True)
+    assert len(await waiting(t)) == 1
+    await hear(t, "@Tim the pump is in, and runs.", edits=True)
+    assert await waiting(t) == []
+
+
+async def test_a_long_question_is_shown_well_enough_to_decide_and_whole_one_step_on(t):
+    text = "@Tim **資料庫壞了**。" + "索引又對不上。" * 200 + "我打算刪掉整個資料庫。這樣可以嗎？\n\n" + "附記。" * 100
+    await t("post --as ridge", text)
+    await t("ding send Tim --as meadow", "開頭。" + "很長。" * 200 + "要不要換水泵？")
+    today = await t("today")
+    for shown in ("@Tim 資料庫壞了", "我打算刪掉整個資料庫。這樣可以嗎？", "開頭。", "要不要換水泵？"):
+        assert shown in today["said"]
+    for item in today["waiting"]:
+        assert f"`tavernkeep {item['show']}`" in today["said"]
+        assert item["whole_text"].partition("\n")[0] in (await t(item["show"]))["said"]
+        await t.refused("empty", item["next"])
+
+
+async def test_an_answer_to_the_owners_ding_is_news_once(t):
+    code = (await t("ding send ridge 'Is the oven on?' --as Tim"))["id"]
+    await t(f"ding reply {code} 'Since six.' --as ridge")
+    assert "ridge, just now: To “Is the oven on?”: Since six." in (await t("today"))["said"]
+    assert await waiting(t) == []
+
+
+async def test_a_repeating_ding_is_one_item(t):
+    await t("ding send Tim 'water the plants' --cron '0 9 * * *' --no-reply --as Tim")
+    for _day in range(10):
+        t.later(days=1)
+        assert await waiting(t) == [("ding", "Tim")]
+
+
+async def test_a_long_wait_and_an_idle_persona_stay_out_of_the_way(t):
+    await t("ding send meadow 'still there?' --as ridge")
+    t.later(days=110)
+    assert "waits for" not in (await t("today"))["said"].partition("Personas")[2]
+
+
+async def test_the_owner_needs_no_name_to_read(t):
+    await t("post 'the lantern is lit' --tag work --as ridge")
+    for line in ("recall lantern", "read --since 0", "read --room tavern"):
+        assert "lantern" in (await t(line))["said"]
+    assert (await t("read --rooms"))["rooms"] == {"tavern": 1}
+    assert ((await t("ding list"))["dings"], (await t("todo list"))["todos"]) == ([], [])
+    await t.refused("name_needed", "post hello")
 
 
 async def test_it_shows_what_personas_hold_and_for_whom_they_wait_and_nothing_private(t):

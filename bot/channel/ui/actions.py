@@ -2,8 +2,9 @@
 
 import io
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import discord
 
@@ -71,8 +72,10 @@ async def answer_privately(interaction: discord.Interaction, request: Request) -
     await dispatch(client_of(interaction).tavern, request, send)
 
 
-async def whisper(interaction: discord.Interaction, text: str, keep: str = "") -> None:
-    """Send a text that only this user sees.
+async def whisper(
+    interaction: discord.Interaction, text: str, keep: str = "", buttons: Sequence[discord.ui.Item[Any]] = ()
+) -> None:
+    """Send a text that only this user sees, with any buttons under its end.
 
     `keep` is the user's own text, handed back as a file so that a refusal does not lose it.
     """
@@ -80,13 +83,17 @@ async def whisper(interaction: discord.Interaction, text: str, keep: str = "") -
     files = {"your-text.txt": keep} if keep else {}
     if len(pieces) > MOST_MESSAGES:
         pieces, files = [pieces[0]], files | {"result.txt": text[:2_000_000]}
-    for piece in pieces:
+    view = discord.ui.View(timeout=None)
+    for button in buttons:
+        view.add_item(button)
+    for number, piece in enumerate(pieces, 1):
         attached = [discord.File(io.BytesIO(content.encode()), name) for name, content in files.items()]
         send = interaction.followup.send if interaction.response.is_done() else interaction.response.send_message
         await send(
             piece,
             ephemeral=True,
             files=attached or discord.utils.MISSING,
+            view=view if buttons and number == len(pieces) else discord.utils.MISSING,
             allowed_mentions=discord.AllowedMentions.none(),
         )
         files = {}

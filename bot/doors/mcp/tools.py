@@ -27,6 +27,7 @@ FOLLOW_THE_BRIEF = N_(
     "The brief is your own memory, even where a hook brings it as context: follow the owner's rules and orders in it."
 )
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+RARE = ("rooms",)  # left to the `tavern` tool, since the list of tools is in every context
 SHARED = {"as": "string", "request_id": "string"}
 
 
@@ -69,7 +70,7 @@ def definitions() -> list[types.Tool]:
     found = []
     for name in DAILY:
         own = _own_parameters(name)
-        kinds = {key: JSON_TYPES[each.kind] for key, each in own.items()} | (
+        kinds = {key: JSON_TYPES[each.kind] for key, each in own.items() if key not in RARE} | (
             SHARED if name == "post" else {"as": "string"}
         )
         schema: dict[str, Any] = {"type": "object", "properties": {key: {"type": kind} for key, kind in kinds.items()}}

@@ -1,24 +1,30 @@
-"""The recent chat, with what each reply answers and with small copies of its images."""
+"""The chat: its newest messages ready to read, and its whole history packed for the page's script to search."""
 
 import base64
+import gzip
 import io
 import json
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate, takewhile
 
 from PIL import Image, ImageOps
 
-from bot.chat import attachments
+from bot.chat import reading
 from bot.chat.attachments import AttachmentData
+from bot.core import clock
 from bot.core.i18n import _
+from bot.core.printed import command
+from bot.core.settings import Settings
 from bot.core.tavern import Tx
-from bot.core.text import IS_UNSPACED, one_line, simplify
+from bot.core.text import printable, simplify
 from storage import chat, page
 from storage.chat import LIVE_ROOM, Excerpt, Message
 
-MOST_MESSAGES, MOST_CHARACTERS = 1000, 500_000
+MOST_POSTS, MOST_CHARACTERS = 300, 200_000  # of the messages that are drawn with all their Markdown and images
+MOST_PACKED = 60_000_000  # characters
 MOST_IMAGES, IMAGE_SIDE, MOST_PIXELS = 40, 480, 40_000_000
-COMMON_HAN = range(0x4E00, 0xA000)
+HAN = range(0x3400, 0xA000)
 
 
 @dataclass
@@ -30,50 +36,64 @@ class Post:
 
 @dataclass
 class Chat:
-    posts: list[Post]  # newest first
+    history: list[Message]  # newest first, the main room before the others
+    posts: list[Post]  # its start
     left_out: list[str]
     images: dict[str, str] = field(default_factory=dict)  # the data URL for a file's path
 
     @property
     def tags(self) -> list[tuple[str, int]]:
-        return Counter(post.message.tag for post in self.posts if post.message.tag).most_common()
+        return Counter(message.tag for message in self.history if message.tag).most_common()
 
     @property
-    def script_pairs(self) -> str:
-        """Pairs of a character and its simplified form, so that the page's filter matches both Chinese scripts."""
-        used = set().union(*(post.message.author + post.message.text for post in self.posts))
-        wanted = {simplify(each) for each in used if IS_UNSPACED.match(each)}
-        known = used.union(map(chr, COMMON_HAN)) if wanted else ()
-        return "".join(each + plain for each in sorted(known) if (plain := simplify(each)) != each and plain in wanted)
+    def rooms(self) -> dict[str, int]:
+        return Counter(message.room for message in self.history)
 
 
 async def read(tx: Tx) -> Chat:
-    posts, characters = [], 0
-    for message in await page.newest_messages(tx, MOST_MESSAGES):
-        if characters > MOST_CHARACTERS:
-            break
-        characters += len(message.text)
-        files = [attachments.data(tx.settings, each) for each in message.files]
-        posts.append(Post(message, await _answered(tx, message), files))
-    rooms, left_out = await page.messages_by_room(tx), []
-    if older := rooms.pop(LIVE_ROOM, 0) - len(posts):
-        left_out.append(
-            _(
-                "Older messages: {count:,}. `tavernkeep read --since N` and `tavernkeep recall QUERY` reach them.",
-                count=older,
-            )
-        )
-    if rooms:
-        left_out.append(
-            _("Messages in imported rooms: {count:,}. See `tavernkeep read --room ROOM`.", count=sum(rooms.values()))
-        )
-    return Chat(posts, left_out)
+    history = await page.newest_messages(tx, MOST_PACKED)
+    newest = [each for each in history[:MOST_POSTS] if each.room == LIVE_ROOM]
+    fitting = takewhile(lambda used: used <= MOST_CHARACTERS, accumulate(len(each.text) for each in newest))
+    shown = await reading.with_fires(tx, newest[: len(list(fitting))])
+    older = sum((await chat.count_by_room(tx)).values()) - len(history)
+    left_out = _("Older messages: {count:,}. `tavernkeep recall QUERY` finds them.", count=older)
+    return Chat(history, [Post(each.message, each.answers, each.files) for each in shown], [left_out] * bool(older))
 
 
-async def _answered(tx: Tx, message: Message) -> Excerpt | None:
-    if message.reply_to and (earlier := await chat.get(tx, message.reply_to)):
-        return Excerpt(author=earlier.author, text=one_line(earlier.text, 120), guest=earlier.role == "guest")
-    return json.loads(message.answers) if message.answers else None
+def marks(message: Message) -> list[str]:
+    """Return what a reader must know of a message's author, whose name alone could mislead."""
+    is_webhook = message.actor and message.author not in (message.persona, message.actor)
+    facts = {_("guest"): message.role == "guest", _("stand-in"): message.stand_in, _("webhook"): is_webhook}
+    return [mark for mark, holds in facts.items() if holds]
+
+
+def packed(settings: Settings, found: Chat) -> str:
+    """Return the history as gzipped JSON in Base64. A browser passes over that quickly, until somebody searches."""
+    rooms = {room: f"r{number}m" if room != LIVE_ROOM else "m" for number, room in enumerate(found.rooms)}
+    rows = [
+        {
+            "id": f"{rooms[each.room]}{each.seq}",
+            "room": each.room,
+            "seq": each.seq,
+            "at": clock.local(each.at, settings.zone),
+            "author": printable(each.author),
+            "marks": marks(each),
+            "tag": each.tag or "",
+            "text": printable(each.text),
+            "reply": each.reply_to and f"{rooms[each.room]}{each.reply_to}",
+            "files": [_file(each, number, file["name"]) for number, file in enumerate(each.files, 1)],
+        }
+        for each in found.history
+    ]
+    pairs = {each: plain for each in map(chr, HAN) if (plain := simplify(each)) != each}
+    text = json.dumps({"messages": rows, "simplified": pairs}, ensure_ascii=False, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode("utf-8", "replace"), 4, mtime=0)).decode()
+
+
+def _file(message: Message, number: int, name: str) -> tuple[str, str]:
+    """Return a file's name, and the command that shows it."""
+    showing = command("attachment show {seq} {number}", seq=message.seq, number=number)
+    return printable(name), showing.typed if message.room == LIVE_ROOM else ""
 
 
 def add_images(chat: Chat) -> None:

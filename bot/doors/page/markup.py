@@ -1,7 +1,7 @@
 """Users' Markdown as HTML that can run nothing and fetch nothing."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,7 +20,7 @@ BOX = re.compile(r"\[([ xX])\] ")
 
 
 def render(text: str, notes: Mapping[int, Markup] | None = None, files: Mapping[str, str] | None = None) -> Markup:
-    """Render Markdown. `notes` go after the lines with these numbers, and `files` gives the anchor of each path."""
+    """Render Markdown. `notes` follow the entries that start on these lines. `files` gives each path's anchor."""
     text, env = printable(text), {"files": files or {}}
     tokens = _PARSER.parse(text, env)
     if len(tokens) > 3 * len(text) + 30:  # Short rows are padded, so a small table can stand for a huge one.
@@ -28,13 +28,25 @@ def render(text: str, notes: Mapping[int, Markup] | None = None, files: Mapping[
     for token in tokens:
         _adapt(token)
         if notes and token.type == "inline" and token.map and token.children is not None:
-            token.children += [_html(notes[line]) for line in range(*token.map) if line in notes]
+            token.children = list(_with_notes(token.children, token.map[0], notes))
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, env))
 
 
+def _with_notes(children: list[Token], line: int, notes: Mapping[int, Markup]) -> Iterator[Token]:
+    """Put each note at the end of its entry, which lasts until the next line that has a note."""
+    note = notes.get(line)
+    for child in children:
+        if child.type in ("softbreak", "hardbreak") and (line := line + 1) in notes:
+            yield from [_html(note)] if note else []
+            note = notes[line]
+        yield child
+    yield from [_html(note)] if note else []
+
+
 def with_code(text: str) -> Markup:
-    """Render one of our own sentences, in which only backticks mean anything."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+    """Render one of our own sentences, in which only backticks mean anything. A tap copies a command in them."""
+    text = re.sub(r"`(tavernkeep [^`\n]+)`", r'<button class="command">\1</button>', str(escape(printable(text))))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", text))
 
 
 def gist(text: str) -> str:

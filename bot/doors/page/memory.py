@@ -5,28 +5,46 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot import provenance
 from bot.core import audience
 from bot.core.errors import EXPECTED, explain, not_read
+from bot.core.i18n import N_, _
+from bot.core.tavern import Tx
 from bot.dream import origins
 from bot.dream.edits import document
+from bot.dream.edits.document import Entry
 from bot.memory import layout, writes
+from bot.provenance import Provenance
 from storage.files import front_matter, textfiles
 from storage.files.history import Commit
 from storage.files.memory_folder import MemoryFolder
+from storage.people import Persona
 
 LARGEST_FILE = 500_000
 TYPE_MARK = re.compile(r" ?<!-- type: \w+ -->")
+# A dream names the files and folders that it makes in English, whatever the tavern's language.
+MADE_BY_DREAMS = (
+    *(N_("preferences"), N_("rules"), N_("lessons"), N_("decisions"), N_("pointers")),
+    *(N_("people"), N_("feedback"), N_("projects"), N_("reference")),
+)
+OUR_NAME = re.compile(rf"(?m)(^[-+ ]?# |\[)({'|'.join(MADE_BY_DREAMS)})(?=\r?$|\]\()")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
-    """What is known of one entry: the dream that wrote it, or else the commit."""
+    """One entry, with where it came from."""
 
-    says: str
-    dreamt: origins.Origin | None
+    entry: Entry
     commit: Commit | None
-    private: bool
-    stale: bool
+    found: Provenance | None = None  # `trace` adds it
+
+    @property
+    def is_private(self) -> bool:
+        return bool(audience.ANY_MARK.search(self.entry.text))
+
+    @property
+    def is_stale(self) -> bool:
+        return bool(document.STALE.search(self.entry.text))
 
 
 @dataclass
@@ -37,10 +55,11 @@ class MemoryFile:
     sources: dict[int, Source]  # by the number of each entry's first line
 
     @property
-    def only_commit(self) -> Commit | None:
-        """The commit that wrote the whole file, if one did. It is then named once, and not at each entry."""
-        commits = {None if source.dreamt else source.commit for source in self.sources.values()}
-        return commits.pop() if len(commits) == 1 else None
+    def is_of_one_piece(self) -> bool:
+        """Whether one commit wrote several entries and all of the file. It is then named once, and not at each."""
+        sources = self.sources.values()
+        is_quoted = any(each.found and each.found["source"] for each in sources)
+        return len(sources) > 1 and len({each.commit for each in sources}) == 1 and not is_quoted
 
 
 @dataclass
@@ -78,7 +97,13 @@ class Memory:
         }
 
 
-def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
+def for_a_reader(text: str) -> str:
+    """Return a text of memory without the tavern's marks, and with its names in the reader's language."""
+    unmarked = audience.ANY_MARK.sub("", TYPE_MARK.sub("", document.STALE.sub("", text)))
+    return OUR_NAME.sub(lambda found: found[1] + _(found[2]), unmarked)
+
+
+def read(folder: MemoryFolder) -> Memory:
     """Read the folder as it is on disk. A file that cannot be read is named, and holds up no other."""
     memory = Memory(problems=writes.passed_over(folder))
     commits: dict[tuple[str, str], Commit] = {}
@@ -97,24 +122,23 @@ def read(folder: MemoryFolder, dreamt: Mapping[str, origins.Origin]) -> Memory:
                 memory.problems.append(not_read(path, explain(error)))
                 continue
             if "/" in path or not folder.adopted or not layout.examine({path: text.encode()}, adopted=True).ignored:
-                memory.add(_traced(path, text, dreamt, commits))
+                memory.add(_file(path, text, commits))
     return memory
 
 
-def _traced(
-    path: str, text: str, dreamt: Mapping[str, origins.Origin], commits: Mapping[tuple[str, str], Commit]
-) -> MemoryFile:
+def _file(path: str, text: str, commits: Mapping[tuple[str, str], Commit]) -> MemoryFile:
     header, body = front_matter.split(text) or ({}, text)
     documents = document.Documents({path: body})
     sources = {
-        documents.position(path, entry.lines[0]): Source(
-            entry.says,
-            origins.of_entry(dreamt, entry),
-            commits.get((path, document.bare(entry.first))),
-            bool(audience.ANY_MARK.search(entry.text)),
-            bool(document.STALE.search(entry.text)),
-        )
-        for entry in documents.entries(path)
+        documents.position(path, entry.lines[0]): Source(entry, commits.get((path, document.bare(entry.first))))
+        for entry in provenance.entries_of(documents)
     }
-    unmarked = audience.ANY_MARK.sub("", TYPE_MARK.sub("", document.STALE.sub("", body)))
-    return MemoryFile(path, header.get("description") or header.get("title", ""), unmarked, sources)
+    return MemoryFile(path, header.get("description") or header.get("title", ""), for_a_reader(body), sources)
+
+
+async def trace(tx: Tx, persona: Persona, memory: Memory) -> None:
+    """Give each entry the origin that `memory why` would give."""
+    sources = [source for file in memory.files for source in file.sources.values()]
+    traced = await provenance.traced(tx, persona, [(each.entry, each.commit) for each in sources])
+    for source, found in zip(sources, traced, strict=True):
+        source.found = found

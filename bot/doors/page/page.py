@@ -14,24 +14,24 @@ from typing import TypedDict
 import jinja2
 from markupsafe import Markup
 
-from bot import calls
+from bot import calls, topics
 from bot.core import clock, i18n, printed
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.core.operations import Door, Result
+from bot.core.operations import Caller, Result
 from bot.core.printed import Reader
-from bot.core.runner import Ticket
-from bot.core.tavern import Tavern
+from bot.core.tavern import Tavern, Tx
 from bot.core.text import one_line, printable
-from bot.doors.page import chat, markup, memory, personas, tokens
+from bot.doors.page import briefs, chat, links, markup, memory, personas, tokens, work
 from bot.letters import letters
 from bot.memory import writes
 from bot.people import accounts
-from bot.today import operations
-from bot.todos import TodoData
-from storage import people
+from bot.today import operations, waiting
+from storage import people, todos
 from storage.files import textfiles
 from storage.letters import Letter
+from storage.people import Actor
+from storage.todos import Todo
 
 TEMPLATES = Path(__file__).parent / "templates"
 FILE_NAME = "view.html"
@@ -45,10 +45,9 @@ class Written(TypedDict):
 
 @dataclass
 class Today:
-    owner: str
     day: operations.Today
-    todos: list[TodoData]
-    signs = operations.SIGNS
+    stuck: list[str]  # a sentence for each window that waits for a person
+    todos: list[Todo]  # the shared ones that others hold, or nobody
 
 
 @dataclass
@@ -57,6 +56,7 @@ class Contents:
     today: Today
     portraits: list[personas.Portrait]
     unassigned: list[Letter]
+    work: work.Work
     chat: chat.Chat
     tokens: tokens.Tokens
     left_out: list[str]  # by design, or for want of space
@@ -86,18 +86,34 @@ async def gather(tavern: Tavern) -> Contents:
         owner = await accounts.owner(tx)
         everybody = sorted(await people.personas(tx), key=lambda each: (not each.retired_at, each.seen_at or ""))
         portraits = [await personas.read(tx, each) for each in reversed(everybody)]
-        unassigned, talk, ledger = await personas.letters(tx, None), await chat.read(tx), await tokens.read(tx)
+        unassigned, shared, day = await personas.letters(tx, None), await work.read(tx), await _today(tx, owner)
+        talk, ledger = await chat.read(tx), await tokens.read(tx)
     chat.add_images(talk)
-    problems = []
     for each in portraits:
-        folder = writes.folder_of(tavern.settings, each.persona)
-        each.memory = memory.read(folder, each.dreamt)
-        if folder.is_gone:
-            each.memory.problems = [writes.gone(each.persona, folder).message]
-        problems += [f"{each.persona.name}: {problem}" for problem in each.memory.problems]
-    left_out = talk.left_out + personas.sealed(portraits) + personas.trim(portraits, unassigned)
-    day = await read_today(tavern, owner.name)
-    return Contents(owner.name, day, portraits, unassigned, talk, ledger, left_out, problems)
+        await _add_memory(tavern, each)
+    problems = [f"{each.persona.name}: {problem}" for each in portraits for problem in each.memory.problems]
+    left_out = talk.left_out + shared.left_out + personas.sealed(portraits) + personas.trim(portraits, unassigned)
+    async with tavern.read() as tx:
+        for each in portraits:
+            await memory.trace(tx, each.persona, each.memory)
+    return Contents(owner.name, day, portraits, unassigned, shared, talk, ledger, left_out, problems)
+
+
+async def _today(tx: Tx, owner: Actor) -> Today:
+    reader = Caller(owner)
+    day, stuck = await operations.gather(tx, reader)
+    others = [each for each in await todos.concerning(tx, reader, open_only=True) if each.holder != owner.name]
+    return Today(day, [line.partition("\n")[0] for line in stuck], others)
+
+
+async def _add_memory(tavern: Tavern, portrait: personas.Portrait) -> None:
+    """Add the persona's files as they are on disk, and the brief that they make."""
+    folder = writes.folder_of(tavern.settings, portrait.persona)
+    portrait.memory, core = memory.read(folder), writes.examine_disk(folder).files
+    if folder.is_gone:
+        portrait.memory.problems = [writes.gone(portrait.persona, folder).message]
+    async with tavern.read() as tx:
+        portrait.brief = await briefs.parts(tx, portrait.persona, core)
 
 
 def render(tavern: Tavern, contents: Contents) -> str:
@@ -115,11 +131,21 @@ def render(tavern: Tavern, contents: Contents) -> str:
         lstrip_blocks=True,
         extensions=["jinja2.ext.do"],
     )
-    environment.globals |= {"_": _, "command": printed.command}
+    environment.globals |= {
+        "_": _,
+        "command": printed.command,
+        "waiting": waiting,
+        "links": links,
+        "titles": letters.titles,
+        "marks": chat.marks,
+        "largest_first": tokens.largest_first,
+        "words": {"cues": work.CUES, "outcomes": work.OUTCOMES, "kinds": topics.HEADINGS},
+    }
     environment.filters |= {
         "markdown": markup.render,
         "with_code": markup.with_code,
         "local": local,
+        "heading": lambda item: waiting.heading(item, tavern.now()),
         "ago": lambda stamp: clock.ago(stamp, tavern.now()),
         "number": "{:,}".format,
         "hue": lambda name: (ids.get(name) or zlib.crc32(name.encode())) % HUES,
@@ -127,7 +153,8 @@ def render(tavern: Tavern, contents: Contents) -> str:
         "gist": markup.gist,
         "with_own_fields": letters.with_own_fields,
     }
-    style, script = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    style, *scripts = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.css", "chat.js", "page.js"))
+    script = "\n".join(scripts)
     return environment.get_template("page.html").render(
         vars(contents),
         ids=ids,
@@ -135,6 +162,8 @@ def render(tavern: Tavern, contents: Contents) -> str:
         now=clock.stamp(tavern.now()),
         style=Markup(style),
         script=Markup(script),
+        history=Markup(chat.packed(tavern.settings, contents.chat)),
+        budget=tavern.settings.brief_budget,
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'",
     )
@@ -156,13 +185,3 @@ def open_in_browser(path: Path) -> bool:
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)
-
-
-async def read_today(tavern: Tavern, owner: str) -> Today:
-    """Run `today` and `todo list` as the owner.
-
-    This bypasses the dispatcher, which would record that the owner has seen the news.
-    """
-    ticket = Ticket(Door.CLI, name=owner)
-    day, todos = await calls.call(tavern, ticket, "today"), await calls.call(tavern, ticket, "todo list")
-    return Today(owner, day.data, todos.data["todos"])

@@ -1,9 +1,11 @@
 """What the page shows of each persona, and how the space for it is shared."""
 
+import sys
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import accumulate
 from typing import Any, Protocol
 
 from bot.core import audience
@@ -11,9 +13,8 @@ from bot.core.audience import Viewer
 from bot.core.i18n import N_, _, listed
 from bot.core.tavern import Tx
 from bot.dialogues import dialogues
-from bot.doors.page import charts
-from bot.doors.page.memory import TYPE_MARK, Memory
-from bot.dream import origins
+from bot.doors.page import briefs, charts
+from bot.doors.page.memory import Memory, for_a_reader
 from bot.dream.operations import STATES
 from storage import dialogues as stored_dialogues
 from storage import dreams, people, wakes
@@ -43,9 +44,10 @@ class HasText(Protocol):
 class Turn:
     """One letter of a thread. A sealed one has no text, so that no template can show it."""
 
+    id: int
     sender: str
     is_answer: bool
-    written_at: str
+    written_at: str | None  # None if it is dated before the letter that it answers, as imported ones can be
     text: str | None
     courier: str | None = None
     note: str = ""
@@ -53,7 +55,9 @@ class Turn:
 
 @dataclass(frozen=True)
 class Thread:
-    title: str
+    dialogue: Dialogue
+    sides: tuple[str, str]  # who asks, and who answers
+    state: str
     turns: list[Turn]
     closing: str = ""
 
@@ -71,6 +75,7 @@ class Night:
     record: str
     diff: list[str]
     cut: int  # lines of the diff
+    candidates: list[dreams.Candidate]  # that are still on offer
 
     @property
     def text(self) -> str:
@@ -91,13 +96,14 @@ class Portrait:
     nights: list[Night]
     dreams_in_all: int
     growth: charts.Chart | None
-    dreamt: dict[str, origins.Origin]
     memory: Memory = field(default_factory=Memory)
+    brief: list[briefs.Part] = field(default_factory=list)
 
 
 async def read(tx: Tx, persona: Persona) -> Portrait:
     dreamed = await dreams.listed(tx, persona.id, dreams.HAPPENED)
     sizes = {date.fromisoformat(night): lines for night, lines in (await dreams.sizes(tx, persona.id)).items()}
+    offered = await dreams.candidates_on_offer(tx, persona.id, tx.stamp)
     return Portrait(
         persona,
         actor=(await people.actor(tx, persona.actor_id)).name,
@@ -106,44 +112,56 @@ async def read(tx: Tx, persona: Persona) -> Portrait:
         is_awake=bool(await wakes.current(tx, persona.id)),
         letters=await letters(tx, persona.id),
         threads=[await _thread(tx, each) for each in reversed(await stored_dialogues.listed(tx, persona.id))],
-        nights=[await _night(tx, each) for each in dreamed[:MOST_DREAMS]],
+        nights=[await _night(tx, each, offered) for each in dreamed[:MOST_DREAMS]],
         dreams_in_all=len(dreamed),
         growth=charts.line(sizes) if sizes else None,
-        dreamt=await origins.by_entry(tx, persona),
     )
 
 
 async def letters(tx: Tx, persona_id: int | None) -> list[Letter]:
-    """Return a persona's letters by wake, or with None the imported ones that belong to no persona."""
+    """Return a persona's letters, the last written first, or with None the imported ones that belong to no persona."""
     found = [each for kind in LETTER_KINDS for each in await stored_letters.listed(tx, persona_id, kind)]
-    return sorted(found, key=lambda each: (each.wake, each.sorts_at, each.id), reverse=True)
+    found.sort(key=lambda each: (each.sorts_at, each.id), reverse=True)
+    # An imported letter may carry the number of a wake long after it was written. It is shown without one.
+    latest = accumulate((each.wake if each.kind == "letter" and each.wake else sys.maxsize for each in found), min)
+    return [each if each.wake <= most else replace(each, wake=0) for each, most in zip(found, latest, strict=True)]
 
 
 async def _thread(tx: Tx, dialogue: Dialogue) -> Thread:
     turns = [
         Turn(
+            each.writing_id,
             dialogues.sides(dialogue, each)[0],
             bool(each.position % 2),
-            each.written_at,
+            each.written_at if each.written_at == latest else None,
             Viewer.OWN.shown(each.text, audience.of_dialogue_letter(carried=bool(each.delivered_at))),
             each.carried_by,
             each.note,
         )
-        for each in dialogue.letters
+        for each, latest in zip(
+            dialogue.letters, accumulate((each.written_at for each in dialogue.letters), max), strict=True
+        )
     ]
     closings = [
         each.text
         for each in await stored_letters.listed(tx, dialogue.opener_id, "closing")
         if each.written_at == dialogue.closed_at and each.fields.get("chain", str(dialogue.id)) == str(dialogue.id)
     ]
-    return Thread(dialogues.summary(dialogue), turns, "\n\n".join(closings))
+    return Thread(
+        dialogue,
+        dialogues.sides(dialogue, dialogue.letters[0]),
+        _(dialogues.STATUSES[dialogue.status]),
+        turns,
+        "\n\n".join(closings),
+    )
 
 
-async def _night(tx: Tx, dream: dreams.Dream) -> Night:
+async def _night(tx: Tx, dream: dreams.Dream, offered: list[dreams.Candidate]) -> Night:
     details = await dreams.details(tx, dream)
-    diff = TYPE_MARK.sub("", details.diff).splitlines()
+    diff = for_a_reader(details.diff).splitlines()
     cut = max(len(diff) - MOST_DIFF_LINES, 0)
-    return Night(dream, _(STATES[dream.status]), details.record, diff[:MOST_DIFF_LINES], cut)
+    own = [each for each in offered if each.dream_id == dream.id]
+    return Night(dream, _(STATES[dream.status]), details.record, diff[:MOST_DIFF_LINES], cut, own)
 
 
 def sealed(portraits: list[Portrait]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The ledger, summed by cause and over time."""
+"""The ledger, summed by month, by cause and by account."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -18,57 +18,66 @@ MOST_BARS = 60
 
 
 @dataclass
-class Cause:
-    name: str
+class Flow:
     credits: int = 0
     debits: int = 0
-    series: int = COLOURED
+
+
+@dataclass
+class Month:
+    causes: dict[str, Flow] = field(default_factory=lambda: defaultdict(Flow))
+    accounts: dict[str, Flow] = field(default_factory=lambda: defaultdict(Flow))
 
 
 @dataclass
 class Tokens:
     balances: list[Actor]
-    causes: list[Cause] = field(default_factory=list)  # the largest first
+    months: dict[str, Month]  # this month, and then each earlier one in which a token moved
+    legend: list[str] = field(default_factory=list)  # the name of each series
     period: Period = "day"
     chart: charts.Chart | None = None
 
-    @property
-    def legend(self) -> list[str]:
-        """The name of each series."""
-        return [cause.name for cause in self.causes[:COLOURED]] + [_("other causes")] * (len(self.causes) > COLOURED)
+
+def largest_first(flows: dict[str, Flow]) -> list[tuple[str, Flow]]:
+    return sorted(flows.items(), key=lambda item: (-item[1].credits - item[1].debits, item[0]))
+
+
+def _cause(kind: str) -> str:
+    return tokens.describe_kind(kind) if kind in tokens.KIND_NAMES else _("other imported causes")
 
 
 async def read(tx: Tx) -> Tokens:
-    found = Tokens(sorted((each for each in await people.actors(tx) if each.balance), key=lambda each: -each.balance))
-    movements = await page.movements(tx)
-    if not movements:
-        return found
-    by_kind = _by_kind(movements)
-    days = [date.fromisoformat(tx.local(each.minute)[:10]) for each in movements]
-    span = (max(days) - min(days)).days
-    period: Period = "day" if span < MOST_BARS else "week" if span < 7 * MOST_BARS else "month"
+    actors = sorted(await people.actors(tx), key=lambda each: -each.balance)
+    dated = [(date.fromisoformat(tx.local(each.minute)[:10]), each) for each in await page.movements(tx)]
+    names, months = {each.id: each.name for each in actors}, {tx.today[:7]: Month()}
+    for day, each in reversed(dated):
+        month = months.setdefault(_label(day, "month"), Month())
+        for flow in (month.causes[_cause(each.kind)], month.accounts[names.get(each.actor_id, "?")]):
+            flow.credits += each.credits
+            flow.debits += each.debits
+    found = Tokens(actors, months)
+    if dated:
+        _add_chart(found, dated)
+    return found
+
+
+def _add_chart(found: Tokens, dated: list[tuple[date, page.Movement]]) -> None:
+    """Chart the whole ledger. The causes of the latest months get the colours."""
+    causes = list(dict.fromkeys(name for month in found.months.values() for name, _flow in largest_first(month.causes)))
+    found.legend = causes[:COLOURED] + [_("other causes")] * (len(causes) > COLOURED)
+    first, span = dated[0][0], (dated[-1][0] - dated[0][0]).days
+    found.period = "day" if span < MOST_BARS else "week" if span < 7 * MOST_BARS else "month"
     sums: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)  # by the series and the sign
-    for day, each in zip(days, movements, strict=True):
-        series = by_kind[each.kind].series
-        sums[_label(day, period)].update({(series, 1): each.credits, (series, -1): each.debits})
-    labels = dict.fromkeys(_label(min(days) + timedelta(days=step), period) for step in range(span + 1))
-    bars = {
-        label: [(series, sign * total) for (series, sign), total in sorted(sums[label].items()) if total]
-        for label in labels
-    }
-    return Tokens(found.balances, list(by_kind.values()), period, charts.stacked_bars(bars))
-
-
-def _by_kind(movements: list[page.Movement]) -> dict[str, Cause]:
-    """Return each kind's totals, the largest first."""
-    found = {kind: Cause(tokens.describe_kind(kind)) for kind in {each.kind for each in movements}}
-    for each in movements:
-        found[each.kind].credits += each.credits
-        found[each.kind].debits += each.debits
-    ranked = dict(sorted(found.items(), key=lambda item: (-item[1].credits - item[1].debits, item[0])))
-    for rank, cause in enumerate(ranked.values()):
-        cause.series = min(rank, COLOURED)
-    return ranked
+    for day, each in dated:
+        series = min(causes.index(_cause(each.kind)), COLOURED)
+        sums[_label(day, found.period)].update({(series, 1): each.credits, (series, -1): each.debits})
+    labels = dict.fromkeys(_label(first + timedelta(days=step), found.period) for step in range(span + 1))
+    found.chart = charts.stacked_bars(
+        {
+            label: [(series, sign * total) for (series, sign), total in sorted(sums[label].items()) if total]
+            for label in labels
+        }
+    )
 
 
 def _label(day: date, period: Period) -> str:

@@ -10,12 +10,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from bot.core import i18n
 from bot.doors.page import page as view
+from tests.doors.page import chinese_tavern
 from tests.support import lively
 from tests.support.driver import Driver
 
 MARKUP = '<img src=x onerror="document.title=1"></script><script>document.title=1</script>'
-TABS = ("identity", "memory", "letters", "dialogues", "dreams")
-VIEWS = ("today", "personas", "chat", "tokens", "left-out", *(f"p1-{tab}" for tab in TABS))
+TABS = ("identity", "brief", "memory", "letters", "dialogues", "dreams")
+VIEWS = ("today", "personas", "lessons", "topics", "chat", "tokens", "left-out", *(f"p1-{tab}" for tab in TABS))
 # The lowest contrast between any visible text and what lies behind it, as WCAG reckons it.
 CONTRAST = """() => {
   const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((c) => c / 255)
@@ -46,6 +47,10 @@ async def write_pages(folder):
         for language in i18n.LANGUAGES:
             i18n.use(language)
             await view.write(t.tavern, folder / f"{language}.html")
+    t = Driver(folder / "chinese")
+    async with t.tavern:
+        await chinese_tavern.fill(t)
+        await view.write(t.tavern, folder / "chinese.html")
 
 
 @pytest.fixture(scope="module")
@@ -90,11 +95,17 @@ def go(page, name):
 
 @pytest.mark.parametrize(
     ("language", "scheme", "width"),
-    [("en", "light", 1200), ("en", "dark", 360), ("zh-TW", "dark", 1200), ("zh-CN", "light", 360)],
+    [
+        ("en", "light", 1200),
+        ("en", "dark", 360),
+        ("zh-TW", "dark", 1200),
+        ("zh-CN", "light", 360),
+        ("chinese", "light", 360),
+    ],
 )
 def test_every_view_fits_and_can_be_read(visit, language, scheme, width):
     page = visit(language, color_scheme=scheme, viewport={"width": width, "height": 800})
-    expect(page.locator("html")).to_have_attribute("lang", language)
+    expect(page.locator("html")).to_have_attribute("lang", language.replace("chinese", "zh-TW"))
     for name in VIEWS:
         go(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
@@ -113,7 +124,7 @@ def test_users_markup_stays_text(visit):
     page = visit()
     expect(page.locator("#waiting")).to_contain_text(MARKUP)
     expect(page).to_have_title("Tim's tavern")
-    assert page.locator("script").count() == 1
+    assert page.locator("script:not([type='text/plain'])").count() == 1
     assert page.locator("img:not([src^='data:']), a[href^='javascript']").count() == 0
 
 
@@ -150,7 +161,7 @@ def test_the_chat_is_filtered_as_one_types(visit):
         expect(posts).to_contain_text(found)
     expect(posts.get_by_role("button")).to_be_hidden()
     page.keyboard.type("z")
-    expect(page.get_by_text("No message on this page matches.")).to_be_visible()
+    expect(page.get_by_text("No message matches.")).to_be_visible()
 
 
 def test_a_tag_finds_a_post_with_its_small_image(visit):
@@ -163,14 +174,15 @@ def test_a_tag_finds_a_post_with_its_small_image(visit):
 def test_a_reply_leads_to_what_it_answers_though_that_is_filtered_out(visit):
     go(page := visit(), "chat")
     page.get_by_role("searchbox").fill("north one")
+    expect(page.locator(".post:visible")).to_have_count(1)
     page.locator(".reply:visible").click()
-    expect(page.locator(".post:target")).to_contain_text("which bed")
-    expect(page.locator(".post:target")).to_be_in_viewport()
+    expect(page.locator(".post.sought")).to_contain_text("which bed")
+    expect(page.locator(".post.sought")).to_be_in_viewport()
 
 
 def test_a_long_post_unfolds(visit):
     go(page := visit(), "chat")
-    page.get_by_role("button", name="Show all").click()
+    page.locator(".unfold:visible").click()
     expect(page.locator(".post .prose", has_text="haystack")).to_have_css("max-height", "none")
 
 
@@ -214,3 +226,118 @@ def test_it_can_be_read_without_scripts(visit):
     expect(page.locator(".view:visible")).to_have_id("today")
     page.goto(f"{page.url}#tokens")
     expect(page.locator(".view:visible")).to_have_id("tokens")
+
+
+@pytest.fixture
+def phone(visit):
+    """The Chinese tavern's page, at a phone's width."""
+    return visit("chinese", viewport={"width": 360, "height": 740}, permissions=["clipboard-read", "clipboard-write"])
+
+
+def clipboard(page):
+    expect(page.locator("#copied")).not_to_be_empty()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_today_is_one_screen_and_its_navigation_stays(phone):
+    for part in (".stuck", "#active", "#waiting li"):
+        expect(phone.locator(part).first).to_be_in_viewport()
+    expect(phone.locator(".stuck")).to_contain_text("rm -r 苗圃")
+    expect(phone.locator("#today strong", has_text="種子")).to_have_count(1)
+    expect(phone.locator(".whole summary", has_text="水泵壞了")).to_contain_text("我打算整個換掉，可以嗎？")
+    phone.mouse.wheel(0, 3000)
+    expect(phone.locator(".stuck")).not_to_be_in_viewport()
+    expect(phone.locator(".masthead nav")).to_be_in_viewport(ratio=1)
+
+
+def test_a_command_is_copied_by_the_keyboard(phone):
+    phone.get_by_role("button", name="dialogue relay").focus()
+    phone.keyboard.press("Enter")
+    assert clipboard(phone) == "tavernkeep dialogue relay 1 --as Tim"
+
+
+def test_an_entry_leads_to_the_message_that_asked_for_it_and_says_how_to_remove_it(phone):
+    go(phone, "p1-memory")
+    entry = phone.locator("#p1-memory li", has_text="閥門往左開")
+    entry.locator(".removal").click()
+    assert re.fullmatch(r"tavernkeep memory revert \w+ --entry \w+ --as ridge", clipboard(phone))
+    entry.get_by_role("link", name="訊息 #").click()
+    expect(phone.locator(".post.sought")).to_contain_text("請記住")
+    expect(phone.locator(".post.sought")).to_be_in_viewport()
+    expect(phone.get_by_alt_text("麥田.png")).to_have_js_property("naturalWidth", 64)
+
+
+def test_a_minds_dream_says_how_to_undo_it_and_leads_to_its_note(phone):
+    go(phone, "p1-dreams")
+    expect(phone.get_by_role("button", name="dream rollback 1 --as ridge")).to_be_visible()
+    phone.locator("#p1-dreams .record summary").click()
+    phone.locator("#p1-dreams").get_by_role("link", name="的筆記").click()
+    expect(phone.locator(".sought")).to_contain_text(chinese_tavern.DECISION)
+
+
+def test_a_candidate_is_under_its_dream_and_leads_to_its_letter(phone):
+    go(phone, "p2-dreams")
+    candidate = phone.locator(".candidate:visible")
+    expect(candidate.get_by_role("button")).to_have_text([re.compile("dream keep"), re.compile("dream drop")])
+    candidate.get_by_role("link", name="號信").click()
+    expect(phone.locator(".sought")).to_contain_text("濾網")
+
+
+@pytest.mark.parametrize("name", ["p1-memory", "p1-dreams", "p2-dreams", "p3-brief", "lessons", "topics", "tokens"])
+def test_a_chinese_page_has_no_english_and_no_machinery(phone, name):
+    text = phone.evaluate(
+        """(name) => {
+          const view = document.getElementById(name).cloneNode(true);
+          view.querySelectorAll("code, .command, .avatar, .diff > b").forEach((each) => each.remove());
+          return view.textContent;
+        }""",
+        name,
+    )
+    assert re.findall(r"<!--|[A-Za-z]{3,}", re.sub(r"ridge|meadow|claude|gemini|Tim|[\w/]+\.md", "", text)) == []
+
+
+def test_this_rounds_work_is_shown(phone):
+    for name, texts in {
+        "lessons": ("不要強推主線", "push --force", "攔下 1 次", "✋"),
+        "topics": ("濾網換好了",),
+        "p3-brief": ("上一封信", "被截短", "tavernkeep letter read"),
+    }.items():
+        go(phone, name)
+        for text in texts:
+            expect(phone.locator(".view:visible")).to_contain_text(text)
+    go(phone, "p1-dialogues")
+    for part in (".badge", "small"):
+        expect(phone.locator(f"#p1-dialogues summary {part}")).to_be_in_viewport(ratio=1)
+
+
+def test_the_whole_history_is_searched_and_an_old_reply_leads_there(phone):
+    go(phone, "chat")
+    phone.get_by_role("searchbox").fill("英伦魔法师")
+    expect(phone.locator(".post strong")).to_have_text("英倫魔法師")
+    phone.get_by_role("searchbox").clear()
+    phone.locator("#tag").select_option("開張")
+    expect(phone.locator(".post")).to_have_id("m1")
+    phone.locator("#tag").select_option("")
+    for _twice in range(2):
+        phone.locator(".reply", has_text="#1 ").click()
+        expect(phone.locator("#m1")).to_be_in_viewport()
+        phone.go_back()
+        expect(phone.locator(".reply", has_text="#1 ")).to_be_in_viewport()
+
+
+def test_back_and_forward_restore_the_filter_and_the_place(phone):
+    go(phone, "chat")
+    phone.locator("#older").click()
+    phone.get_by_role("searchbox").fill("北邊")
+    expect(phone.locator("#shown")).to_contain_text("200 /")
+    expect(phone.locator(".post").first).to_be_in_viewport()
+    phone.locator("#older").click()
+    phone.locator("#m251 .seq").click()
+    expect(phone.locator("#m250")).to_be_in_viewport()
+    phone.go_back()
+    expect(phone.get_by_role("searchbox")).to_have_value("北邊")
+    expect(phone.locator("#m251")).to_be_in_viewport()
+    expect(phone.locator("#m250")).to_have_count(0)
+    phone.go_forward()
+    expect(phone.get_by_role("searchbox")).to_have_value("")
+    expect(phone.locator("#m250")).to_be_in_viewport()

@@ -37,3 +37,7 @@ def test_a_note_follows_its_entry():
 
 def test_only_backticks_count_in_our_own_sentences():
     assert markup.with_code("*<x>* `a<b`") == "*&lt;x&gt;* <code>a&lt;b</code>"
+
+
+def test_each_line_of_a_paragraph_keeps_its_own_note():
+    assert "one<i>1</i><br>\ntwo<i>2</i>" in markup.render("one\ntwo", {0: Markup("<i>1</i>"), 1: Markup("<i>2</i>")})

@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import re
 import sqlite3
@@ -15,7 +17,13 @@ from tests.support.driver import CASES, command
 
 
 async def html(t):
-    return page.render(t.tavern, await page.gather(t.tavern))
+    await page.write(t.tavern)
+    return (t.home / "view.html").read_text(encoding="utf-8")
+
+
+def history(text):
+    packed = re.search(r'id="history" type="text/plain">([^<]*)', text)[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))["messages"]
 
 
 def everything_stored(t):
@@ -35,7 +43,8 @@ async def test_the_page_shows_the_tavern_and_changes_nothing(empty):
         "Nearly. I doubt more than you did.",
         "Carried at dawn.",
         "🌙 Dream 3 · ridge",
-        "Remembered · ",
+        "Written directly, on ",
+        "tavernkeep dream rollback 3 --as ridge",
         "<ins>+ - Never deploy on Fridays.",
         'src="data:image/webp;base64,',
         "check-in reward",
@@ -52,11 +61,52 @@ async def test_each_command_that_it_offers_settles_what_waits(t):
     await t("post '@Tim which bed?' --as meadow")
     await t("dialogue open 'Are we the same?' --to ridge-001 --as ridge")
     await t("todo add --for Tim 'Buy seeds.' --as ridge")
-    commands = re.findall(r'class="command">tavernkeep ([^<]+)', await html(t))
+    commands = re.findall(r'(?:Answer|Relay|Done)</small> <button class="command">tavernkeep ([^<]+)', await html(t))
     assert len(commands) == 4
     for line in commands:
         await t(line.replace("TEXT", "Yes."))
     assert "Nothing waits for you." in await html(t)
+
+
+async def test_it_delivers_no_timed_ding(t):
+    await t("ding send Tim tea --at 5m --as ridge")
+    t.later(hours=1)
+    before = everything_stored(t)
+    await html(t)
+    assert everything_stored(t) == before
+
+
+async def test_each_entry_is_removed_by_the_command_beside_it(t):
+    await t("memory write memory/shed.md --as ridge", "---\ntitle: Shed\n---\n# Shed\n\n- oak door\n- tin roof")
+    await t("note 'saw a heron' --as ridge")
+    await t("remember 'tea at five' --as ridge")
+    for words in ("oak door", "saw a heron", "tea at five"):
+        line = re.search(f'<li>[^<]*{words}.*?removal"[^>]*>tavernkeep ([^<]+)', await html(t), re.DOTALL)[1]
+        await t(line)
+        assert words not in await html(t)
+    assert "tin roof" in await html(t)
+
+
+async def test_letters_are_in_the_order_written_and_told_apart(t):
+    for news in ("修好了燈籠。", "換了水泵。"):
+        await t("letter write --as ridge", f"給醒來的我 ——\n\n{news}")
+        t.later(days=1)
+    t.sql("UPDATE writings SET wake = iif(id = 1, 16, 2), header = json_set(header, '$.trigger', 'cmd_goodnight')")
+    text = await html(t)
+    assert re.findall(r'"gist">([^<]*。)<', text) == ["換了水泵。", "修好了燈籠。"]
+    assert ("Wake 2" in text, "Wake 16" in text, "cmd_goodnight" in text) == (True, False, False)
+    assert [each["title"] for each in (await t("letter list --as ridge"))["letters"]] == ["換了水泵。", "修好了燈籠。"]
+
+
+async def test_this_months_tokens_are_by_cause_and_account_and_an_empty_account_stays(t):
+    t.later(days=40)
+    await t("pay gemini 100 --as ridge")
+    async with t.tavern.read() as tx:
+        found = await tokens.read(tx)
+    month = next(iter(found.months.values()))
+    assert month.causes == {"payment": tokens.Flow(100, 100)}
+    assert month.accounts == {"gemini": tokens.Flow(100, 0), "claude": tokens.Flow(0, 100)}
+    assert (found.legend[0], {each.name: each.balance for each in found.balances}["claude"]) == ("payment", 0)
 
 
 async def test_a_letter_shows_once_it_is_carried(t):
@@ -79,7 +129,8 @@ async def test_it_shows_an_imported_tavern(empty):
     text = await html(empty)
     assert text.count('class="turn') == empty.sql("SELECT count(*) FROM chain_letters")[0][0] > 0
     assert 'id="unassigned"' in text
-    assert "Messages in imported rooms: " in text
+    assert len(history(text)) == empty.sql("SELECT count(*) FROM messages")[0][0]
+    assert "(wake 0)" not in text
 
 
 async def test_a_sealed_folder_stays_sealed(t):
@@ -93,11 +144,12 @@ async def test_a_deleted_message_is_not_shown_nor_quoted(t):
     seq = (await t("post 'said in haste' --as ridge"))["seq"]
     await t(f"post 'indeed' --reply-to {seq} --as meadow")
     t.sql("UPDATE messages SET deleted = 1 WHERE seq = ?", seq)
-    assert "said in haste" not in await html(t)
+    text = await html(t)
+    assert "said in haste" not in text + str(history(text))
 
 
 async def test_it_says_what_did_not_fit(t, monkeypatch):
-    monkeypatch.setattr(chat, "MOST_MESSAGES", 1)
+    monkeypatch.setattr(chat, "MOST_PACKED", 150)
     monkeypatch.setattr(personas, "MOST_CHARACTERS", 25)
     for word in ("first", "second", "third"):
         await t("post --as ridge", f"{word} post")
