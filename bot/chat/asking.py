@@ -59,7 +59,7 @@ def last_ask(text: str, names: Collection[str], *, is_addressed: bool) -> Span |
 
     `names` are the reader's. `is_addressed` says that the message reached the reader directly, as a reply does.
     """
-    if not is_addressed and not any(fold(name) in fold(text) for name in names):
+    if not is_addressed and not _may_name(text, names):
         return None
     sentences = list(_sentences(text, names))
     is_for_reader = is_alone = is_addressed and not any(f"@{READER}" in each.words for each in sentences)
@@ -67,13 +67,18 @@ def last_ask(text: str, names: Collection[str], *, is_addressed: bool) -> Span |
     for each in sentences:
         if mine := [group for group in re.findall(ADDRESSEES, each.words) if READER in group]:
             is_for_reader, is_alone, named_on = True, any(group.count("@") == 1 for group in mine), each.line
-        elif re.search(rf"(?:^|,)\W*{ADDRESSEES}", each.words):  # Elsewhere in a sentence, a name is spoken of.
+        elif re.search(rf"(?:^|,)\W{{0,8}}{ADDRESSEES}", each.words):  # Elsewhere in a sentence, a name is spoken of.
             is_for_reader = False
         is_near = each.line == named_on or len(text) <= SHORT
         is_closing = each.line >= sentences[-1].line - 1
         if _needs(each.words, READER) or (is_for_reader and _asks(each.words, is_alone, is_near, is_closing)):
             found = each.span
     return found
+
+
+def _may_name(text: str, names: Collection[str]) -> bool:
+    """Every message comes here for the owner. An ASCII name, as most are, is looked for without folding the text."""
+    return any(name.lower() in text.lower() if name.isascii() else fold(name) in fold(text) for name in names)
 
 
 def _needs(words: str, who: str) -> bool:

@@ -11,13 +11,13 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from datetime import UTC, date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 from bot.channel.outbound import parts, splitting
-from bot.chat import mentions
-from bot.core import dates, env_file, markdown, settings, text
+from bot.chat import asking, mentions
+from bot.core import dates, env_file, markdown, settings, text, when
 from bot.core.errors import Refusal
 from bot.doors.grammar import text_commands
 from bot.dream import outcome
@@ -143,7 +143,14 @@ def command(words):
         text_commands.parse(f"!who {words}")
 
 
+def a_time(words):
+    with suppress(Refusal):
+        when.ahead("--at", words, datetime(2026, 3, 10, tzinfo=UTC))
+
+
 PARSERS = {
+    "question": lambda words: asking.last_ask(f"@Tim {words}", ["Tim"], is_addressed=True),
+    "time": a_time,
     "memory file": lambda words: dream({"MEMORY.md": words}, "- Tim prefers tea."),
     "note": lambda words: dream({"MEMORY.md": "# Memory\n"}, words),
     "plan": lambda words: dream({"MEMORY.md": "# Memory\n"}, "- Tim prefers tea.", plan_of(words)),

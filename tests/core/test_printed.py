@@ -130,7 +130,9 @@ def test_the_commands_of_briefs_today_refusals_recall_why_and_the_page_run(shell
     assert any(file in words for words in through(shell, lines, tmp_path))
     for number, words in enumerate(through(shell, lines, tmp_path)):
         copy = shutil.copytree(home, tmp_path / f"copy-{number}")  # One command may settle what another would.
-        done = in_process(copy, *((FILLED | {"NAME": me if words[-1] == "NAME" else "kiln"}).get(word, word) for word in words))
+        done = in_process(
+            copy, *((FILLED | {"NAME": me if words[-1] == "NAME" else "kiln"}).get(word, word) for word in words)
+        )
         assert done.returncode == 0, (words, done.stderr)
 
 

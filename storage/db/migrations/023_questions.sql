@@ -6,6 +6,7 @@ CREATE TABLE questions (
     is_open INTEGER NOT NULL DEFAULT 1,
     PRIMARY KEY (actor_id, persona_id, seq)
 ) WITHOUT ROWID;
+CREATE INDEX names_by_actor ON names (actor_id);
 -- The last week's unanswered mentions may be waiting. `today` shows only those whose words ask something.
 INSERT INTO questions (actor_id, persona_id, seq)
     SELECT b.actor_id, b.persona_id, b.seq FROM mentions b JOIN messages m ON m.room = 'tavern' AND m.seq = b.seq
