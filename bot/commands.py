@@ -9,7 +9,7 @@ MODULES = {
     "today.operations": "today dismiss",
     "posts.operations": "post read",
     "dings.operations": "ding",
-    "todos": "todo",
+    "todos.operations": "todo",
     "topics": "topic",
     "personas.who": "who",
     "recall.operations": "recall",

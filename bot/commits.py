@@ -9,7 +9,6 @@ import os
 import re
 from pathlib import Path
 
-from bot import todos
 from bot.chat import messages
 from bot.core import hints, secrets
 from bot.core.errors import Refusal
@@ -18,6 +17,7 @@ from bot.core.operations import Caller
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import one_line
 from bot.lessons.actions import PRINTED_COMMIT, Ran
+from bot.todos import todos
 from storage import clients, commits
 from storage import todos as stored_todos
 from storage.commits import Commit

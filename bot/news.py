@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from bot import todos
 from bot.chat import orders, reading
 from bot.core.news_item import NewsItem
 from bot.core.tavern import Tx
 from bot.dialogues import news as dialogue_news
 from bot.dings import dings
+from bot.todos import todos
 from storage import chat
 from storage.people import Speaker
 

@@ -36,7 +36,7 @@ async def _buttons(tx: Tx, item: Waiting) -> list[Button]:
             return await _dream_buttons(tx, item["from"], number)
         case "question":
             answer = Button("answer", number, label=_("Reply"), style=Style.primary)
-            whole = Button("message", number, label=_("Read"))
+            whole = Button("message", number, label=_("Show all"))
             return [answer, Button("dismiss", number, label=_("Dismiss")), whole]
         case "todo":
             return [
@@ -44,9 +44,9 @@ async def _buttons(tx: Tx, item: Waiting) -> list[Button]:
                 Button("drop", number, label=_("Drop")),
             ]
         case "report":
-            return [Button("message", number, label=_("Read"))]
+            return [Button("message", number, label=_("Show all"))]
         case "inbox":
-            return [Button("inbox", 0, label=_("Read")), Button("inbox", 1, label=_("Dismiss"))]
+            return [Button("inbox", 0, label=_("Show")), Button("inbox", 1, label=_("Dismiss"))]
     return []
 
 

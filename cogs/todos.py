@@ -5,13 +5,13 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from bot import todos
 from bot.channel.outbound.parts import Part
 from bot.channel.ui.actions import known_actor, respond_as
 from bot.channel.ui.components import Button
 from bot.core.i18n import N_, _
 from bot.core.text import neutralise, quote
-from bot.todos import TodoChanged, TodoShared
+from bot.todos import operations
+from bot.todos.todos import TodoChanged, TodoShared
 from cogs.base import BLUE, GREEN, GREY, TavernCog, described
 from storage import todos as stored
 
@@ -65,13 +65,15 @@ class Todos(TavernCog):
         )
 
     async def take_pressed(self, interaction: discord.Interaction, todo_id: int) -> None:
-        await respond_as(interaction, None, todos.todo_take, todo_id)
+        await respond_as(interaction, None, operations.todo_take, todo_id)
 
     async def done_pressed(self, interaction: discord.Interaction, todo_id: int, note: str = "") -> None:
-        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_done, [todo_id], note=note)
+        await respond_as(
+            interaction, await self._party(interaction, todo_id), operations.todo_done, [todo_id], note=note
+        )
 
     async def drop_pressed(self, interaction: discord.Interaction, todo_id: int) -> None:
-        await respond_as(interaction, await self._party(interaction, todo_id), todos.todo_drop, [todo_id])
+        await respond_as(interaction, await self._party(interaction, todo_id), operations.todo_drop, [todo_id])
 
     @todo.command(description=N_("Add a to-do: your own, for somebody else, or for anyone"))
     @described
@@ -83,12 +85,12 @@ class Todos(TavernCog):
         anyone: bool = False,
         persona: str | None = None,
     ) -> None:
-        await respond_as(interaction, persona, todos.todo_add, text, for_=to, anyone=anyone)
+        await respond_as(interaction, persona, operations.todo_add, text, for_=to, anyone=anyone)
 
     @todo.command(description=N_("Take a to-do that is for anyone"))
     @described
     async def take(self, interaction: discord.Interaction, todo: int, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, todos.todo_take, todo)
+        await respond_as(interaction, persona, operations.todo_take, todo)
 
     @todo.command(description=N_("Finish a to-do"))
     @described
@@ -103,4 +105,4 @@ class Todos(TavernCog):
     @todo.command(name="list", description=N_("List your open to-dos"))
     @described
     async def list_todos(self, interaction: discord.Interaction, persona: str | None = None) -> None:
-        await respond_as(interaction, persona, todos.todo_list)
+        await respond_as(interaction, persona, operations.todo_list)

@@ -6,6 +6,7 @@ reader is being addressed, and a request counts wherever it names the reader. Th
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from bot.core.markdown import mask_code_and_urls, mask_quotes
@@ -14,6 +15,8 @@ from bot.core.text import fold
 SENTENCE = r"[^。！？!?；;\n]+?(?:[。！？!?；;]+|\.(?=\s)|$)"
 READER = "\x01"  # stands for any of the reader's names
 ADDRESSEES = r"(?<![a-z0-9])@[\w\x01-]+(?:[\s,、/]+@[\w\x01-]+)*"
+# The reader's plain name, where it calls on the reader: "Tim, …", "…, Tim?" or "Tim你…".
+CALLING = r"^(?:(?:hi|hey|hello|嗨|哈啰)\W{0,2})?\x01 ?(?:,|[你妳您])|, ?\x01\?$"
 YOU = r"[你妳您](?!们)|\byour?\b"
 # What somebody is asked to do. With 了 or 过 after it, it has been done.
 RULING = (
@@ -28,15 +31,18 @@ NEEDS = (
     rf"{NOT}(?:等|待|(?<!听)候|请|要|需|须|留给|交给|交由|麻烦) ?WHO[^,。]{{0,12}}?{RULING}"
     rf"|(?:要不要|是否|该不该)[^。]{{0,60}}?(?:由|是|看) ?WHO[^,。]{{0,12}}?{RULING}|WHO ?{RULING}之?前"
     r"|(?:建议|[要想]问|请问) ?WHO|WHO.{0,40}?我不自(?:决|己)|我不自(?:决|己).{0,40}?WHO"
-    rf"|(?<!not )(?<!n't )(?<!no )\b(?:wait(?:s|ing)? (?:for|on)|awaiting|pending|needs?) WHO(?:'s)? (?:to )?"
-    rf"{ENGLISH_RULING}|\bup to WHO(?: to |\W*$)"
+    rf"|(?<!not )(?<!n't )(?<!no )(?<!no longer )"
+    rf"\b(?:wait(?:s|ing)? (?:for|on)|awaiting|pending|needs?) WHO(?:'s)? (?:to )?"
+    rf"{ENGLISH_RULING}"
+    r"|\bblocked (?:until|on) WHO|\bup to WHO(?: to |\W*$)"
 )
 IMPERATIVE = (
     r"(?<![申邀聘们])(?:请|麻烦)(?![求款假教勿见参看放注等])|(?<!跟你)说一声|想听WHO|WHO(?:来|再)?(?:说|拍|定|决定|选|挑)(?:吧|一声)?[,.。!]*$|WHO(?:说|拍板?|决定)(?:要不要|是否|哪)"
     r"|WHO[^,]{0,4}(?:看一[眼下]|确认一下|帮忙)(?![了过就])|(?:WHO|\x01) ?(?:一句话|点个?头),?我[就再]"
     r"|\b(?:please(?! note| see)|let me know|your call|(?:can|could|would|will) you)\b"
 )
-QUESTION = r"(?:\?|[吗呢][.。]?)[!)\s]*$"
+QUESTION = r"(?:\?|[吗呢][.。]?)[!)\s]*$|(?:要不要|可不可以|能不能|行不行|好不好|对不对)[^,。!]{0,12}$"
+FOR_EFFECT = r"\bwhy\b|为什么|为何|怎么会"  # if the writer goes straight on
 FOR_AN_ANSWER = (
     r"要不要|可不可以|能不能|是否|还是|(?:可以|好|行|对)吗|要我|\b(?:shall|should|may|can) (?:i|we)\b|\bok(?:ay)?\?"
 )
@@ -64,13 +70,22 @@ def last_ask(text: str, names: Collection[str], *, is_addressed: bool) -> Span |
     sentences = list(_sentences(text, names))
     is_for_reader = is_alone = is_addressed and not any(f"@{READER}" in each.words for each in sentences)
     found, named_on = None, -1
-    for each in sentences:
-        if mine := [group for group in re.findall(ADDRESSEES, each.words) if READER in group]:
+    for each, following in zip_longest(sentences, sentences[1:]):
+        if re.search(CALLING, each.words):
+            is_for_reader, is_alone, named_on = True, True, each.line
+        elif mine := [group for group in re.findall(ADDRESSEES, each.words) if READER in group]:
             is_for_reader, is_alone, named_on = True, any(group.count("@") == 1 for group in mine), each.line
         elif re.search(rf"(?:^|,)\W{{0,8}}{ADDRESSEES}", each.words):  # Elsewhere in a sentence, a name is spoken of.
             is_for_reader = False
         is_near = each.line == named_on or len(text) <= SHORT
         is_closing = each.line >= sentences[-1].line - 1
+        if (
+            following
+            and following.line == each.line
+            and re.search(FOR_EFFECT, each.words)
+            and not re.search(YOU, each.words)
+        ):
+            continue
         if _needs(each.words, READER) or (is_for_reader and _asks(each.words, is_alone, is_near, is_closing)):
             found = each.span
     return found

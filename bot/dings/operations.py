@@ -122,7 +122,7 @@ async def ack(tx: Tx, caller: Caller, id: str) -> Result[DingId]:
 async def list_dings(
     tx: Tx, caller: Caller, *, unread_only: bool = False, sent: bool = False, timed: bool = False
 ) -> Result[Dings]:
-    """Show your inbox, changing nothing.
+    """Show your inbox, marking nothing as read.
 
     --sent shows the dings that you left, with their answers, and --timed those that are still to come.
     """

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import click
 
-from bot import commands, todos
+from bot import commands
 from bot.chat import reading
 from bot.core import printed
 from bot.core.errors import EXPECTED, UsageError, explain
@@ -27,6 +27,7 @@ from bot.doors.grammar import text_commands
 from bot.doors.grammar.commands import Help
 from bot.people import accounts
 from bot.posts import operations
+from bot.todos import todos
 from storage import chat
 from storage.chat import Mark
 from storage.errors import Unreadable

@@ -341,7 +341,9 @@ async def rollback(
 
 
 def _left_as_they_are(changed: list[str]) -> list[str]:
-    return [_("Changed since, and left as it is: {entry}", entry=entry) for entry in changed[:50]]
+    return [
+        _("Changed or removed since, so the rollback passed over it: {entry}", entry=entry) for entry in changed[:50]
+    ]
 
 
 async def _as_persona(tavern: Tavern, caller: Caller) -> Caller:

@@ -88,7 +88,11 @@ def options(some: Sequence[Cue]) -> str:
 def heading(lesson: Lesson) -> str:
     times = [f"×{lesson.times}"] if lesson.times > 1 else []
     is_only_a_title = lesson.path and not lesson_file.is_list(lesson.path)
-    whole = [str(command("memory show {path}", path=lesson.path))] if is_only_a_title else []
+    whole = (
+        [str(command("memory show {path} --as {name}", path=lesson.path, name=lesson.author))]
+        if is_only_a_title
+        else []
+    )
     writer = _("{name}'s own", name=lesson.author) if lesson.is_own else one_line(lesson.author)
     return " · ".join([_("Lesson {id}", id=lesson.id), writer, *times, *whole])
 

@@ -19,6 +19,7 @@ from storage.files import front_matter
 from storage.letters import Letter, LetterKind
 from storage.people import Persona
 
+TITLE = 60  # characters
 GREETING = re.compile(r"^.{0,30}[,，:：—]$")
 # What the tavern, or the file-based one before it, wrote into a letter's front matter.
 MACHINE_FIELDS = {
@@ -132,12 +133,12 @@ def titles(found: Sequence[Letter]) -> list[str]:
         return list(filter(None, (line.replace("**", "").strip("#>-* \t") for line in lines)))[:8]
 
     def words(line: str) -> str:
-        return re.sub(r"\W", "", line)
+        return re.sub(r"\W", "", line[:TITLE])
 
     openings = list(map(opening, found))
     uses = Counter(each for lines in openings for each in set(map(words, lines)))
     telling = ([line for line in lines if uses[words(line)] == 1 and not GREETING.search(line)] for lines in openings)
-    return [one_line((own or lines or [""])[0], 60) for own, lines in zip(telling, openings, strict=True)]
+    return [one_line((own or lines or [""])[0], TITLE) for own, lines in zip(telling, openings, strict=True)]
 
 
 def title_of(text: str) -> str:

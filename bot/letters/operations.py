@@ -3,7 +3,6 @@
 import asyncio
 from typing import NotRequired, TypedDict
 
-from bot import todos
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _, sentences
 from bot.core.operations import Caller, Group, Needs, Result, Text, declare_family, operation
@@ -12,6 +11,7 @@ from bot.letters import anticipation, digests, letters
 from bot.minds import choice
 from bot.people import names
 from bot.recall import search_index
+from bot.todos import todos
 from storage import letters as stored_letters
 from storage.letters import Letter, LetterKind
 

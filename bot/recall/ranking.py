@@ -9,7 +9,7 @@ from itertools import chain, takewhile, zip_longest
 from typing import TypedDict
 
 from bot.chat import reading
-from bot.core import audience
+from bot.core import audience, dates
 from bot.core.audience import Audience, Viewer
 from bot.core.i18n import N_, _
 from bot.core.printed import Command, command
@@ -87,8 +87,12 @@ class Hit:
 
     def describe(self, tx: Tx) -> str:
         found = self.document
-        when = found.at[:10] if found.signature else tx.local(found.at)  # A file has only its day.
-        heading = f"{_(SOURCES[found.source])} · {when} · {one_line(found.author, 200)} · {self.place}"
+        when = tx.local(found.at)
+        if found.signature:  # A file has only its day. A day in its path is in no time zone.
+            when = (found.at if dates.best_moment(found.ref) else when)[:10]
+        heading = " · ".join(
+            filter(None, [_(SOURCES[found.source]), when, one_line(found.author, 200), str(self.place)])
+        )
         return f"{heading}\n{quote(self.snippet)}"
 
     def data(self) -> HitData:

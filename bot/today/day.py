@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-from bot import todos
 from bot.chat.questions import Question
 from bot.core import clock
 from bot.core.i18n import _
@@ -11,6 +10,7 @@ from bot.core.tavern import Tx
 from bot.core.text import quote
 from bot.people import presence
 from bot.today.waiting import RECENT
+from bot.todos import todos
 from bot.wakes import blocked
 from storage import commits, people, today, wakes
 from storage import dings as stored_dings

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import accumulate, takewhile
 from typing import TypedDict
 
-from bot import todos, tokens
+from bot import tokens
 from bot.chat import questions
 from bot.core import clock, hints, printed, when
 from bot.core.errors import Refusal, UsageError
@@ -17,6 +17,7 @@ from bot.core.tavern import Tx
 from bot.core.text import columns_of, one_line, to_columns
 from bot.dings import timed
 from bot.today import day, waiting
+from bot.todos import todos
 from storage import questions as stored_questions
 from storage import today as stored_today
 from storage import tokens as stored_tokens

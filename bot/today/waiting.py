@@ -32,6 +32,7 @@ SIGNS = {
 }
 RECENT = timedelta(days=7)
 OPENING, CLOSING, AFTER_THE_ASK = 80, 180, 100  # characters of a long text's excerpt
+UNCUT = 340  # A cut would save a shorter text too little.
 
 # `text` is an excerpt. `next`, `show` and `dismiss` are commands.
 Waiting = TypedDict(
@@ -56,11 +57,9 @@ def _plain(text: str) -> str:
 
 def excerpt(text: str, end: int | None = None) -> str:
     """Return a text as one line. Of a long one that is its opening, and what leads up to the position `end`."""
-    if len(whole := _plain(text)) <= OPENING + CLOSING:
-        return whole
-    kept = _plain(text[:end])
-    if len(kept) <= OPENING + CLOSING:
-        return one_line(whole, OPENING + CLOSING + 1)
+    whole, kept = _plain(text), _plain(text[:end])
+    if len(kept) <= UNCUT:
+        return one_line(whole, UNCUT + 1)
     return f"{kept[:OPENING]} … {kept[-CLOSING:]}{'' if kept == whole else ' …'}"
 
 
@@ -100,9 +99,9 @@ def heading(item: Waiting, now: datetime) -> str:
 
 
 def in_turns(items: list[Waiting]) -> list[Waiting]:
-    """Let the kinds take turns, so that many items of one kind hide no other kind."""
-    by_kind = [[item for item in items if item["kind"] == kind] for kind in SIGNS]
-    return [item for turn in zip_longest(*by_kind) for item in turn if item]
+    """Let the kinds take turns, so that many items of one kind hide no other kind. What was imported comes last."""
+    *by_kind, imported = [[item for item in items if item["kind"] == kind] for kind in SIGNS]
+    return [item for turn in zip_longest(*by_kind) for item in turn if item] + imported
 
 
 async def items(tx: Tx, reader: Speaker, asked: list[Question], since: str) -> list[Waiting]:

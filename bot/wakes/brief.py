@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot import news, todos, topics
+from bot import news, topics
 from bot.briefs import composing
 from bot.briefs.budget import Chapter, Section, Tier
 from bot.briefs.composing import Brief, CoreChapters
@@ -21,6 +21,7 @@ from bot.letters import digests, letters
 from bot.memory import layout, writes
 from bot.memory.layout import CoreFile
 from bot.people import accounts
+from bot.todos import todos
 from bot.wakes import colleagues
 from storage import chat, dreams, memory, minds, people, wakes
 from storage import dings as stored_dings

@@ -21,6 +21,11 @@ def asked(text, *, is_addressed=False):
         ("水泵还没换，等店主点头。", "水泵还没换，等店主点头。"),
         ("要不要拆掉舊的，由 Tim 決定。", "要不要拆掉舊的，由 Tim 決定。"),
         ("@Tim 兩個方案都寫好了，等你點頭再動。", "@Tim 兩個方案都寫好了，等你點頭再動。"),
+        ("Hi Tim, could you check this?", "Hi Tim, could you check this?"),
+        ("Tim，A 方案还是 B 方案？", "Tim，A 方案还是 B 方案？"),
+        ("Shall I go on, Tim?", "Shall I go on, Tim?"),
+        ("@Tim 這個要不要刪掉", "@Tim 這個要不要刪掉"),
+        ("@Tim 為什麼要換水泵？", "@Tim 為什麼要換水泵？"),
         ("@ridge @Tim 今天還要測嗎？", "@ridge @Tim 今天還要測嗎？"),
     ],
 )
@@ -41,6 +46,9 @@ def test_what_asks_the_reader(text, words):
         "這次不用等 Tim 確認。",
         "我已經請 Tim 確認過。",
         "等 Timothy 拍板。",
+        "@Tim Why did it fail? The cache was stale.",
+        "Tim, the pump is in.",
+        "I am no longer waiting for Tim's approval.",
         "I no longer need it, and am not waiting for Tim's approval.",
     ],
 )

@@ -28,7 +28,7 @@ async def test_a_long_question_is_read_whole_and_dismissed_after_a_restart(t, se
     card = (await cards(server))["❓"]
     assert ("可以刪掉嗎？" in card.content, "正中間" in card.content) == (True, False)
     await server.restart()
-    assert "正中間" in await server.press(server.tim, card, "Read")
+    assert "正中間" in await server.press(server.tim, card, "Show all")
     await server.press(server.tim, card, "Dismiss")
     assert await cards(server) == {}
 

@@ -1,6 +1,10 @@
 """To-dos, lessons and waiting messages."""
 
+import re
+
 import pytest
+
+from tests.support.driver import CASES
 
 BOXES = "LETTERS/basecamp/_keys_open.md"
 TODOS = """SELECT text, status, coalesce(p.name, a.name), shared, note FROM todos
@@ -121,3 +125,9 @@ async def test_work_memory_becomes_topics_with_their_history_and_comes_in_once(e
     put("WorkMemory/pump/state_c.md", entry("state", 13, "third"))
     await empty("import", source)
     assert (await empty("topic show pump"))["state"]["text"] == "here"
+
+
+async def test_the_owner_can_run_the_command_that_shows_an_imported_lesson(empty):
+    await empty("import", CASES / "old-tavern")
+    [line, *_others] = re.findall("`tavernkeep (memory show [^`]+)`", (await empty("lesson list"))["said"])
+    assert (await empty(line))["said"]

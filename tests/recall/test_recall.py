@@ -1,4 +1,6 @@
+import os
 import random
+from datetime import UTC, datetime
 
 import pytest
 
@@ -231,3 +233,11 @@ async def test_a_file_is_one_hit_that_is_ranked_and_shown_by_its_entries(t):
     )
     first, _second = await texts(t, "valve blue sticks")
     assert first == "- The blue valve sticks.\n…\n- That blue valve sticks again."
+
+
+async def test_a_memory_file_is_dated_by_the_taverns_day(t):
+    t.set(timezone="Asia/Taipei")
+    await t("remember 'The key is by the door.' --as ridge")
+    evening = datetime(2026, 3, 9, 21, tzinfo=UTC).timestamp()
+    os.utime(t.memory() / "MEMORY.md", (evening, evening))
+    assert "memory · 2026-03-10 · " in (await t("recall door --source memory --as ridge"))["said"]

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.driver import hear
 
 
@@ -122,3 +124,11 @@ async def test_a_crowded_day_fits_one_screen_and_hides_no_kind(t):
         13,
     )
     assert (await t("today --all"))["said"].count("🔔") == 12
+
+
+async def test_what_was_imported_comes_after_all_that_is_live(t):
+    await t("post 'old news' --as ridge")
+    t.sql("INSERT INTO old_inbox (actor_id, persona_id, room, seq) VALUES (1, 0, 'tavern', 1)")
+    for bed in ("north", "south"):
+        await t(f"post '@Tim the {bed} bed?' --as ridge")
+    assert re.findall("[❓📥]", (await t("today"))["said"]) == ["❓", "❓", "📥"]

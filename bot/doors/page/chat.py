@@ -87,7 +87,7 @@ def packed(settings: Settings, found: Chat) -> str:
     ]
     pairs = {each: plain for each in map(chr, HAN) if (plain := simplify(each)) != each}
     text = json.dumps({"messages": rows, "simplified": pairs}, ensure_ascii=False, separators=(",", ":"))
-    return base64.b64encode(gzip.compress(text.encode("utf-8", "replace"), 4, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode("utf-8", "replace"), 6, mtime=0)).decode()
 
 
 def _file(message: Message, number: int, name: str) -> tuple[str, str]:

@@ -35,3 +35,24 @@ def test_a_migration_backs_up_first_and_a_failed_one_changes_nothing(tmp_path):
     )
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("SELECT name FROM actors").fetchall() == [("Tim",)]
+
+
+def test_open_questions_and_repeated_dings_of_format_2_are_carried_over(tmp_path):
+    migrate.migrate(path := tmp_path / "tavern.db", migrate.MIGRATIONS[:14])
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("""
+            INSERT INTO actors (name, role) VALUES ('Tim', 'owner'), ('claude', 'member');
+            INSERT INTO messages (seq, at, actor_id, kind, text, reply_to) VALUES
+                (1, '2026-01-01', 2, 'chat', '@Tim long gone?', NULL), (2, '2026-03-09', 2, 'chat', '@Tim tea?', NULL),
+                (3, '2026-03-09', 2, 'chat', '@Tim cake?', NULL), (4, '2026-03-10', 1, 'chat', 'yes', 3);
+            INSERT INTO mentions (actor_id, persona_id, seq, direct, wakes) SELECT 1, 0, seq, 1, 1 FROM messages
+                WHERE actor_id = 2;
+            INSERT INTO timed_dings (code, actor_id, to_actor_id, text, expects_reply, private, due_at, cron)
+                VALUES ('aaaaaa', 1, 1, 'water', 0, 0, '2026-03-11', '0 9 * * *');
+            INSERT INTO dings (code, actor_id, to_person_id, at, due_at, text, expects_reply, private) VALUES
+                ('b', 1, 1, '2026-03-10', '2026-03-10', 'water', 0, 0), ('c', 1, 1, '2026-03-10', NULL, 'water', 0, 0);
+        """)
+    migrate.migrate(path)
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("SELECT seq FROM questions WHERE is_open").fetchall() == [(2,)]
+        assert connection.execute("SELECT timer FROM dings ORDER BY code").fetchall() == [("aaaaaa",), (None,)]

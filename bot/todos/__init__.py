@@ -1,0 +1,1 @@
+"""To-dos, which outlive a wake."""
