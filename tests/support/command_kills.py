@@ -16,11 +16,12 @@ import time
 import traceback
 from collections import Counter
 from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from bot import commands, main
-from bot.core import settings
+from bot.core import clock, settings
 from bot.jobs import missed_night
 from tests.support.driver import environment, git
 
@@ -134,12 +135,11 @@ class Trial:
     def kill_missed_night(self):
         word, rows = self.worth_a_dream(), ("dreams WHERE persona_id = 1", "nights WHERE report_seq")
         self.do("sleep", "--as", "ridge", self.word())
+        then = clock.stamp(datetime.now(UTC) - timedelta(days=2))
         with closing(sqlite3.connect(self.home / "tavern.db")) as database, database:  # Two days pass.
             database.execute("DELETE FROM nights")
-            database.execute("UPDATE personas SET created_at = strftime('%Y-%m-%dT%H:%M:%fZ', created_at, '-2 days')")
-            database.execute(
-                "UPDATE dreams SET night = date(night, '-2 days'), at = strftime('%Y-%m-%dT%H:%M:%fZ', at, '-2 days')"
-            )
+            database.execute("UPDATE personas SET created_at = ?", [then])
+            database.execute("UPDATE dreams SET night = ?, at = ?", [then[:10], then])
         shutil.rmtree(self.home / "backups", ignore_errors=True)
         before = [self.count(each) for each in rows]
         self.killed("a night with no bot", NIGHT)
