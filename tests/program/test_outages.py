@@ -251,6 +251,21 @@ async def test_a_thread_that_always_fails_holds_up_no_other_history(t, discord, 
     await handled(t, missed[0])
 
 
+@pytest.mark.parametrize("archived", [False, True])
+async def test_one_error_in_reading_a_thread_keeps_the_order(t, discord, bot, archived):
+    await bot.start()
+    await bot.kill()
+    thread, errors = await discord.open_thread(archived=archived), [503]
+    missed = [await discord.say(TIM, str(number), channel=place) for number, place in enumerate((thread, CHANNEL))]
+    path = "/archived/public" if archived else f"/{thread}/messages"
+    discord.fault = lambda request: (
+        errors.pop() if errors and path in request.path and "before" not in request.query else None
+    )
+    await bot.start()
+    await handled(t, *missed)
+    assert (recorded(t), errors) == (["0", "1"], [])
+
+
 async def test_after_a_restore_in_place_what_survived_is_neither_changed_nor_doubled(t, discord, bot, in_process):
     await bot.start("quick-settle")
     await t("remember 'The first thing.' --as ridge")

@@ -142,7 +142,8 @@ def _check(driver, discord, sent, acknowledged, kills):
     firing = [seq for _id, seq, text in rows if "key" in text]
     posts, injections, markers = Counter(), Counter(), Counter()
     for message in (message for place in list(discord.messages) for message in discord.ours(place)):
-        marker = marker_of(message["content"], None)
+        footers = [each["footer"]["text"] for each in message["embeds"] if "footer" in each]
+        marker = marker_of(message["content"], footers[-1] if footers else None)
         markers[marker] += 1
         folded = "".join(
             discord.files[each["id"]].decode() for each in message["attachments"] if each["filename"] == "posts.txt"
@@ -167,6 +168,8 @@ def _check(driver, discord, sent, acknowledged, kills):
         == sum(each["paid"] for each in acknowledged)
         == 2_000_000 - balances["gemini"] - balances["worker"],
         "timed dings are not delivered once each": driver.sql("SELECT count(*) FROM dings") == [(kills,)],
+        "timed dings are not in the channel once each": sum("timed " in str(each["embeds"]) for each in discord.ours())
+        == kills,
         "waiting windows are not told of once each": driver.sql("SELECT count(*) FROM messages WHERE text LIKE '⏸%'")
         == [(kills,)],
         "a post broke one of Discord's limits": not discord.violations,

@@ -11,7 +11,7 @@ import discord
 
 from bot.channel.context import ChannelContext
 from bot.channel.inbound import commands, settling
-from bot.channel.inbound.pages import PAGE, ChannelOrThread, history, passing_over
+from bot.channel.inbound.pages import PAGE, ChannelOrThread, archived_threads, history, page
 from bot.channel.inbound.recheck import Recheck
 from bot.channel.inbound.router import Router
 from storage import channel
@@ -42,10 +42,7 @@ class ChannelHistory:
         main = self.client.channel
         threads = {thread.id: thread for thread in main.threads}
         for private in ((False,) if main.is_news() else (False, True)) if archived else ():
-            with passing_over(main, discord.Forbidden, discord.DiscordServerError):
-                threads |= {
-                    each.id: each async for each in main.archived_threads(limit=None, private=private, joined=private)
-                }
+            threads |= {each.id: each for each in await archived_threads(main, private=private)}
         return list(threads.values())
 
     async def read(self, *, archived: bool) -> None:
@@ -58,7 +55,7 @@ class ChannelHistory:
         # The histories are read at different moments, so all of them stop at one id, the horizon.
         # Newer messages arrive as live events, which keeps them in order.
         known = [main.last_message_id or 0, *(thread.last_message_id or 0 for thread in threads)]
-        horizon = max(known + [message.id async for message in history(main, limit=1)])
+        horizon = max(known + [message.id for message in await page(main, 1)])
         async with tavern.write() as tx:
             if await channel.cursor(tx, main.id) is None:  # The first start replays nothing.
                 await channel.move_cursor(tx, main.id, horizon)
@@ -74,7 +71,7 @@ class ChannelHistory:
             await self.recheck.begin(behind | {thread: cursors[thread] for thread in threads}, at_once=behind)
         read: dict[int, int] = {}
         count = 0
-        histories = [history(place, limit=None, after=discord.Object(after)) for place, after in behind.items()]
+        histories = [history(place, after) for place, after in behind.items()]
         async for parts in _in_parts(_oldest_first(histories), horizon):
             await self._take(parts)
             read[parts[-1].channel.id] = parts[-1].id

@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping
 import discord
 
 from bot.channel.context import ChannelContext
-from bot.channel.inbound.pages import PAGE, ChannelOrThread, history
+from bot.channel.inbound import pages
+from bot.channel.inbound.pages import PAGE, ChannelOrThread
 from bot.channel.inbound.router import Router
 from bot.posts import from_discord
 from storage import channel
@@ -61,7 +62,7 @@ class Recheck:
         # One request, so that the page is whole or empty. An empty page proves no deletion, since the bot may have
         # lost a permission. So each page overlaps the previous page by one message, and should never be empty.
         newest = self._left[place]
-        page = [each async for each in history(place, limit=PAGE, before=discord.Object(newest + 1))]
+        page = await pages.page(place, before=discord.Object(newest + 1))
         present = {message.id for message in page}
         reach = min(present) if len(page) == PAGE else 0
         async with self._client.tavern.read() as tx:
