@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
@@ -41,6 +42,7 @@ class Peer:
     unsent: dict[object, Answer] = field(default_factory=dict)  # by request id
     waits: Waits = field(default_factory=Waits)
     client: str = ""  # the name that the client gives itself
+    last_minute: datetime | None = None  # in which it looked for a missed night, which takes as long as a post
     # Over stdio: finds the ticket of the window that makes a call, from the call's `_meta`.
     ticket_for: Callable[[dict[str, Any]], Awaitable[Ticket]] | None = None
 
@@ -51,7 +53,9 @@ class Peer:
         async with self.marking:
             pass  # A quick client's next call must not be given the same news again.
         answer = await self._answer(request_id, tool, arguments, meta or {})
-        await missed_night.start_if_due(self.tavern)  # A server may run for many days.
+        if (minute := self.tavern.now().replace(second=0, microsecond=0)) != self.last_minute:
+            self.last_minute = minute
+            await missed_night.start_if_due(self.tavern)  # A server may run for many days.
         if answer.result.receipt:
             self.unsent[request_id] = answer
         text = printable(answer.render(refusal_sign=""))
