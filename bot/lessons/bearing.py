@@ -5,6 +5,7 @@ Most prompts should bring nothing. So a text must share several terms with the p
 
 import math
 from collections import Counter, defaultdict
+from functools import cache
 
 from bot.briefs.budget import Section, fit
 from bot.core.i18n import _
@@ -81,6 +82,7 @@ def _scores(asked: list[str], matches: list[Match], totals: dict[str, int]) -> d
     """Return a score for each document that holds enough terms. A term is weighed by its rarity in its own source."""
     holding = Counter((each.source, each.term) for each in matches)
 
+    @cache
     def weight(source: str, term: str) -> float:
         size = totals.get(source, 0) + 20  # Among a handful of texts, no term is known to be common.
         rarity = math.log(size / (holding[source, term] + 1)) / math.log(size / 2)
