@@ -133,7 +133,7 @@ def plan_of(words):
 def transcript(words):
     file = Path(SCRATCH.name) / "log.jsonl"
     file.write_text(json.dumps({"type": "user", "message": {"role": "user", "content": words}}) + "\n")
-    transcripts.gather([file], sources.Gathered({}, UTC), "Tim")
+    transcripts.gather([file], sources.Gathered({}, UTC), "Tim", {})
 
 
 def command(words):
