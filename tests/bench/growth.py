@@ -168,7 +168,11 @@ PARSERS = {
     "command": command,
     "splitter": lambda words: (splitting.split(words, 1850), parts.marker_of(f"-# {words}", words)),
     "showing": lambda words: text.quote(text.printable(text.neutralise(words))),
-    "recall": lambda words: (query.parse(words, ["ridge"]), terms.for_index(words), ranking.snippet(words, ["gate"])),
+    "recall": lambda words: (
+        query.parse(words, ["ridge"]),
+        terms.for_index(words),
+        ranking.snippet(words, query.parse("gate", [])),
+    ),
     "dates": lambda words: dates.best_moment(f"2026-01-01{words}", words),
     "settings": lambda words: (env_file.with_values(words, {"A": "b"}), settings.without_url_secrets(words)),
 }
