@@ -15,6 +15,7 @@ from bot.posts import operations as posts
 from bot.today import operations, waiting
 from bot.today.waiting import Waiting
 from cogs.base import TavernCog, described
+from cogs.dreams import ACTIONS
 from storage import dialogues, dreams, people
 
 LONGEST_CARD = 800  # characters, which about fill a phone's screen
@@ -51,18 +52,13 @@ async def _buttons(tx: Tx, item: Waiting) -> list[Button]:
 
 
 async def _dream_buttons(tx: Tx, name: str | None, number: int) -> list[Button]:
-    actions = (
-        ("approve", _("Approve"), Style.success),
-        ("reject", _("Reject"), Style.danger),
-        ("diff", _("Diff"), Style.secondary),
-    )
     return [
-        Button(action, dream.id, label=label, style=style)
+        Button(action, dream.id, label=_(ACTIONS[action][0]), style=ACTIONS[action][1])
         for persona in await people.personas(tx)
         if persona.name == name
         for dream in await dreams.listed(tx, persona.id, ("held",))
         if dream.number == number
-        for action, label, style in actions
+        for action in ("approve", "reject", "diff")
     ]
 
 

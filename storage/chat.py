@@ -80,6 +80,11 @@ class Message:
         return self.persona or self.sender or self.actor or "tavernkeep"
 
     @property
+    def is_by_webhook(self) -> bool:
+        """Whether its author is a name that a webhook gave itself. That may be any name, the owner's too."""
+        return bool(self.actor) and self.author not in (self.persona, self.actor)
+
+    @property
     def files(self) -> list[Attachment]:
         return list(json.loads(self.attachments))
 

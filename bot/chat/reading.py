@@ -76,8 +76,7 @@ class Shown:
     def describe(self, tx: Tx) -> str:
         message = self.message
         heading = f"#{message.seq} {tx.local(message.at)} {one_line(message.author)}"
-        # A webhook may give itself any name, the owner's too.
-        if message.actor and message.author not in (message.persona, message.actor):
+        if message.is_by_webhook:
             heading += " " + _("(webhook)")
         if message.role == "guest":
             heading += " " + _("(guest)")

@@ -11,7 +11,6 @@ from itertools import accumulate, takewhile
 from PIL import Image, ImageOps
 
 from bot.chat import reading
-from bot.chat.attachments import AttachmentData
 from bot.core import clock
 from bot.core.i18n import _
 from bot.core.printed import command
@@ -19,7 +18,7 @@ from bot.core.settings import Settings
 from bot.core.tavern import Tx
 from bot.core.text import printable, simplify
 from storage import chat, page
-from storage.chat import LIVE_ROOM, Excerpt, Message
+from storage.chat import LIVE_ROOM, Message
 
 MOST_POSTS, MOST_CHARACTERS = 300, 200_000  # of the messages that are drawn with all their Markdown and images
 MOST_PACKED = 60_000_000  # characters
@@ -28,16 +27,9 @@ HAN = range(0x3400, 0xA000)
 
 
 @dataclass
-class Post:
-    message: Message
-    answers: Excerpt | None
-    files: list[AttachmentData]
-
-
-@dataclass
 class Chat:
     history: list[Message]  # newest first, the main room before the others
-    posts: list[Post]  # its start
+    posts: list[reading.Shown]  # its start
     left_out: list[str]
     images: dict[str, str] = field(default_factory=dict)  # the data URL for a file's path
 
@@ -57,13 +49,12 @@ async def read(tx: Tx) -> Chat:
     shown = await reading.with_fires(tx, newest[: len(list(fitting))])
     older = sum((await chat.count_by_room(tx)).values()) - len(history)
     left_out = _("Older messages: {count:,}. `tavernkeep recall QUERY` finds them.", count=older)
-    return Chat(history, [Post(each.message, each.answers, each.files) for each in shown], [left_out] * bool(older))
+    return Chat(history, shown, [left_out] * bool(older))
 
 
 def marks(message: Message) -> list[str]:
     """Return what a reader must know of a message's author, whose name alone could mislead."""
-    is_webhook = message.actor and message.author not in (message.persona, message.actor)
-    facts = {_("guest"): message.role == "guest", _("stand-in"): message.stand_in, _("webhook"): is_webhook}
+    facts = {_("guest"): message.role == "guest", _("stand-in"): message.stand_in, _("webhook"): message.is_by_webhook}
     return [mark for mark, holds in facts.items() if holds]
 
 

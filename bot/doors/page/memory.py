@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot import provenance
+from bot.briefs.memory_chapters import TYPE_MARK
 from bot.core import audience
 from bot.core.errors import EXPECTED, explain, not_read
 from bot.core.i18n import N_, _
@@ -21,7 +22,6 @@ from storage.files.memory_folder import MemoryFolder
 from storage.people import Persona
 
 LARGEST_FILE = 500_000
-TYPE_MARK = re.compile(r" ?<!-- type: \w+ -->")
 # A dream names the files and folders that it makes in English, whatever the tavern's language.
 MADE_BY_DREAMS = (
     *(N_("preferences"), N_("rules"), N_("lessons"), N_("decisions"), N_("pointers")),
