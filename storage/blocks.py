@@ -1,15 +1,13 @@
 """The windows that have stopped, and wait for a person."""
 
-from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from storage.db.connection import Transaction
 
 Reason = Literal["permission", "question", "rate_limit", "error"]
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     window_id: int
     reason: Reason
     since: str
@@ -23,7 +21,7 @@ class Block:
 
 async def save(db: Transaction, block: Block) -> None:
     await remove(db, block.window_id)
-    await db.insert("blocks", **asdict(block))
+    await db.insert("blocks", **block._asdict())
 
 
 async def get(db: Transaction, window_id: int) -> Block | None:

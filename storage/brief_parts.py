@@ -1,12 +1,11 @@
 """The parts of briefs that were too long to be given at once."""
 
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     persona_id: int
     reader: str  # a window's name, or else a door's
     number: int
@@ -21,7 +20,7 @@ class Part:
 async def replace(db: Transaction, persona_id: int, reader: str, parts: list[Part]) -> None:
     await db.run("DELETE FROM brief_parts WHERE persona_id = ? AND reader = ?", persona_id, reader)
     for part in parts:
-        await db.insert("brief_parts", **asdict(part))
+        await db.insert("brief_parts", **part._asdict())
 
 
 async def remove_older(db: Transaction, at: str) -> None:

@@ -4,7 +4,6 @@ It also holds the queries for imported chat: claiming a Discord user's old messa
 """
 
 import json
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from storage.db.connection import Transaction
@@ -46,8 +45,7 @@ class Excerpt(TypedDict):
     guest: bool
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(NamedTuple):
     id: int
     room: str
     seq: int

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Hooked:
+class Hooked(NamedTuple):
     """A persona's use of one client."""
 
     persona: str
@@ -18,8 +16,7 @@ class Hooked:
     last_ran: str | None
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     """A folder in which one client is connected as one persona."""
 
     persona: str

@@ -1,12 +1,11 @@
 """The git commits that personas have made in the user's repositories."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     hash: str
     persona_id: int
     repository: str
@@ -18,7 +17,7 @@ class Commit:
 async def add(db: Transaction, commit: Commit) -> bool:
     """Note a commit, and return whether it is new. It stays with the persona that it was first noted for."""
     sql = "INSERT OR IGNORE INTO commits VALUES (?, ?, ?, ?, ?, ?) RETURNING 1"
-    return bool(await db.run(sql, *vars(commit).values()))
+    return bool(await db.run(sql, *commit))
 
 
 async def mark_amended(db: Transaction, earlier: str) -> bool:

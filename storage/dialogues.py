@@ -1,7 +1,6 @@
 """Dialogues. A dialogue's round and status follow from its letters. Its table is called `chains`."""
 
-from dataclasses import dataclass
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
@@ -11,8 +10,7 @@ SELECT = """SELECT c.*, o.name AS opener, r.name AS reader, o.actor_id, a.name A
     JOIN actors a ON a.id = c.courier_id"""
 
 
-@dataclass(frozen=True)
-class DialogueLetter:
+class DialogueLetter(NamedTuple):
     writing_id: int
     position: int  # from 0: outgoing, response, outgoing_2, ...
     health_fee: int
@@ -36,8 +34,7 @@ class DialogueLetter:
         return self.path.rsplit("/", 1)[-1]
 
 
-@dataclass(frozen=True)
-class Dialogue:
+class Dialogue(NamedTuple):
     """A dialogue, with its letters in order."""
 
     id: int

@@ -1,6 +1,5 @@
 """Dings and their answers, and the timed dings that wait for their time."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, NotRequired, TypedDict, Unpack
 
 from storage.db.connection import Transaction
@@ -18,8 +17,7 @@ SELECT_TIMED = """SELECT d.*, coalesce(p.name, a.name) AS sender, coalesce(t.nam
 MAY_GO = "(a.human OR NOT (SELECT paused FROM house)) AND p.retired_at IS NULL AND t.retired_at IS NULL"
 
 
-@dataclass(frozen=True)
-class Ding:
+class Ding(NamedTuple):
     id: int
     code: str
     actor_id: int

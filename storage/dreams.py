@@ -5,7 +5,6 @@ It also holds the offers of `dream begin`, and the queries for the chat that dre
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from storage.chat import SELECT as MESSAGES
@@ -26,8 +25,7 @@ OPEN_CANDIDATES = f"""SELECT c.* FROM dream_candidates c JOIN dreams d ON d.id =
     ORDER BY c.dream_id DESC, c.id"""
 
 
-@dataclass(frozen=True)
-class Dream:
+class Dream(NamedTuple):
     id: int
     persona_id: int
     number: int
@@ -49,8 +47,7 @@ class Dream:
         return list(self.facts.get("watch", []))
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(NamedTuple):
     """The large columns of a dream, which are loaded only on request."""
 
     record: str

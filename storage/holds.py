@@ -1,7 +1,6 @@
 """What windows have been shown of lessons: the holds, and the lines that are in a window's context."""
 
-from dataclasses import dataclass
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
@@ -11,8 +10,7 @@ Outcome = Literal["open", "heeded", "passed over", "failed"]
 OF_PERSONA = "(?1 IS NULL OR window_id IN (SELECT id FROM windows WHERE persona_id = ?1))"
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(NamedTuple):
     id: int
     lesson_id: int
     window_id: int

@@ -3,13 +3,12 @@
 A timer moves only after its job has run, so a run that is killed is still due.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Timer:
+class Timer(NamedTuple):
     job: str
     due_at: str
     failures: int  # in a row

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from storage.db.connection import Transaction
@@ -24,8 +23,7 @@ class Cue(NamedTuple):
     pattern: str
 
 
-@dataclass(frozen=True)
-class Lesson:
+class Lesson(NamedTuple):
     id: int
     at: str
     author: str

@@ -1,9 +1,8 @@
 """Letters, batons, digests and dialogue letters: the rows that have a file. Their table is called `writings`."""
 
 import json
-from dataclasses import dataclass
 from itertools import count
-from typing import Literal, NotRequired, TypedDict, Unpack
+from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
@@ -11,8 +10,7 @@ LetterKind = Literal["letter", "baton", "digest", "forest", "dialogue", "closing
 PLACE = "coalesce(sort_at, written_at)"
 
 
-@dataclass(frozen=True)
-class Letter:
+class Letter(NamedTuple):
     id: int
     persona_id: int | None
     kind: LetterKind

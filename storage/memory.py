@@ -1,16 +1,14 @@
 """Rows about memory: unfinished writes and audits."""
 
 import json
-from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
 WriteKind = Literal["append", "put", "seed", "swap"]
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """A write to a memory folder that is not finished yet."""
 
     id: int
@@ -36,8 +34,7 @@ class Write:
         return set(intent["files"]) if "files" in intent else {intent["path"]}
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(NamedTuple):
     """The result of checking a memory folder's newest revision, with the core that is in force."""
 
     persona_id: int
@@ -93,7 +90,7 @@ async def audit(db: Transaction, persona_id: int) -> Audit | None:
 
 
 async def save_audit(db: Transaction, found: Audit) -> None:
-    await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?, NULL)", *vars(found).values())
+    await db.run("REPLACE INTO memory_audits VALUES (?, ?, ?, ?, ?, NULL)", *found)
 
 
 async def head_to_index(db: Transaction, persona_id: int) -> str | None:

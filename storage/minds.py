@@ -1,6 +1,5 @@
 """The calls that personas have made to their minds, and what waits for a stand-in."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from storage import chat
@@ -17,8 +16,7 @@ SPOKE_SINCE = """SELECT 1 FROM messages o WHERE o.room = 'tavern' AND o.seq > m.
     AND o.actor_id = ?1 AND coalesce(o.persona_id, ?2) = ?2 AND NOT o.stand_in"""
 
 
-@dataclass(frozen=True)
-class MindCall:
+class MindCall(NamedTuple):
     id: int
     persona_id: int
     mind: str

@@ -6,7 +6,6 @@ lessons), and repair the stray personas of a home of format 1.
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from storage import chat
@@ -177,8 +176,7 @@ async def waiting(db: Transaction) -> list[Waiting]:
     return await db.all(Waiting, sql)
 
 
-@dataclass(frozen=True)
-class TodoRow:
+class TodoRow(NamedTuple):
     text: str
     at: str
     from_actor_id: int
@@ -195,11 +193,11 @@ TODOS = f"SELECT {', '.join(TodoRow.__annotations__)} FROM todos"
 
 
 async def add_todo(db: Transaction, todo: TodoRow) -> int:
-    return await db.insert("todos", **asdict(todo), imported=True)
+    return await db.insert("todos", **todo._asdict(), imported=True)
 
 
 async def change_todo(db: Transaction, todo_id: int, todo: TodoRow) -> None:
-    await db.update("todos", todo_id, **asdict(todo))
+    await db.update("todos", todo_id, **todo._asdict())
 
 
 async def todo(db: Transaction, todo_id: int) -> TodoRow | None:

@@ -1,13 +1,12 @@
 """Reads across the whole tavern, for the owner's page. Nothing here writes."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.chat import LIVE_ROOM, SELECT, Message
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Movement:
+class Movement(NamedTuple):
     """The tokens that came in and went out of one account for one cause in one minute."""
 
     minute: str
@@ -17,8 +16,7 @@ class Movement:
     debits: int
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     """One call that a lesson has held."""
 
     lesson_id: int

@@ -88,8 +88,7 @@ class Speaker:
         return SpeakerKey(self.actor.id, self.persona_id or 0)
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     """A name or alias, and whom it means."""
 
     folded: str
@@ -162,7 +161,7 @@ async def names(db: Transaction) -> list[Name]:
 
 async def add_name(db: Transaction, name: Name) -> None:
     db.rights_changed = True
-    await db.insert("names", **vars(name))
+    await db.insert("names", **name._asdict())
 
 
 async def remove_name(db: Transaction, folded: str) -> None:

@@ -100,8 +100,7 @@ class Document:
         return (self.room, self.seq) if self.room and self.seq is not None else (f"{self.origin} {self.ref}", self.id)
 
 
-@dataclass(frozen=True)
-class Within:
+class Within(NamedTuple):
     """Which documents a search may find."""
 
     sources: tuple[str, ...] = ()  # empty for all sources

@@ -1,14 +1,13 @@
 """What was said in each chat with a persona's mind."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
 OF_CHAT = "persona_id = ?1 AND conversation = ?2"
 
 
-@dataclass(frozen=True)
-class StoredUtterance:
+class StoredUtterance(NamedTuple):
     id: int
     at: str
     body: str  # JSON

@@ -1,14 +1,12 @@
 """The append-only ledger. The database moves a balance when, and only when, an entry is added."""
 
-from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from storage.db.connection import Transaction
 from storage.people import Actor
 
 
-@dataclass(frozen=True)
-class LedgerEntry:
+class LedgerEntry(NamedTuple):
     id: int
     at: str
     actor_id: int

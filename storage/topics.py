@@ -1,7 +1,6 @@
 """Topics, and their entries."""
 
-from dataclasses import dataclass
-from typing import Literal, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
@@ -10,8 +9,7 @@ ENTRIES = """SELECT e.*, coalesce(p.name, a.name) AS author FROM topic_entries e
     JOIN actors a ON a.id = e.actor_id LEFT JOIN personas p ON p.id = e.persona_id"""
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(NamedTuple):
     id: int
     name: str
     folded: str
@@ -19,8 +17,7 @@ class Topic:
     closed_at: str | None
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     id: int
     topic_id: int
     kind: EntryKind

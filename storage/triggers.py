@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
 from storage.db.connection import Transaction
 
@@ -21,8 +21,7 @@ class Trigger:
     registered_by: str
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     """One spelling that fires a trigger: its key or an alias."""
 
     folded: str

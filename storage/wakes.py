@@ -1,12 +1,11 @@
 """A persona's sessions."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from storage.db.connection import Transaction
 
 
-@dataclass(frozen=True)
-class Wake:
+class Wake(NamedTuple):
     """One session of a persona, from wake to sleep."""
 
     id: int

@@ -1,6 +1,6 @@
 """Putting chapters together as a brief. Every door does it here, each with the chapters that its reader may see."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 from bot.briefs import memory_chapters
@@ -62,7 +62,7 @@ def fitted(chapters: list[Chapter], budget: int) -> Brief:
 async def core_chapters(tx: Tx, files: list[CoreFile], *, unmarked_only: bool = False) -> CoreChapters:
     if unmarked_only:  # A persona's own lessons are private with or without a mark.
         files = [file for file in files if file.path != layout.LESSONS]
-        files = [replace(file, body=audience.public_part(file.body, keeps=memory_chapters.TYPE_MARK)) for file in files]
+        files = [file._replace(body=audience.public_part(file.body, keeps=memory_chapters.TYPE_MARK)) for file in files]
     names = await accounts.folded_names(tx, await accounts.owner(tx))
     return CoreChapters(memory_chapters.binding(files, names), memory_chapters.core(files, names))
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bot import tokens
 from bot.chat import attachments, loops, mentions, questions, reading
@@ -32,8 +33,7 @@ class PostData(firing.FiringData):
     asleep: list[str]  # of those that an @all has reached
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """The place in Discord where a message was written."""
 
     message_id: int

@@ -1,8 +1,8 @@
 """How long texts may be, and how often an actor may write."""
 
 import math
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _, sentences
@@ -12,8 +12,7 @@ from bot.core.text import VISIBLE
 from storage.people import Actor
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     """A text's hard length limit, and the length that house style advises."""
 
     what: str

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bot.core.printed import Command
 from storage.chat import Mark
 
 
-@dataclass(frozen=True)
-class NewsKind:
+class NewsKind(NamedTuple):
     name: str  # It is stored in each mark, so it never changes.
     field: str  # the list in `wait --json` that holds its items
 

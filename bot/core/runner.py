@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.core import limits, printed, refusals, request_ids
 from bot.core.errors import EXPECTED, Refusal, Unfinished, explain
@@ -20,8 +20,7 @@ LONGEST_REQUEST_ID = 200
 WAYS = {Door.CLI: Way.SHELL, Door.TEXT: Way.CHAT, Door.SLASH: Way.CHAT, Door.MCP: Way.TOOLS, Door.HOOK: Way.TOOLS}
 
 
-@dataclass(frozen=True)
-class Ticket:
+class Ticket(NamedTuple):
     """The facts that a door knows about a call, such as who makes it."""
 
     door: Door
@@ -35,8 +34,7 @@ class Ticket:
     agent: Agent | None = None
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(NamedTuple):
     """What the tavern's features add to every call. `bot.calls` supplies them."""
 
     open_tavern: Callable[[Tavern], Awaitable[list[str]]]  # returns warnings

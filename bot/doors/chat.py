@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import AsyncIterator
-from dataclasses import replace
 
 from bot import calls
 from bot.core import runner
@@ -33,13 +32,13 @@ async def run(tavern: Tavern, request: Request) -> list[Answer]:
         caller = await identity.identify(tx, request.ticket, Needs.PERSONA)
     runner.authorise(request.call.operation, caller)
     await operations.mind_for(tavern, caller, request.call.arguments.get("mind"))
-    refused, request = [], replace(request, ticket=replace(request.ticket, request_id=None))
+    refused, request = [], request._replace(ticket=request.ticket._replace(request_id=None))
     async for line in _lines(caller.name):
         if line.strip() in terminal.LEAVE:
             break
         if line.strip():
             call = Call(request.call.operation, {**request.call.arguments, "prompt": line})
-            answer = await dispatch(tavern, replace(request, call=call), _show)
+            answer = await dispatch(tavern, request._replace(call=call), _show)
             refused += [answer] if answer.error else []
     return refused
 

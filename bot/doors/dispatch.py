@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from bot import calls, commands
@@ -21,8 +21,7 @@ LONGEST_LIST = 30_000  # characters
 LONGEST_DOCUMENT = 150_000  # The longest letter fits, and so does a dream's task.
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """A call, with who makes it and how the answer is to look."""
 
     ticket: Ticket
@@ -43,7 +42,7 @@ class Request:
         """
         request_id = ticket.request_id if line.request_id is None else line.request_id
         call = Call(commands.get(line.command.name), line.arguments)
-        return cls(replace(ticket, name=line.name, request_id=request_id), call, line.json, warnings)
+        return cls(ticket._replace(name=line.name, request_id=request_id), call, line.json, warnings)
 
 
 class Answer(NamedTuple):
@@ -96,7 +95,7 @@ async def prepare_answer(tavern: Tavern, request: Request) -> Answer:
 
     This is the first half of `dispatch`. MCP calls the two halves separately, since its library does the sending.
     """
-    name, ticket = request.call.operation.name, replace(request.ticket, bounded=request.is_bounded)
+    name, ticket = request.call.operation.name, request.ticket._replace(bounded=request.is_bounded)
     try:
         result = await calls.call(tavern, ticket, name, **request.call.arguments)
     except Exception as error:

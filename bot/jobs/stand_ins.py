@@ -7,7 +7,7 @@ tools.
 import asyncio
 import logging
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 from bot.briefs import composing
@@ -128,7 +128,7 @@ async def _public_memory(tavern: Tavern, persona: Persona) -> str:
     def marked(line: str) -> str:
         return f"{line} {audience.MARK}" if document.bare(line) in private else line
 
-    files = [replace(file, body="\n".join(map(marked, file.body.splitlines()))) for file in core.files]
+    files = [file._replace(body="\n".join(map(marked, file.body.splitlines()))) for file in core.files]
     async with tavern.read() as tx:
         public = await composing.core_chapters(tx, files, unmarked_only=True)
         return secrets.without_secrets(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from html import escape, unescape
+from typing import NamedTuple
 
 from bot.core import audience
 from bot.core.audience import Viewer
@@ -46,8 +47,7 @@ def is_topic(path: str) -> bool:
     return "/" in path and is_open(path) and not is_note(path) and not is_dream_output(path)
 
 
-@dataclass(frozen=True)
-class CoreFile:
+class CoreFile(NamedTuple):
     path: str
     description: str
     body: str

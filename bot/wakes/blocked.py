@@ -7,7 +7,6 @@ was dismissed. So each look at a block also checks the client's files and proces
 import json
 import os
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -157,7 +156,7 @@ async def alert(tavern: Tavern) -> None:
     for each in (each for each in due if not each.block.alerted):
         async with tavern.write() as tx:
             if await blocks.get(tx, each.window.id) == each.block:
-                await blocks.save(tx, replace(each.block, alerted=True))
+                await blocks.save(tx, each.block._replace(alerted=True))
                 persona = await people.persona(tx, each.window.persona_id)
                 text = "⏸️ " + _("{name} {state}.", name=persona.name, state=each.describe(tx, None))
                 await messages.notice(tx, text)

@@ -1,6 +1,5 @@
 """What a client's hook event means, in one shape for every client."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bot.lessons.actions import Ran
@@ -42,8 +41,7 @@ class Wait(NamedTuple):
     status_file: str = ""
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     """One event of a client.
 
     `forgot` is a loss of context, reported by an event that the hook cannot answer. At `blocked` the window begins to

@@ -1,7 +1,6 @@
 """What waits to go to Discord, and which Discord message each part became."""
 
 import json
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from storage.db.connection import Transaction
@@ -21,8 +20,7 @@ class NewItem(NamedTuple):
     data: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     """One event in the outbox."""
 
     id: int
@@ -38,8 +36,7 @@ class Item:
         return dict(json.loads(self.payload))
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(NamedTuple):
     """The record of sending one part of an outbox item to Discord."""
 
     marker: str

@@ -7,8 +7,8 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from storage.errors import StorageError, TooOld
 from storage.files import textfiles
@@ -40,22 +40,19 @@ CONFIG = """[user]
 TRAILER = "Tavern-Write"
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(NamedTuple):
     id: str
     is_link: bool
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     revision: str
     at: int  # seconds since the epoch
     subject: str
     write: str = ""  # the name of the tavern's write that made the commit; only `changed_lines` fills it in
 
 
-@dataclass(frozen=True)
-class ChangedLine:
+class ChangedLine(NamedTuple):
     commit: Commit
     path: str
     text: str

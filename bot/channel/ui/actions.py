@@ -3,7 +3,6 @@
 import io
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 import discord
@@ -53,7 +52,7 @@ async def respond_as(
     **kwargs: Arguments.kwargs,
 ) -> None:
     """Like `respond`, but act as `speaker`, which is one of the user's names."""
-    ticket = replace(await acknowledge(interaction, Door.SLASH), name=speaker)
+    ticket = (await acknowledge(interaction, Door.SLASH))._replace(name=speaker)
     await answer_privately(interaction, Request(ticket, bind(function, *args, **kwargs)))
 
 

@@ -9,7 +9,6 @@
 """
 
 import os
-from dataclasses import replace
 from typing import Any
 
 from bot.core.operations import WITH_OWN_WINDOWS, Agent
@@ -38,14 +37,14 @@ async def of_shell(tx: Tx, ticket: Ticket, marked: list[str]) -> Ticket:
         return await _as_window(tx, ticket, window, is_in_shell=True)
     if client in WITH_OWN_WINDOWS and client in await clients.for_user(tx):
         # Its hooks run in every folder, and have found it to be nobody. A `cd` or a variable cannot change that.
-        return replace(ticket, agent=Agent(client, None, is_in_shell=True, can_be_greeted=True))
+        return ticket._replace(agent=Agent(client, None, is_in_shell=True, can_be_greeted=True))
     launch = Launch(launches.own_name())
     default = await projects.default_persona(tx, client, os.getcwd())
     speaker = await window_personas.first(tx, Origin(launch, default)) or await window_personas.launched_as(
         tx, launch.name
     )
     name = speaker.name if speaker else None
-    return replace(ticket, pinned_to=name, agent=Agent(client, name, is_in_shell=True))
+    return ticket._replace(pinned_to=name, agent=Agent(client, name, is_in_shell=True))
 
 
 def _innermost_first(marked: list[str]) -> list[str]:
@@ -86,7 +85,7 @@ async def of_tool_call(tx: Tx, ticket: Ticket, client: str | None, meta: dict[st
     default = await projects.default_persona(tx, client, folder, ticket.pinned_to)
     persona = await window_personas.first(tx, Origin(launch, default))
     name = persona.name if persona else None
-    return replace(ticket, pinned_to=name, agent=Agent(client, name, can_be_greeted=client in WITH_OWN_WINDOWS))
+    return ticket._replace(pinned_to=name, agent=Agent(client, name, can_be_greeted=client in WITH_OWN_WINDOWS))
 
 
 def _threads_in(meta: dict[str, Any]) -> list[str]:
@@ -109,4 +108,4 @@ async def _servers_window(tx: Tx, client: str | None, threads: list[str]) -> Win
 
 async def _as_window(tx: Tx, ticket: Ticket, window: Window, *, is_in_shell: bool) -> Ticket:
     name = (await people.persona(tx, window.persona_id)).name
-    return replace(ticket, pinned_to=name, agent=Agent(window.client, name, window.name, is_in_shell))
+    return ticket._replace(pinned_to=name, agent=Agent(window.client, name, window.name, is_in_shell))

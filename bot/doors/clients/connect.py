@@ -4,7 +4,6 @@ import difflib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -200,7 +199,7 @@ async def connect_user(tavern: Tavern, client_name: str, connection: Connection,
     async with tavern.read() as tx:
         known = {name: each.own for name, each in (await clients.for_user(tx)).items()}
         example = connection.example or next(iter(await accounts.agents_personas(tx)), "")
-    connection = replace(connection, example=example)
+    connection = connection._replace(example=example)
     result = connect(client_name, connection, Path.home(), dry_run=dry_run, known=known)
     if not dry_run:
         file = CLIENTS[client_name](connection).hook_file

@@ -23,8 +23,7 @@ Edit = Callable[[Any], None]
 ProgramWord = Callable[..., str]
 
 
-@dataclass(frozen=True)
-class Connection:
+class Connection(NamedTuple):
     """The home that `connect` sets a client up for, and its options."""
 
     persona: str  # a project's default; empty for the user's own settings, and for a removal

@@ -2,7 +2,6 @@
 
 import operator
 import os
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -57,7 +56,7 @@ def read(name: str, event: Event) -> Moment | None:
     if name == "BeforeTool" and tool != SUBAGENT_TOOL:
         action = moments.before_call(event, window, partial(_answer_of, event))
         return action and (
-            _with_snapshot(replace(action, transcript=transcript)) if os.path.isfile(transcript) else action
+            _with_snapshot(action._replace(transcript=transcript)) if os.path.isfile(transcript) else action
         )
     prompt = typed.words(text_of(event, "prompt"))  # Headless, Gemini puts other start hooks' output before it.
     moment = {
@@ -129,14 +128,14 @@ def opens_context(moment: Moment) -> bool:
 
 def _with_snapshot(moment: Moment) -> Moment:
     """Add the transcript's newest summary. Gemini has no event for a compaction, so a new summary is the only sign."""
-    moment = replace(moment, transcript_mark=f"{os.path.getsize(moment.transcript)} {moment.transcript}")
+    moment = moment._replace(transcript_mark=f"{os.path.getsize(moment.transcript)} {moment.transcript}")
     for entry, _following in moments.last_lines(moment.transcript, b"</state_snapshot>"):
         content = entry.get("content")
         parts = [{"text": content}] if isinstance(content, str) else content if isinstance(content, list) else []
         text = "".join(text_of(part, "text") for part in parts if isinstance(part, dict))
         if entry.get("type") == "user" and text.rstrip(" \n`").endswith("</state_snapshot>"):
             mark = textfiles.fingerprint(text_of(entry, "id") + text)
-            return replace(moment, summary=moments.inside("state_snapshot", text), summary_mark=mark)
+            return moment._replace(summary=moments.inside("state_snapshot", text), summary_mark=mark)
     return moment
 
 

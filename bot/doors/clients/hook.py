@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -59,7 +59,7 @@ async def answer(entry: Entry, event_name: str | None = None) -> None:
     try:
         name, event = read_event(event_name)
         if moment := protocol.read(name, event):
-            moment = replace(moment, folder=launches.folder_of(entry.client, moments.folder_of(event)))
+            moment = moment._replace(folder=launches.folder_of(entry.client, moments.folder_of(event)))
             async with Tavern(settings.load()) as tavern:
                 await Hook(tavern, entry, name, moment).run()
                 if moment.kind != "action":  # A call waits for this hook.

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import click
 
@@ -28,8 +28,7 @@ LARGEST_NUMBER = 2**63 - 1  # that SQLite can hold
 WHOLE_NUMBER = _WholeNumber(-LARGEST_NUMBER, LARGEST_NUMBER)
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     kind: Any  # str, int, float, bool, Path, or a tuple of choices
     default: Any

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import accumulate
 from typing import Any, Protocol
@@ -124,7 +124,7 @@ async def letters(tx: Tx, persona_id: int | None) -> list[Letter]:
     found.sort(key=lambda each: (each.sorts_at, each.id), reverse=True)
     # An imported letter may carry the number of a wake long after it was written. It is shown without one.
     latest = accumulate((each.wake if each.kind == "letter" and each.wake else sys.maxsize for each in found), min)
-    return [each if each.wake <= most else replace(each, wake=0) for each, most in zip(found, latest, strict=True)]
+    return [each if each.wake <= most else each._replace(wake=0) for each, most in zip(found, latest, strict=True)]
 
 
 async def _thread(tx: Tx, dialogue: Dialogue) -> Thread:
