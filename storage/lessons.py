@@ -9,7 +9,7 @@ from storage.db.connection import Transaction
 CueKind = Literal["command", "file", "error"]
 COUNTED = "(r.dream_id IS NULL OR (SELECT status FROM dreams WHERE id = r.dream_id) = 'dreamed')"
 LESSONS = f"""SELECT l.id, l.at, coalesce(p.name, a.name) AS author, l.text, l.actor_id, l.persona_id, l.is_own, l.path,
-        l.retired_at, a.role = 'guest' AS is_guests,
+        l.retired_at, l.search_words, a.role = 'guest' AS is_guests,
         l.first_times + (SELECT count(*) FROM lesson_repeats r WHERE r.lesson_id = l.id AND {COUNTED}) AS times,
         (SELECT count(*) FROM holds WHERE lesson_id = l.id AND outcome != 'failed') AS held,
         (SELECT count(*) FROM holds WHERE lesson_id = l.id AND outcome = 'heeded') AS heeded,
@@ -33,6 +33,7 @@ class Lesson(NamedTuple):
     is_own: bool  # its persona's, and not shared
     path: str  # of the memory file that holds an own lesson
     retired_at: str | None
+    search_words: str | None  # None until somebody, or a dream, has given them
     is_guests: bool
     times: int
     held: int
@@ -52,6 +53,7 @@ class NewLesson(TypedDict):
     is_own: NotRequired[bool]
     path: NotRequired[str]
     first_times: NotRequired[int]
+    search_words: NotRequired[str | None]
 
 
 class LessonChanges(TypedDict, total=False):
@@ -59,6 +61,7 @@ class LessonChanges(TypedDict, total=False):
     path: str
     first_times: int
     retired_at: str | None
+    search_words: str
 
 
 async def add(db: Transaction, **columns: Unpack[NewLesson]) -> int:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from storage.db.connection import Transaction
 
 EVERYBODY = 0
+SEARCH_WORDS_FOLLOW = " | "  # in a lesson's terms. The index takes it for a space.
 FOUND = "SELECT d.*, t.terms FROM search_documents d CROSS JOIN search_terms t ON t.rowid = d.id"
 IN_ORDER = """SELECT d.*, t.terms FROM best b CROSS JOIN search_documents d ON d.id = b.id
     CROSS JOIN search_terms t ON t.rowid = d.id ORDER BY b.rank"""
+QUOTED = """'"' || replace(j.key, '"', '""') || '"'"""  # a key of the JSON object j, as a query for that term
 # What each queued row becomes. A dialogue letter is found by its reader only once it is delivered.
 # A persona's own lesson is found in its memory file.
 DOCUMENTS = """WITH q AS (SELECT * FROM search_queue WHERE id <= ?)
@@ -78,6 +80,7 @@ class Document:
     signature: str | None = None
     terms: str = ""
     id: int = 0
+    search_words: str | None = None  # of a lesson that waits to be indexed
 
     @property
     def length(self) -> int:
@@ -142,7 +145,9 @@ async def queue_new_messages(db: Transaction, limit: int) -> None:
 
 async def queued(db: Transaction, limit: int) -> tuple[list[int], list[Document]]:
     ids = await db.column("SELECT id FROM search_queue ORDER BY id LIMIT ?", limit)
-    return ids, await db.all(Document, DOCUMENTS, ids[-1]) if ids else []
+    sql = f"""SELECT d.*, l.search_words FROM ({DOCUMENTS}) d
+        LEFT JOIN lessons l ON d.origin = 'lesson' AND l.id = d.ref"""
+    return ids, await db.all(Document, sql, ids[-1]) if ids else []
 
 
 async def dequeue(db: Transaction, ids: list[int], documents: list[Document]) -> None:
@@ -237,25 +242,15 @@ async def _newest(db: Transaction, query: str, readers: list[int], limit: int) -
     return await db.all(Document, sql, query, json.dumps(readers), limit)
 
 
-class Match(NamedTuple):
-    term: str
-    document: int
-    source: str
-
-
-async def memory_matches(db: Transaction, terms: list[str], reader: int) -> list[Match]:
-    """Return each term that each of the reader's lessons and memory entries holds."""
-    sql = """SELECT j.value AS term, d.id AS document, d.source FROM json_each(?) j
-        CROSS JOIN memory_terms t ON memory_terms MATCH '"' || replace(j.value, '"', '""') || '"'
-        CROSS JOIN search_documents d ON d.id = t.rowid AND +d.reader IN (0, ?)"""
-    return await db.all(Match, sql, json.dumps(terms), reader)
-
-
-async def memory_totals(db: Transaction, reader: int) -> dict[str, int]:
-    """Return how many lessons and memory entries the reader has, by source."""
-    sql = """SELECT source, count(*) FROM search_documents
-        WHERE source IN ('lesson', 'memory', 'topic') AND reader IN (0, ?) GROUP BY source"""
-    return {row[0]: row[1] for row in await db.run(sql, reader)}
+async def best_of_memory(db: Transaction, weights: dict[str, float], reader: int, most: int) -> list[Document]:
+    """Return the reader's `most` lessons that hold the greatest weight of terms, and as many memory entries."""
+    sql = f"""WITH best AS (
+        SELECT d.id, row_number() OVER (PARTITION BY d.source = 'lesson' ORDER BY held.weight DESC, d.id DESC) AS rank
+        FROM (SELECT t.rowid AS id, sum(j.value) AS weight FROM json_each(?) j
+            CROSS JOIN memory_terms t ON memory_terms MATCH {QUOTED} GROUP BY t.rowid) held
+        CROSS JOIN search_documents d ON d.id = held.id AND +d.reader IN (0, ?))
+        {FOUND} WHERE d.id IN (SELECT id FROM best WHERE rank <= ?)"""
+    return await db.all(Document, sql, json.dumps(weights), reader, most)
 
 
 async def by_ids(db: Transaction, ids: list[int]) -> list[Document]:
@@ -277,10 +272,20 @@ async def between(db: Transaction, start: str, end: str, readers: list[int], lim
 
 
 async def frequencies(db: Transaction, terms: list[str]) -> tuple[int, dict[str, int]]:
-    """Return about how many documents there are, and how many hold each term."""
+    """Return how many documents there are, and how many hold each term."""
     sql = "SELECT term, doc FROM search_vocabulary WHERE term IN (SELECT value FROM json_each(?))"
     found = {row[0]: row[1] for row in await db.run(sql, json.dumps(terms))}
-    return await db.number("SELECT max(id) FROM search_documents"), found
+    return await db.number("SELECT count(*) FROM search_documents"), found
+
+
+async def recent_frequencies(db: Transaction, terms: list[str], most: int) -> tuple[int, dict[str, int]]:
+    """Return the same among the `most` documents that were indexed last, so that a long history costs nothing."""
+    # FTS5's own table has a short row for each document, so it is far quicker to walk than the documents.
+    sql = "SELECT min(id), count(*) FROM (SELECT id FROM search_terms_docsize ORDER BY id DESC LIMIT ?)"
+    [(first, total)] = await db.run(sql, most)
+    sql = f"""SELECT j.key, (SELECT count(*) FROM search_terms WHERE search_terms MATCH {QUOTED} AND rowid >= ?)
+        FROM json_each(?) j"""
+    return total, {row[0]: row[1] for row in await db.run(sql, first, json.dumps(dict.fromkeys(terms)))}
 
 
 async def has_author(db: Transaction, name: str) -> bool:

@@ -29,6 +29,12 @@ def test_every_text_is_translated_with_its_placeholders(locale):
         assert compiled.gettext(text) == translation
 
 
+def test_the_simplified_catalogue_has_the_mainlands_words():
+    """Converting Taiwan's text leaves its spellings, and turns 簡報, the brief, into a slide show."""
+    text = "".join(generated.translations("zh_CN").values())
+    assert [word for word in ("演示文稿", "纪录", "身分", "帐号", "讯息", "视窗", "伺服器") if word in text] == []
+
+
 @pytest.mark.parametrize(
     ("language", "terms"),
     [

@@ -80,7 +80,8 @@ async def dream(
             old = await asyncio.to_thread(figures.resurfaced, found, found.today.toordinal())
             return Dreamt(persona, "skipped", facts={"reason": reason, "resurfaced": old, "skipped": found.skipped})
         if mind and mind.can_judge:
-            worked = await with_mind.dream(tavern, found, mind, TIME_LIMIT.total_seconds() - 60)
+            seconds, is_preview = TIME_LIMIT.total_seconds() - 60, dry_run or only_previews(persona)
+            worked = await with_mind.dream(tavern, found, mind, seconds, is_preview=is_preview)
         else:
             worked = await asyncio.to_thread(outcome.work_out, found)
         return await conclude(tavern, worked, night, preview=dry_run, steps=steps)

@@ -6,7 +6,7 @@ import time
 from bot.core.errors import Refusal
 from bot.core.i18n import _, sentences
 from bot.core.tavern import Tavern
-from bot.dream import outcome
+from bot.dream import outcome, search_words
 from bot.dream.dreamers import briefing
 from bot.dream.edits import guards
 from bot.dream.gather.material import Material
@@ -33,7 +33,7 @@ def _with_material_kept(failure: Refusal) -> Refusal:
     return Refusal(failure.code, sentences(failure.message, _("The material is kept for the next dream.")))
 
 
-async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float) -> Outcome:
+async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float, *, is_preview: bool) -> Outcome:
     """Work out a dream from the pages that the mind can read within `seconds`. The rest wait for the next dream."""
     pages = await asyncio.to_thread(briefing.pages, material, tavern.settings.mind_context)
     plans: list[Plan] = []
@@ -61,4 +61,6 @@ async def dream(tavern: Tavern, material: Material, mind: Mind, seconds: float) 
     if unread:
         left = _("It read {read} of {all} pages. The rest is kept for the next dream.", read=len(read), all=len(pages))
         worked.notes.append(sentences(*notes, left))
+    elif not is_preview and time.monotonic() <= last_start:
+        worked.notes += await search_words.write_missing(tavern, material.persona, mind)
     return worked

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from bot.briefs.budget import Section
 from bot.core import limits
-from bot.core.errors import Refusal
+from bot.core.errors import Refusal, UsageError
 from bot.core.i18n import N_, _, listed
 from bot.core.limits import Limit
 from bot.core.printed import command
 from bot.core.tavern import Tx
-from bot.core.text import one_line, quote
+from bot.core.text import one_line, printable, quote
 from bot.lessons import cues
 from bot.memory import lesson_file
 from storage import lessons
@@ -18,6 +18,7 @@ from storage.lessons import Cue, Lesson
 from storage.people import Speaker
 
 LIMIT, CUE_LIMIT, MOST_CUES = Limit(N_("The lesson"), 2000), Limit(N_("The cue"), 200), 20
+WORDS_LIMIT = Limit(N_("The list of search words"), 300)
 # A cue that applies to most of these would apply to nearly everything.
 EVERYDAY = {
     "command": ("git status --short", "ls -la ./src", "cat notes/today.md", "python -m pytest -q", "npm run build"),
@@ -56,6 +57,26 @@ async def set_cues(tx: Tx, lesson: Lesson, wanted: Sequence[Cue]) -> None:
         raise Refusal("guest", _("Lesson {id} is a guest's, and a guest's lesson has no cues.", id=lesson.id))
     check_cues(tx, list(dict.fromkeys(wanted)))
     await lessons.set_cues(tx, lesson.id, wanted)
+
+
+def checked_words(tx: Tx, words: str, *, is_own: bool) -> str:
+    """Return search words as they are stored: each once, between single spaces. Refuse them if they are unfit."""
+    if is_own:
+        raise UsageError(_("An own lesson takes no search words, since every brief has LEARN.md."))
+    if words := " ".join(dict.fromkeys(printable(words).split())):
+        limits.check_hard(WORDS_LIMIT, words)
+        limits.check_no_placeholder(words)
+        limits.check_no_key(tx.settings, words)
+    return words
+
+
+async def set_words(tx: Tx, lesson: Lesson, words: str, *, keeps_earlier: bool) -> str:
+    """Give a lesson search words, and return all that it then has."""
+    limits.check_no_placeholder(words)
+    earlier = (lesson.search_words or "") if keeps_earlier else ""
+    words = checked_words(tx, f"{earlier} {words}", is_own=lesson.is_own)
+    await lessons.change(tx, lesson, search_words=words)
+    return words
 
 
 def is_the_owner(speaker: Speaker) -> bool:

@@ -47,6 +47,7 @@ class LessonData(Counted):
     mine: bool
     file: str | None
     cues: list[CueData]
+    search_words: str
     held: int
     heeded: int
 
@@ -62,6 +63,7 @@ class TrialData(CueData):
 
 class Cued(LessonId):
     cues: list[CueData]
+    search_words: str
     trials: list[TrialData]
 
 
@@ -135,22 +137,32 @@ async def lesson_add(
     on_command: Sequence[str] = (),
     on_file: Sequence[str] = (),
     on_error: Sequence[str] = (),
+    search_words: str | None = None,
 ) -> Result[Added]:
     """Keep a lesson for every persona, or with --mine for yourself. A cue brings it up before the mistake.
 
     --on-command holds a shell command that has PATTERN anywhere, where * is any run of characters. --on-file holds an
     edit of a file, by its path from the project's root. --on-error shows the lesson when a tool fails with that text.
+    --search-words gives other words that a prompt on its subject may use: the task, the symptom, a translation.
     """
     limits.check(tx, lessons.LIMIT, text)
     lessons.check_cues(tx, cues := _cues(on_command, on_file, on_error))
+    words = lessons.checked_words(tx, search_words, is_own=mine) if search_words else None
     persona = await names.require_persona(tx, caller) if mine else caller.persona
     known = await stored.listed(tx, persona.id if persona and mine else None)
     first, is_copy = await asyncio.to_thread(copies.nearest, text, [each for each in known if not each.is_guests])
     if first and is_copy and bool(first.is_own) == mine:  # An own lesson's cues never go to a shared one.
-        return await _known_already(tx, caller, first, cues)
+        return await _known_already(tx, caller, first, cues, words)
     path = await _write_down(tx, persona, text) if persona and mine else ""
     lesson_id = await stored.add(
-        tx, at=tx.stamp, actor_id=caller.actor.id, persona_id=caller.persona_id, text=text, is_own=mine, path=path
+        tx,
+        at=tx.stamp,
+        actor_id=caller.actor.id,
+        persona_id=caller.persona_id,
+        text=text,
+        is_own=mine,
+        path=path,
+        search_words=words,
     )
     await stored.set_cues(tx, lesson_id, cues)
     lines = [_("Lesson {id} is kept.", id=lesson_id)]
@@ -166,8 +178,10 @@ async def lesson_add(
     return Result("\n".join(filter(None, lines)), Added(id=lesson_id, is_new=True, similar=first.id if first else None))
 
 
-async def _known_already(tx: Tx, caller: Caller, first: Lesson, cues: list[Cue]) -> Result[Added]:
+async def _known_already(tx: Tx, caller: Caller, first: Lesson, cues: list[Cue], words: str | None) -> Result[Added]:
     await lessons.set_cues(tx, first, [*first.cues, *cues])
+    if words:
+        await lessons.set_words(tx, first, words, keeps_earlier=True)
     lines = [
         _("That is lesson {id} already, so no new one is kept: {text}", id=first.id, text=_excerpt(caller, first)),
         _("If it has happened again, use {step}.", step=hints.step("lesson again {id}", id=first.id)),
@@ -209,35 +223,49 @@ async def lesson_set(
     on_file: Sequence[str] = (),
     on_error: Sequence[str] = (),
     no_cues: bool = False,
+    search_words: str | None = None,
     dry_run: bool = False,
 ) -> Result[Cued]:
-    """Give a lesson cues, as `lesson add` does. They replace its cues of the same kind, and --no-cues drops all.
+    """Give a lesson cues or search words, as `lesson add` does. They replace those of the same kind.
 
-    Only its writer and the owner can take a cue away, so anyone else's cues are added. --dry-run changes nothing, and
-    tries the cues on the registered session logs.
+    --no-cues drops all cues. Only its writer and the owner can take any away, so what anyone else gives is added.
+    --dry-run changes nothing, and tries the cues on the registered session logs.
     """
     given, tried = _cues(on_command, on_file, on_error), list[trials.Trial]()
-    if not (given or no_cues or dry_run):
-        raise UsageError(_("Give --on-command, --on-file, --on-error or --no-cues."))
+    if not (given or no_cues or dry_run or search_words is not None):
+        raise UsageError(_("Give --on-command, --on-file, --on-error, --no-cues or --search-words."))
     async with tavern.write() as tx:
         lesson = await lessons.find(tx, caller, id)
         if not _may_show(caller, lesson):
             raise Refusal("wrong_door", _("An own lesson's cues are set on the command line or by MCP."))
         wanted = _after_setting(caller, lesson, given, no_cues=no_cues)
         lessons.check_cues(tx, wanted)
+        words = lesson.search_words or ""
         if not dry_run and await caller.steps.is_first(tx, "cues"):
             await lessons.set_cues(tx, lesson, wanted)
+            if search_words is not None:
+                is_anothers = not lessons.is_writer_or_owner(caller, lesson)
+                words = await lessons.set_words(tx, lesson, search_words, keeps_earlier=is_anothers)
         personas = await _personas_of(tx, caller)
     if dry_run:
         tried = await trials.on_logs(tavern, personas, given or wanted)
         lines = [f"{lessons.option(each.cue)}: {each.describe()}" for each in tried]
         lines.append(_("A preview: nothing was written."))
     else:
-        lines = [_("Lesson {id} has these cues: {cues}", id=id, cues=lessons.options(wanted) or "-")]
-        dropped = [each for each in lesson.cues if each not in wanted]
-        lines += [_("It no longer has: {cues}", cues=lessons.options(dropped))] * bool(dropped)
+        lines = _cues_changed(lesson, wanted) if given or no_cues else []
+        lines += [_words_line(words)] * (search_words is not None)
     data = [TrialData(kind=e.cue.kind, pattern=e.cue.pattern, matched=e.matched, of=e.total) for e in tried]
-    return Result("\n".join(lines), Cued(id=id, cues=_cue_data(wanted), trials=data))
+    return Result("\n".join(lines), Cued(id=id, cues=_cue_data(wanted), search_words=words, trials=data))
+
+
+def _cues_changed(lesson: Lesson, wanted: list[Cue]) -> list[str]:
+    dropped = [each for each in lesson.cues if each not in wanted]
+    now = _("Lesson {id} has these cues: {cues}", id=lesson.id, cues=lessons.options(wanted) or "-")
+    return [now, _("It no longer has: {cues}", cues=lessons.options(dropped))] if dropped else [now]
+
+
+def _words_line(words: str) -> str:
+    return _("Search words: {words}", words=in_quotes(words) if words else "-")
 
 
 def _after_setting(caller: Caller, lesson: Lesson, given: list[Cue], *, no_cues: bool) -> list[Cue]:
@@ -317,6 +345,8 @@ def _described(lesson: Lesson, *, is_whole: bool) -> str:
     if lesson.cues or lesson.held:
         counts = _("held {held}, heeded {heeded}", held=lesson.held, heeded=lesson.heeded)
         lines.append(" · ".join(filter(None, [lessons.options(lesson.cues), counts])))
+    if is_whole and lesson.search_words:
+        lines.append(_words_line(lesson.search_words))
     return "\n".join(lines)
 
 
@@ -329,6 +359,7 @@ def _data(lesson: Lesson) -> LessonData:
         mine=bool(lesson.is_own),
         file=lesson.path or None,
         cues=_cue_data(lesson.cues),
+        search_words=lesson.search_words or "",
         times=lesson.times,
         held=lesson.held,
         heeded=lesson.heeded,

@@ -13,7 +13,7 @@ MOST_RANKED = 10_000  # public matches, by the index
 
 @dataclass(frozen=True)
 class Frequencies:
-    """About how many documents there are, and how many hold each term."""
+    """How many documents there are, and how many hold each term."""
 
     total: int
     holding: dict[str, int]

@@ -43,10 +43,13 @@ def _with_terms(documents: list[Document]) -> list[Document]:
     return [
         entry
         for each in documents
-        for entry in (
-            _entries(each) if each.origin in ("writing", "topic") else [replace(each, terms=terms.for_index(each.text))]
-        )
+        for entry in (_entries(each) if each.origin in ("writing", "topic") else [_whole(each)])
     ]
+
+
+def _whole(document: Document) -> Document:
+    texts = [document.text, *filter(None, [document.search_words])]
+    return replace(document, terms=recall.SEARCH_WORDS_FOLLOW.join(map(terms.for_index, texts)))
 
 
 def _entries(whole: Document) -> list[Document]:

@@ -56,6 +56,11 @@ def pairs(run: str) -> list[str]:
     return list(map(add, run, run[1:]))
 
 
+def is_pair(term: str) -> bool:
+    """Return whether a term of several characters comes from a script that is split into pairs."""
+    return bool((found := RUN_OR_WORD.match(term)) and found[1])
+
+
 def plain(text: str) -> str:
     """Return the text folded, and without accents."""
     return ACCENTED.sub(lambda letter: letter[0].translate(UNACCENTED), fold(text))

@@ -1,7 +1,8 @@
 """What prompts bring up unasked: python -m tests.bench.prompts HOME PERSONA PROMPTS.
 
 HOME is a tavern, which is copied. PROMPTS is a JSON list of {"prompt": TEXT, "lessons": [ID, ...]}, where the ids are
-of the lessons on the prompt's subject, and none means that it is unrelated. Each prompt meets an empty window.
+of the lessons on the prompt's subject, and none means that it is unrelated. A prompt on a memory entry has
+"entry": SOME WORDS OF IT instead. Each prompt meets an empty window.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ async def measure(home, name, cases):
             persona = await names.find_persona(tx, name)
         await audit.refresh(tavern, persona)
         await bearing.prepare(tavern, persona)
-        about, unrelated = [], []
+        about, of_entries, unrelated = [], [], []
         for number, case in enumerate(cases):
             async with tavern.write() as tx:
                 window = await conversations.touch_window(tx, persona.id, f"prompt {number}", tx.stamp)
@@ -34,9 +35,14 @@ async def measure(home, name, cases):
                     for each in await bearing.on_prompt(tx, await names.find(tx, name), window, case["prompt"], "")
                 )
             brought = set(map(int, re.findall(r"^Lesson (\d+) ·", text, re.MULTILINE)))
-            about += [bool(brought & set(case["lessons"]))] * bool(case["lessons"])
-            unrelated += [bool(text)] * (not case["lessons"])
+            if "entry" in case:
+                of_entries.append(case["entry"] in text)
+            elif case["lessons"]:
+                about.append(bool(brought & set(case["lessons"])))
+            else:
+                unrelated.append(bool(text))
     print(f"Prompts that bring their lesson: {sum(about)} of {len(about)}")
+    print(f"Prompts that bring their memory entry: {sum(of_entries)} of {len(of_entries)}")
     print(f"Unrelated prompts that bring anything: {sum(unrelated)} of {len(unrelated)}")
 
 

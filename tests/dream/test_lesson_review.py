@@ -33,6 +33,12 @@ async def test_the_dreamer_is_shown_the_lessons(t):
     assert "1. (2026-03-10, no cue) Never force-push main." in (await t("dream begin --as ridge"))["text"]
 
 
+async def test_a_lesson_that_may_hold_a_secret_is_shown_without_it(t):
+    await t("lesson add --as meadow", "Restart the pump first. Its password is swordfish.")
+    text = (await t("dream begin --as ridge"))["text"]
+    assert ("Restart the pump first. [secret]" in text, "swordfish" in text) == (True, False)
+
+
 async def test_a_repeat_counts_once_is_reported_and_goes_with_its_dream(t):
     assert "repeated 1" in (await dream(t, repeats=[REPEAT, REPEAT]))["said"]
     assert (await lesson(t))["times"] == 2

@@ -181,3 +181,24 @@ async def test_a_merged_personas_lesson_is_retired_from_its_file(t):
     await t("persona merge ridge-001 ridge")
     await t("lesson retire 1 --as ridge")
     assert not (await t("recall quokka --as ridge"))["hits"]
+
+
+async def test_only_its_writer_or_the_owner_takes_a_lessons_search_words_away(t):
+    async def after(line):
+        await t(line)
+        return (await t("lesson list 1"))["lessons"][0]["search_words"]
+
+    assert await after("lesson add --search-words '推送  覆蓋 推送' 'Never force-push main.' --as ridge") == "推送 覆蓋"
+    assert await after("lesson add --search-words 歷史 'Never force-push main.' --as meadow") == "推送 覆蓋 歷史"
+    assert await after("lesson set 1 --search-words rebase --as meadow") == "推送 覆蓋 歷史 rebase"
+    assert await after("lesson set 1 --search-words 分支 --dry-run --as ridge") == "推送 覆蓋 歷史 rebase"
+    assert await after("lesson set 1 --search-words 分支 --as ridge") == "分支"
+    assert await after("lesson set 1 --on-command 'push*--force' --as ridge") == "分支"
+    assert "Search words: “分支”" in (await t("lesson list 1"))["said"]
+    assert await after("lesson set 1 --search-words ''") == ""
+
+
+async def test_unfit_search_words_are_refused_and_nothing_is_kept(t):
+    await t.refused("too_long", f"lesson add --search-words {'長' * 301} 'Oil the hinge.' --as ridge")
+    await t.refused("usage", "lesson add --mine --search-words 門 'Oil the hinge.' --as ridge")
+    assert (await t("lesson list --as ridge"))["lessons"] == []

@@ -23,7 +23,8 @@ have walked into a known trap.
 the sure way to ask the owner: `ding send NAME`. `recall` before you say \
 that you do not remember. `note` what happened, and the night's dream keeps what lasts; `remember` what must \
 not wait. `todo add` what you have still to do, and `todo done ID` when it is done: open to-dos are in every brief. \
-After a mistake, `lesson add` it with a cue (--on-command, --on-file or --on-error), which stops it next time. \
+After a mistake, `lesson add` it with a cue (--on-command, --on-file or --on-error), which stops it next time, and \
+with --search-words that a prompt on its subject may use. \
 `topic write NAME` leaves the state of shared work, and a commit with the trailer `Tavern-Todo: ID` ends that to-do.
 5. **Write a letter and sleep.** Call `sleep`. text is a short letter to your future self: what you got wrong, \
 what to watch for, what to do first. baton lists open threads and commits.

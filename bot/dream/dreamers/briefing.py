@@ -151,9 +151,9 @@ def _lessons(material: Material, budget: int) -> list[str]:
         return len(own & said) / (len(own) + 5) + lesson.is_own / 4
 
     lines = [
-        f"{each.id}. ({each.at[:10]}{'' if each.cues else ', ' + _('no cue')}) {one_line(each.text, 240)}"
+        f"{each.id}. ({each.at[:10]}{'' if each.cues else ', ' + _('no cue')}) "
+        + one_line(secrets.without_secrets(each.text), 240)
         for each in sorted(material.lessons, key=share, reverse=True)
-        if not secrets.holds_secret(each.text[:240])
     ]
     fitting = lines[: sum(size <= budget for size in accumulate(len(line) + 3 for line in lines))]
     return [f"## {_('Lessons')}\n" + quote("\n".join(fitting))] if fitting else []

@@ -191,3 +191,51 @@ async def test_a_prompt_brings_at_most_three_in_1500_characters(t, started):
         await t("lesson add --as meadow", f"{number} 號伺服器的憑證輪替腳本會清空設定檔。" + "細節很多。" * 120)
     said = told("UserPromptSubmit", prompt="伺服器的憑證輪替腳本清空了設定檔")
     assert (said.count("Lesson "), len(said) <= 1500) == (3, True)
+
+
+@pytest.fixture
+async def brings(t, started):
+    """Return whether a prompt brings anything, in a window that opened before the lessons were written."""
+    told = await started("claude-code")
+    return lambda prompt: "From your memory" in told("UserPromptSubmit", prompt=prompt)
+
+
+async def test_what_the_tavern_says_all_day_brings_no_lesson(t, brings):
+    await t("lesson add --as meadow", "晚安儀式之前，掌櫃要先清點酒窖。")
+    for number in range(40):
+        await t("post --as meadow", f"晚安，掌櫃！第 {number} 桌打烊了。")
+        t.later(minutes=5)
+    await t("recall 打烊 --as ridge")  # It indexes the chat, as the bot does.
+    assert (brings("晚安，掌櫃"), brings("去清點酒窖")) == (False, True)
+
+
+async def test_a_word_of_three_characters_counts_once(t, brings):
+    await t("lesson add --as meadow", "搬家之後，印表機連不上，原因是新的路由器擋住了防火牆的規則，重新設定才恢復。")
+    assert (brings("防火牆是誰發明的？"), brings("印表機被防火牆擋住")) == (False, True)
+
+
+async def test_everyday_english_words_bring_no_lesson(t, brings):
+    await t("lesson add --as meadow", "Celery workers hang if Redis drops. Write a list of the open sockets first.")
+    assert (brings("Write a list of poems."), brings("Why does Celery need Redis?")) == (False, True)
+
+
+async def test_a_long_prompt_needs_more_than_a_few_words_in_common(t, brings):
+    await t("lesson add --as meadow", "匯出報表之前，先關閉試算表，否則檔案會被鎖住。")
+    trip = (
+        "下個月帶父母去京都旅行五天，第一天參觀寺廟，第二天搭電車往奈良餵鹿，第三天逛市場、吃抹茶點心，"
+        "第四天泡溫泉，最後一天買伴手禮。父親膝蓋開過刀，母親吃素，旅館希望靠近車站，預算每晚六千元。"
+    )
+    assert (brings(f"{trip}排好行程之後匯出報表。"), brings("排好行程之後匯出報表。")) == (False, True)
+
+
+async def test_a_name_that_opens_a_short_lesson_is_enough(t, brings):
+    await t("lesson add --as meadow", "Terraform 的狀態檔不可以手動修改。")
+    await t("lesson add --as meadow", "週五下午不要部署，上次出事時沒有人會修 Ansible。")
+    assert (brings("Ansible 是哪一年出現的？"), brings("用 Terraform 多開一台機器")) == (False, True)
+
+
+async def test_search_words_bring_a_lesson_in_another_language(t, brings):
+    await t("lesson add --as meadow", "Check the wall clock before you judge the hour.")
+    assert not brings("現在幾點？你的時區算錯了吧")
+    await t("lesson set 2 --search-words '时区 几点 算错 深夜' --as meadow")
+    assert brings("現在幾點？你的時區算錯了吧")
