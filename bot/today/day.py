@@ -3,13 +3,11 @@
 from typing import TypedDict
 
 from bot.chat.questions import Question
-from bot.core import clock
 from bot.core.i18n import _
 from bot.core.operations import Caller
 from bot.core.tavern import Tx
 from bot.core.text import quote
 from bot.people import presence
-from bot.today.waiting import RECENT
 from bot.todos import todos
 from bot.wakes import blocked
 from storage import commits, people, today, wakes
@@ -70,12 +68,11 @@ async def blocked_windows(tx: Tx, reader: Caller) -> list[tuple[BlockedWindow, s
     return found
 
 
-async def personas(tx: Tx, reader: Speaker, asked: list[Question], since: str) -> list[PersonaDay]:
+async def personas(tx: Tx, reader: Speaker, asked: list[Question], since: str, recently: str) -> list[PersonaDay]:
     """Return the day of each persona that is not retired, the last seen first.
 
-    A ding or a question counts here for a week. After that it would only bury what is going on.
+    A ding or a question from before `recently` does not count here. It would only bury what is going on.
     """
-    recently = min(since, clock.stamp(tx.now - RECENT))
     open_dings = [each for each in await stored_dings.unanswered(tx) if each.at >= recently]
     waits = [(each.persona_id, each.recipient, each.at) for each in open_dings if each.expects_reply]
     waits += [(each.persona_id, reader.name, each.at) for each, _span in asked if each.at >= recently]

@@ -24,6 +24,7 @@ from storage import tokens as stored_tokens
 
 MOST_PERSONAS, MOST_ENDED, MOST_NAMED = 5, 2, 5
 COLUMNS, WAITING_ROWS, FEWEST_WAITING = 120, 14, 3
+RECENT = timedelta(days=7)
 MOST_CARDS = 10  # in Discord, where each item is a message with its buttons
 
 
@@ -49,15 +50,16 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
     --since takes a day such as 2026-03-14, or a span such as 3d, and does not count as a look. --all leaves nothing
     out. A question waits until you reply to it, or `dismiss` it.
     """
-    data, blocked = await gather(tx, caller, since)
+    data, blocked = await gather(tx, caller, since, whole=all)
     is_in_cards = caller.door is Door.SLASH
     shown = waiting.in_turns(data["waiting"])
     shown = shown[:MOST_CARDS] if is_in_cards else shown if all else _fitting(tx, shown)
+    are_shown = set(map(id, shown))
     lines = [
         *blocked,
         *([_heading(data["waiting"])] if data["waiting"] or not blocked else []),
         *(_item(tx, each) for each in shown if not is_in_cards),
-        *_the_rest([each for each in data["waiting"] if each not in shown]),
+        *_the_rest([each for each in data["waiting"] if id(each) not in are_shown]),
         "",
         *_personas(tx, data["personas"], all),
         "",
@@ -71,18 +73,19 @@ async def today(tx: Tx, caller: Caller, *, since: str | None = None, all: bool =
     return Result("\n".join(lines), data, await hints.if_empty(tx), receipt=note_look if since is None else None)
 
 
-async def gather(tx: Tx, reader: Caller, since: str | None = None) -> tuple[Today, list[str]]:
+async def gather(tx: Tx, reader: Caller, since: str | None = None, *, whole: bool = False) -> tuple[Today, list[str]]:
     """Return the reader's day, and a line for each window that waits for a person. This changes nothing."""
     yesterday = clock.stamp(tx.now - timedelta(days=1))
     start = when.period(since, None, tx.local_now)[0] or min(
         await stored_today.last_look(tx, reader) or yesterday, tx.stamp
     )
+    recently = "" if whole else min(start, clock.stamp(tx.now - RECENT))
     asked, blocked = await questions.waiting_for(tx, reader), await day.blocked_windows(tx, reader)
     data = Today(
         since=start,
         blocked=[window for window, _line in blocked],
-        waiting=await waiting.items(tx, reader, asked, start),
-        personas=await day.personas(tx, reader, asked, min(start, yesterday)),
+        waiting=await waiting.items(tx, reader, asked, start, recently),
+        personas=await day.personas(tx, reader, asked, min(start, yesterday), recently),
         happened=await day.happened(tx, reader, start),
         tokens=await stored_tokens.totals(tx, None, start),
     )

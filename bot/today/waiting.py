@@ -1,7 +1,7 @@
 """What waits for a reader: each item with enough text to decide on, and with its next steps."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import zip_longest
 from typing import Literal, TypedDict
 
@@ -30,7 +30,6 @@ SIGNS = {
     "todo": "📋",
     "inbox": "📥",
 }
-RECENT = timedelta(days=7)
 OPENING, CLOSING, AFTER_THE_ASK = 80, 180, 100  # characters of a long text's excerpt
 UNCUT = 340  # A cut would save a shorter text too little.
 
@@ -104,14 +103,14 @@ def in_turns(items: list[Waiting]) -> list[Waiting]:
     return [item for turn in zip_longest(*by_kind) for item in turn if item] + imported
 
 
-async def items(tx: Tx, reader: Speaker, asked: list[Question], since: str) -> list[Waiting]:
-    """Return what waits for the reader. Items that hold up somebody else come first."""
+async def items(tx: Tx, reader: Speaker, asked: list[Question], since: str, recently: str) -> list[Waiting]:
+    """Return what waits for the reader. Items that hold up somebody else come first. Answers count from `recently`."""
     return [
         *await _dings(tx, reader),
         *await _envelopes(tx, reader),
         *(await _held_dreams(tx) if reader.actor.is_owner else []),
         *map(_question, asked),
-        *await _answers(tx, reader, min(since, clock.stamp(tx.now - RECENT))),
+        *await _answers(tx, reader, recently),
         *await _todos(tx, reader),
         *await _reports(tx, since),
         *await _old_inbox(tx, reader),

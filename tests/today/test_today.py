@@ -132,3 +132,12 @@ async def test_what_was_imported_comes_after_all_that_is_live(t):
     for bed in ("north", "south"):
         await t(f"post '@Tim the {bed} bed?' --as ridge")
     assert re.findall("[❓📥]", (await t("today"))["said"]) == ["❓", "❓", "📥"]
+
+
+async def test_all_shows_a_wait_of_any_age(t):
+    await t("post '@Tim 可以上線了嗎' --as meadow")
+    t.later(days=60)
+    assert ("waits for Tim" in (await t("today"))["said"], "waits for Tim" in (await t("today --all"))["said"]) == (
+        False,
+        True,
+    )
