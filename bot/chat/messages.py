@@ -133,13 +133,19 @@ async def post(tx: Tx, speaker: Speaker, draft: NewMessage) -> Posted:
     fired = Firing(speaker.actor.balance) if draft.inert else await firing.plan(tx, speaker, words, leave_out=done)
     await inject(tx, speaker, fired, seq, origin, count)
     recipients = await _recipients(tx, speaker, reached, origin)
-    posted = Posted(seq, fired, audience.personas, reached, recipients, reward)
-    for _actor, persona_id, direct, _woken in reached if not (draft.earlier or draft.follows) else []:
+    awake, asleep = await _reached_by_all(tx, [] if draft.earlier or draft.follows else reached)
+    return Posted(seq, fired, audience.personas, reached, recipients, reward, awake, asleep)
+
+
+async def _reached_by_all(tx: Tx, reached: list[Reach]) -> tuple[list[str], list[str]]:
+    """Return the personas that only an `@all` has reached: those that are awake, and those that are asleep."""
+    awake, asleep = list[str](), list[str]()
+    for _actor, persona_id, direct, _woken in reached:
         if persona_id and not direct:
             persona = await people.persona(tx, persona_id)
             is_awake = await wakes.current(tx, persona_id) and not limits.is_idle(tx, persona.seen_at)
-            (posted.awake if is_awake else posted.asleep).append(persona.name)
-    return posted
+            (awake if is_awake else asleep).append(persona.name)
+    return awake, asleep
 
 
 async def _reward(tx: Tx, speaker: Speaker, draft: NewMessage, seq: int, reached: list[Reach]) -> int:
