@@ -84,8 +84,13 @@ class Document:
 
     @property
     def length(self) -> int:
-        """How many terms it has."""
-        return self.terms.count(" ") + 1
+        """How many terms its text has."""
+        return self.own_terms.count(" ") + 1
+
+    @property
+    def own_terms(self) -> str:
+        """Its terms, without a lesson's search words."""
+        return self.terms.partition(SEARCH_WORDS_FOLLOW)[0]
 
     def counts(self, terms: Iterable[str]) -> dict[str, int]:
         """Return how often it has each of these terms. Searching a long text is far quicker than splitting it."""

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from bot.recall import terms
-from storage.recall import SEARCH_WORDS_FOLLOW, Document
+from storage.recall import Document
 
 LONGEST_PROMPT, MOST_TERMS = 4000, 200
 # A pair with one of these characters in it is grammar, or spans two words.
@@ -18,7 +18,7 @@ GRAMMAR = frozenset("的了是我你妳他她它们这那个吗呢吧啊在就�
 RARE = 60  # A term has its full weight if at most one of so many texts in the tavern holds it.
 PAIR, EVERYDAY = 0.8, 0.45  # what a pair of characters, and an everyday English word, count beside any other word
 OPENING, IN_OPENING = 4, 1.4  # A text's first terms name its subject, and count more.
-SEARCH_WORD = 0.7  # what a term counts that is only among a lesson's search words
+SEARCH_WORD = 0.7  # what a term counts that is only among a lesson's search words, or its Chinese from the glossary
 SHORT_PROMPT = 16  # terms: two or three sentences. Of a longer prompt, a text must hold as great a share.
 USUAL_LENGTH, DAMPING = 100, 0.2  # of a text, in terms, and how much a longer text's score is lowered
 
@@ -49,10 +49,10 @@ def weight(term: str, holding: int, total: int) -> float:
 
 def score(weights: dict[str, float], document: Document) -> float:
     """Return how clearly a text bears on a prompt. `weights` has the prompt's terms, in their order."""
-    opening, own = terms_of(document.text[:100])[:OPENING], document.terms.partition(SEARCH_WORDS_FOLLOW)[0].split()
-    places = dict.fromkeys(own, 1.0) | dict.fromkeys(opening, IN_OPENING)
+    opening = terms_of(document.text[:100])[:OPENING]
+    places = dict.fromkeys(document.own_terms.split(), 1.0) | dict.fromkeys(opening, IN_OPENING)
     total = sum(weights[term] * places.get(term, SEARCH_WORD) for term in _without_overlaps(document.counts(weights)))
-    return total / math.pow((len(own) + 20) / USUAL_LENGTH, DAMPING) / max(len(weights) / SHORT_PROMPT, 1)
+    return total / math.pow((document.length + 20) / USUAL_LENGTH, DAMPING) / max(len(weights) / SHORT_PROMPT, 1)
 
 
 def _without_overlaps(shared: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from bot.core import clock, dates
 from bot.core.errors import not_read
 from bot.core.tavern import Tavern
 from bot.memory import file_entries, layout, writes
-from bot.recall import terms
+from bot.recall import glossary, terms
 from storage import recall
 from storage.errors import Unreadable
 from storage.files import textfiles
@@ -48,7 +48,10 @@ def _with_terms(documents: list[Document]) -> list[Document]:
 
 
 def _whole(document: Document) -> Document:
-    texts = [document.text, *filter(None, [document.search_words])]
+    """Return a text as one document. A lesson is also found by its search words, and by its English in Chinese."""
+    texts = [document.text]
+    if document.origin == "lesson":
+        texts.append(" ".join([document.search_words or "", *glossary.chinese_for(document.text)]))
     return replace(document, terms=recall.SEARCH_WORDS_FOLLOW.join(map(terms.for_index, texts)))
 
 

@@ -239,3 +239,8 @@ async def test_search_words_bring_a_lesson_in_another_language(t, brings):
     assert not brings("現在幾點？你的時區算錯了吧")
     await t("lesson set 2 --search-words '时区 几点 算错 深夜' --as meadow")
     assert brings("現在幾點？你的時區算錯了吧")
+
+
+async def test_a_lessons_english_words_are_found_in_chinese(t, brings):
+    await t("lesson add --as meadow", "改完 schema 要先清 cache 再 compile，不然會 timeout。")
+    assert brings("编译一直超时，是缓存的问题吗？")
