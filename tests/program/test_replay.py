@@ -69,7 +69,7 @@ def test_a_lost_message_is_a_fault(outcome):
     ("change", "fault"), [({"text": "Who?"}, "with another text"), ({"persona": "aaa-0"}, "as aaa-0's")]
 )
 def test_a_changed_message_is_a_fault(outcome, change, fault):
-    recorded = [row._replace(**change) if row.actor == "Tim" else row for row in outcome.recorded]
+    recorded = [replace(row, **change) if row.actor == "Tim" else row for row in outcome.recorded]
     assert replay.check(replace(outcome, recorded=recorded)) == [f"message 13 of the day is recorded {fault}"]
 
 
