@@ -283,14 +283,16 @@ async def frequencies(db: Transaction, terms: list[str]) -> tuple[int, dict[str,
     return await db.number("SELECT count(*) FROM search_documents"), found
 
 
-async def recent_frequencies(db: Transaction, terms: list[str], most: int) -> tuple[int, dict[str, int]]:
-    """Return the same among the `most` documents that were indexed last, so that a long history costs nothing."""
+async def recent_frequencies(db: Transaction, terms: list[str], reader: int, most: int) -> tuple[int, dict[str, int]]:
+    """Return the same for a reader's documents, among the `most` indexed last. So a long history costs nothing."""
+    others = "SELECT id FROM search_documents WHERE reader != 0 AND reader != ?1"
     # FTS5's own table has a short row for each document, so it is far quicker to walk than the documents.
-    sql = "SELECT min(id), count(*) FROM (SELECT id FROM search_terms_docsize ORDER BY id DESC LIMIT ?)"
-    [(first, total)] = await db.run(sql, most)
-    sql = f"""SELECT j.key, (SELECT count(*) FROM search_terms WHERE search_terms MATCH {QUOTED} AND rowid >= ?)
-        FROM json_each(?) j"""
-    return total, {row[0]: row[1] for row in await db.run(sql, first, json.dumps(dict.fromkeys(terms)))}
+    sql = f"""SELECT min(id), count(*) FROM (SELECT id FROM search_terms_docsize ORDER BY id DESC LIMIT ?2)
+        WHERE id NOT IN ({others})"""
+    [(first, total)] = await db.run(sql, reader, most)
+    sql = f"""SELECT j.key, (SELECT count(*) FROM search_terms
+        WHERE search_terms MATCH {QUOTED} AND rowid >= ?2 AND +rowid NOT IN ({others})) FROM json_each(?3) j"""
+    return total, {row[0]: row[1] for row in await db.run(sql, reader, first, json.dumps(dict.fromkeys(terms)))}
 
 
 async def has_author(db: Transaction, name: str) -> bool:

@@ -74,7 +74,7 @@ async def _keep(tx: Tx, lesson_id: int, words: str) -> bool:
     lesson = await stored_lessons.get(tx, lesson_id)
     try:
         if lesson and lesson.search_words is None:
-            await lessons.set_words(tx, lesson, words, keeps_earlier=False)
+            await stored_lessons.change(tx, lesson, search_words=lessons.checked_words(tx, [words]))
     except Refusal:
         return False
     return True

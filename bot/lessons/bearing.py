@@ -55,9 +55,9 @@ async def on_prompt(tx: Tx, reader: Speaker, window: Window, prompt: str, remind
 
 async def _best(tx: Tx, prompt: str, persona_id: int) -> list[Document]:
     """Return the texts whose score reaches the threshold, the best first."""
-    if not (asked := relevance.terms_of(prompt)):
+    if len(asked := relevance.terms_of(prompt)) < 2:  # such as "ok" or 繼續
         return []
-    total, holding = await recall.recent_frequencies(tx, asked, RECENT)
+    total, holding = await recall.recent_frequencies(tx, asked, persona_id, RECENT)
     weights = {term: relevance.weight(term, holding[term], total) for term in asked}
     found = await recall.best_of_memory(tx, weights, persona_id, MOST_SCORED)
     scores = {each.id: relevance.score(weights, each) * (1 if each.source == "lesson" else ENTRY) for each in found}

@@ -18,7 +18,7 @@ from storage.lessons import Cue, Lesson
 from storage.people import Speaker
 
 LIMIT, CUE_LIMIT, MOST_CUES = Limit(N_("The lesson"), 2000), Limit(N_("The cue"), 200), 20
-WORDS_LIMIT = Limit(N_("The list of search words"), 300)
+WORDS_LIMIT = Limit(N_("The lesson's whole list of search words"), 300)
 # A cue that applies to most of these would apply to nearly everything.
 EVERYDAY = {
     "command": ("git status --short", "ls -la ./src", "cat notes/today.md", "python -m pytest -q", "npm run build"),
@@ -59,23 +59,14 @@ async def set_cues(tx: Tx, lesson: Lesson, wanted: Sequence[Cue]) -> None:
     await lessons.set_cues(tx, lesson.id, wanted)
 
 
-def checked_words(tx: Tx, words: str, *, is_own: bool) -> str:
+def checked_words(tx: Tx, given: Sequence[str], earlier: str | None = None, *, is_own: bool = False) -> str:
     """Return search words as they are stored: each once, between single spaces. Refuse them if they are unfit."""
     if is_own:
         raise UsageError(_("An own lesson takes no search words, since every brief has LEARN.md."))
-    if words := " ".join(dict.fromkeys(printable(words).split())):
+    limits.check_no_placeholder(*given)
+    if words := " ".join(dict.fromkeys(printable(" ".join([earlier or "", *given])).split())):
         limits.check_hard(WORDS_LIMIT, words)
-        limits.check_no_placeholder(words)
         limits.check_no_key(tx.settings, words)
-    return words
-
-
-async def set_words(tx: Tx, lesson: Lesson, words: str, *, keeps_earlier: bool) -> str:
-    """Give a lesson search words, and return all that it then has."""
-    limits.check_no_placeholder(words)
-    earlier = (lesson.search_words or "") if keeps_earlier else ""
-    words = checked_words(tx, f"{earlier} {words}", is_own=lesson.is_own)
-    await lessons.change(tx, lesson, search_words=words)
     return words
 
 

@@ -137,7 +137,7 @@ async def lesson_add(
     on_command: Sequence[str] = (),
     on_file: Sequence[str] = (),
     on_error: Sequence[str] = (),
-    search_words: str | None = None,
+    search_words: Sequence[str] = (),
 ) -> Result[Added]:
     """Keep a lesson for every persona, or with --mine for yourself. A cue brings it up before the mistake.
 
@@ -181,11 +181,12 @@ async def lesson_add(
 async def _known_already(tx: Tx, caller: Caller, first: Lesson, cues: list[Cue], words: str | None) -> Result[Added]:
     await lessons.set_cues(tx, first, [*first.cues, *cues])
     if words:
-        await lessons.set_words(tx, first, words, keeps_earlier=True)
+        await stored.change(tx, first, search_words=(words := lessons.checked_words(tx, [words], first.search_words)))
     lines = [
         _("That is lesson {id} already, so no new one is kept: {text}", id=first.id, text=_excerpt(caller, first)),
         _("If it has happened again, use {step}.", step=hints.step("lesson again {id}", id=first.id)),
         _("It now has your cues too.") if cues else _ask_for_cue(first),
+        _words_line(words) if words else "",
     ]
     return Result("\n".join(filter(None, lines)), Added(id=first.id, is_new=False, similar=first.id))
 
@@ -223,7 +224,7 @@ async def lesson_set(
     on_file: Sequence[str] = (),
     on_error: Sequence[str] = (),
     no_cues: bool = False,
-    search_words: str | None = None,
+    search_words: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Result[Cued]:
     """Give a lesson cues or search words, as `lesson add` does. They replace those of the same kind.
@@ -232,7 +233,7 @@ async def lesson_set(
     --dry-run changes nothing, and tries the cues on the registered session logs.
     """
     given, tried = _cues(on_command, on_file, on_error), list[trials.Trial]()
-    if not (given or no_cues or dry_run or search_words is not None):
+    if not (given or no_cues or dry_run or search_words):
         raise UsageError(_("Give --on-command, --on-file, --on-error, --no-cues or --search-words."))
     async with tavern.write() as tx:
         lesson = await lessons.find(tx, caller, id)
@@ -240,20 +241,18 @@ async def lesson_set(
             raise Refusal("wrong_door", _("An own lesson's cues are set on the command line or by MCP."))
         wanted = _after_setting(caller, lesson, given, no_cues=no_cues)
         lessons.check_cues(tx, wanted)
-        words = lesson.search_words or ""
+        words = _words_after_setting(tx, caller, lesson, search_words)
         if not dry_run and await caller.steps.is_first(tx, "cues"):
             await lessons.set_cues(tx, lesson, wanted)
-            if search_words is not None:
-                is_anothers = not lessons.is_writer_or_owner(caller, lesson)
-                words = await lessons.set_words(tx, lesson, search_words, keeps_earlier=is_anothers)
+            if search_words:
+                await stored.change(tx, lesson, search_words=words)
         personas = await _personas_of(tx, caller)
     if dry_run:
         tried = await trials.on_logs(tavern, personas, given or wanted)
         lines = [f"{lessons.option(each.cue)}: {each.describe()}" for each in tried]
-        lines.append(_("A preview: nothing was written."))
     else:
         lines = _cues_changed(lesson, wanted) if given or no_cues else []
-        lines += [_words_line(words)] * (search_words is not None)
+    lines += [_words_line(words)] * bool(search_words) + [_("A preview: nothing was written.")] * dry_run
     data = [TrialData(kind=e.cue.kind, pattern=e.cue.pattern, matched=e.matched, of=e.total) for e in tried]
     return Result("\n".join(lines), Cued(id=id, cues=_cue_data(wanted), search_words=words, trials=data))
 
@@ -276,6 +275,16 @@ def _after_setting(caller: Caller, lesson: Lesson, given: list[Cue], *, no_cues:
     else:
         kept = lesson.cues
     return list(dict.fromkeys(kept + given))
+
+
+def _words_after_setting(tx: Tx, caller: Caller, lesson: Lesson, given: Sequence[str]) -> str:
+    if not given:
+        return lesson.search_words or ""
+    if lessons.is_writer_or_owner(caller, lesson):
+        return lessons.checked_words(tx, given, is_own=lesson.is_own)
+    if not "".join(given).strip():
+        raise _not_yours(lesson)
+    return lessons.checked_words(tx, given, lesson.search_words)
 
 
 def _not_yours(lesson: Lesson) -> Refusal:

@@ -27,7 +27,8 @@ def terms_of(prompt: str) -> list[str]:
     """Return a prompt's telling terms. Of a long prompt, the start and the end are what the person typed."""
     half = LONGEST_PROMPT // 2
     found = terms.for_query(prompt if len(prompt) <= LONGEST_PROMPT else f"{prompt[:half]}\n{prompt[-half:]}")
-    telling = [term for term in found if len(term) > 1 + term.isdigit() and GRAMMAR.isdisjoint(term)]
+    words = [term for term in found if len(term) > 1 + term.isdigit() and term not in terms.STOP_WORDS]
+    telling = [term for term in words if GRAMMAR.isdisjoint(term)]
     return telling if len(telling) <= MOST_TERMS else telling[: MOST_TERMS // 2] + telling[-MOST_TERMS // 2 :]
 
 

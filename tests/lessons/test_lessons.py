@@ -192,6 +192,8 @@ async def test_only_its_writer_or_the_owner_takes_a_lessons_search_words_away(t)
     assert await after("lesson add --search-words 歷史 'Never force-push main.' --as meadow") == "推送 覆蓋 歷史"
     assert await after("lesson set 1 --search-words rebase --as meadow") == "推送 覆蓋 歷史 rebase"
     assert await after("lesson set 1 --search-words 分支 --dry-run --as ridge") == "推送 覆蓋 歷史 rebase"
+    await t.refused("not_yours", "lesson set 1 --search-words '' --as meadow")
+    assert await after("lesson set 1 --search-words 主幹 --search-words 分支 --as ridge") == "主幹 分支"
     assert await after("lesson set 1 --search-words 分支 --as ridge") == "分支"
     assert await after("lesson set 1 --on-command 'push*--force' --as ridge") == "分支"
     assert "Search words: “分支”" in (await t("lesson list 1"))["said"]
@@ -202,3 +204,5 @@ async def test_unfit_search_words_are_refused_and_nothing_is_kept(t):
     await t.refused("too_long", f"lesson add --search-words {'長' * 301} 'Oil the hinge.' --as ridge")
     await t.refused("usage", "lesson add --mine --search-words 門 'Oil the hinge.' --as ridge")
     assert (await t("lesson list --as ridge"))["lessons"] == []
+    await t("lesson add 'Oil the hinge.' --as ridge")
+    await t.refused("too_long", f"lesson set 1 --dry-run --search-words {'長' * 301} --as ridge")

@@ -244,3 +244,16 @@ async def test_search_words_bring_a_lesson_in_another_language(t, brings):
 async def test_a_lessons_english_words_are_found_in_chinese(t, brings):
     await t("lesson add --as meadow", "改完 schema 要先清 cache 再 compile，不然會 timeout。")
     assert brings("编译一直超时，是缓存的问题吗？")
+
+
+async def test_a_filler_brings_no_lesson(t, brings):
+    for text in ("OK responses can be empty.", "Do it again if Kafka hangs.", "Kafka 要重啟。"):
+        await t("lesson add --as meadow", text)
+    assert (brings("ok"), brings("do it"), brings("重啟 Kafka")) == (False, False, True)
+
+
+async def test_another_personas_notes_do_not_change_what_a_prompt_brings(t, brings):
+    await t("lesson add --as meadow", "Terraform state needs a lock.")
+    await t("note --as meadow", "\n".join(f"- Plan {number} is about terraform state." for number in range(40)))
+    assert "Plan" in (await t("recall terraform --as meadow"))["said"]  # It indexes the notes.
+    assert brings("fix the terraform state")
