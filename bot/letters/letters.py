@@ -21,11 +21,12 @@ from storage.people import Persona
 
 TITLE = 60  # characters
 GREETING = re.compile(r"^.{0,30}[,，:：—]$")
-# What the tavern, or the file-based one before it, wrote into a letter's front matter.
+# What the tavern, or the file-based one before it, wrote into a letter's front matter. `automatic` is not listed: it
+# tells the reader that a baton is a client's summary, and not the persona's own words.
 MACHINE_FIELDS = {
     *front_matter.KNOWN_KEYS,
     *("wake", "trigger", "consolidated_at", "generation", "folded_from", "folded_digest_count", "renumbered_from"),
-    *("wake_index", "wake_count", "wake_count_at_write", "automatic"),
+    *("wake_index", "wake_count", "wake_count_at_write"),
 }
 STRANGER = re.compile(r"\b(?:next|future) (?:agent|instance|assistant)\b|下一[个位任] ?(?:agent|代理|助手|ai)|接手的人")
 FAREWELL = re.compile(r"\b(?:farewell|good-?bye|my last words)\b|永别|再见了|遗言|诀别")

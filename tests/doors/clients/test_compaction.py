@@ -72,6 +72,7 @@ async def test_the_summary_is_kept_for_the_wake_that_ended_without_its_secrets(t
     brief = (await t("brief --as ridge"))["brief"]
     assert "My own threads." in brief
     assert "## Automatic baton: your client's own summary, just now\n> Fixed the parser" in brief
+    assert "automatic: claude-code" in (await t("baton read --as ridge"))["said"]
 
 
 async def test_codexs_summary_comes_from_its_transcript(t, started, log):
