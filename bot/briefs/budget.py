@@ -3,11 +3,10 @@
 import sys
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import accumulate
 
 from bot.core.i18n import _, listed
 from bot.core.printed import Command
-from bot.core.text import neutralise, printable
+from bot.core.text import count_fitting, neutralise, printable
 from storage.chat import Mark
 
 SHORTEST_EXCERPT = 160
@@ -117,8 +116,7 @@ class Chapter:
             self.texts = self._fitted(limit - len(self.heading) - (len(self._rest(0)) + 2 if self.heading else 0))
 
     def _fitted(self, space: int) -> list[str]:
-        sizes = accumulate(len(section.cut_to(self.excerpt)) + 2 for section in self.sections)
-        most = sum(size <= space for size in sizes)
+        most = count_fitting((len(section.cut_to(self.excerpt)) + 2 for section in self.sections), space)
         is_begun = not self.heading or space >= len(self.sections[0].cut_to(0)) + 2
         return fit(self.sections[: max(most, is_begun)], space)
 

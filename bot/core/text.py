@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 from bot.core.i18n import _
@@ -113,10 +113,14 @@ def columns_of(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
+def count_fitting(sizes: Iterable[int], most: int) -> int:
+    """Return how many of the first sizes add up to at most `most`."""
+    return sum(1 for _total in takewhile(lambda total: total <= most, accumulate(sizes)))
+
+
 def to_columns(line: str, columns: int) -> str:
     """Cut a line to so many columns of a terminal."""
-    used = accumulate(map(columns_of, line))
-    fitting = sum(total < columns for total in used)
+    fitting = count_fitting(map(columns_of, line), columns - 1)
     return line if fitting == len(line) else line[:fitting] + "…"
 
 

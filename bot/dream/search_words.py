@@ -4,7 +4,6 @@ Everybody can read a shared lesson's search words. So they come from a call of t
 lessons, and none of the persona's memory.
 """
 
-from itertools import accumulate
 from textwrap import shorten
 
 from pydantic import BaseModel, ConfigDict
@@ -13,7 +12,7 @@ from bot.core import secrets
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.tavern import Tavern, Tx
-from bot.core.text import neutralise, one_line, quote
+from bot.core.text import count_fitting, neutralise, one_line, quote
 from bot.lessons import lessons
 from bot.minds import calls
 from bot.minds.choice import Mind
@@ -65,8 +64,7 @@ async def _lines(tx: Tx) -> dict[int, str]:
     lacking = [each for each in await stored_lessons.listed(tx) if each.search_words is None and not each.is_guests]
     newest = lacking[::-1][:MOST_LESSONS]
     lines = {each.id: f"{each.id}. {one_line(secrets.without_secrets(each.text), EXCERPT)}" for each in newest}
-    sizes = accumulate(map(len, lines.values()))
-    return {each: lines[each] for each, size in zip(lines, sizes, strict=True) if size <= tx.settings.mind_context // 2}
+    return dict(list(lines.items())[: count_fitting(map(len, lines.values()), tx.settings.mind_context // 2)])
 
 
 async def _keep(tx: Tx, lesson_id: int, words: str) -> bool:

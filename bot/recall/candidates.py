@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from itertools import accumulate
 
 from bot.core.tavern import Tx
+from bot.core.text import count_fitting
 from storage import recall
 from storage.recall import Document
 
@@ -31,8 +31,7 @@ class Frequencies:
     def rarest(self, terms: list[str], most: int) -> list[str]:
         """Return the rarest terms that together match at most `most` documents. At least one term is returned."""
         ordered = sorted(terms, key=self.holding.__getitem__)
-        sums = accumulate(self.holding[term] for term in ordered)
-        return ordered[: max(1, sum(total <= most for total in sums))]
+        return ordered[: max(1, count_fitting((self.holding[term] for term in ordered), most))]
 
 
 async def public(tx: Tx, terms: list[str], frequencies: Frequencies, limit: int) -> list[Document]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import accumulate, takewhile
 from typing import TypedDict
 
 from bot import tokens
@@ -14,7 +13,7 @@ from bot.core.i18n import _, in_quotes, listed
 from bot.core.operations import Caller, Door, Group, Result, Role, operation
 from bot.core.printed import command
 from bot.core.tavern import Tx
-from bot.core.text import columns_of, one_line, to_columns
+from bot.core.text import columns_of, count_fitting, one_line, to_columns
 from bot.dings import timed
 from bot.today import day, waiting
 from bot.todos import todos
@@ -131,8 +130,8 @@ def _item(tx: Tx, item: waiting.Waiting) -> str:
 
 def _fitting(tx: Tx, items: list[waiting.Waiting]) -> list[waiting.Waiting]:
     """Return the first items, as many as fit their part of one screen."""
-    rows = accumulate(sum(1 + columns_of(line) // COLUMNS for line in _item(tx, each).splitlines()) for each in items)
-    return items[: max(sum(1 for _row in takewhile(lambda used: used <= WAITING_ROWS, rows)), FEWEST_WAITING)]
+    rows = (sum(1 + columns_of(line) // COLUMNS for line in _item(tx, each).splitlines()) for each in items)
+    return items[: max(count_fitting(rows, WAITING_ROWS), FEWEST_WAITING)]
 
 
 def _the_rest(items: list[waiting.Waiting]) -> list[str]:

@@ -6,7 +6,6 @@ import io
 import json
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import accumulate, takewhile
 
 from PIL import Image, ImageOps
 
@@ -16,7 +15,7 @@ from bot.core.i18n import _
 from bot.core.printed import command
 from bot.core.settings import Settings
 from bot.core.tavern import Tx
-from bot.core.text import printable, simplify
+from bot.core.text import count_fitting, printable, simplify
 from storage import chat, page
 from storage.chat import LIVE_ROOM, Message
 
@@ -45,8 +44,8 @@ class Chat:
 async def read(tx: Tx) -> Chat:
     history = await page.newest_messages(tx, MOST_PACKED)
     newest = [each for each in history[:MOST_POSTS] if each.room == LIVE_ROOM]
-    fitting = takewhile(lambda used: used <= MOST_CHARACTERS, accumulate(len(each.text) for each in newest))
-    shown = await reading.with_fires(tx, newest[: len(list(fitting))])
+    fitting = count_fitting((len(each.text) for each in newest), MOST_CHARACTERS)
+    shown = await reading.with_fires(tx, newest[:fitting])
     older = sum((await chat.count_by_room(tx)).values()) - len(history)
     left_out = _("Older messages: {count:,}. `tavernkeep recall QUERY` finds them.", count=older)
     return Chat(history, shown, [left_out] * bool(older))

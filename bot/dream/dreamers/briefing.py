@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 
 from bot.core import markdown, secrets
 from bot.core.i18n import N_, _
-from bot.core.text import neutralise, one_line, quote
+from bot.core.text import count_fitting, neutralise, one_line, quote
 from bot.dream.gather.material import Material
 from bot.dream.language import scoring, statements
 from bot.dream.language.statements import Source
@@ -155,7 +154,7 @@ def _lessons(material: Material, budget: int) -> list[str]:
         + one_line(secrets.without_secrets(each.text), 240)
         for each in sorted(material.lessons, key=share, reverse=True)
     ]
-    fitting = lines[: sum(size <= budget for size in accumulate(len(line) + 3 for line in lines))]
+    fitting = lines[: count_fitting((len(line) + 3 for line in lines), budget)]
     return [f"## {_('Lessons')}\n" + quote("\n".join(fitting))] if fitting else []
 
 

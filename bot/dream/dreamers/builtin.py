@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from itertools import accumulate
 from pathlib import PurePosixPath
 
 from bot.core.i18n import _, in_quotes
-from bot.core.text import fold, one_line
+from bot.core.text import count_fitting, fold, one_line
 from bot.dream.edits import document
 from bot.dream.edits.document import Entry
 from bot.dream.edits.draft import FLAG_ABOVE, HOLD_ABOVE, Change, Unfit
@@ -200,8 +199,7 @@ def _within_the_limit(reading: Reading) -> set[Belief]:
     """Return the new beliefs that one night may add: first those for the index, and then the newest."""
     new = [each for each in reversed(reading.beliefs) if each.statement and not each.overruled]
     new.sort(key=lambda each: not (each.statement and each.statement.pinned))
-    sizes = accumulate(len(each.says.encode()) for each in new[:MOST_KEPT])
-    return {belief for belief, size in zip(new, sizes, strict=False) if size <= MOST_KEPT_BYTES}
+    return set(new[: count_fitting((len(each.says.encode()) for each in new[:MOST_KEPT]), MOST_KEPT_BYTES)])
 
 
 def offers(guards: Guards, reading: Reading) -> list[Change]:
