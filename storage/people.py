@@ -84,6 +84,11 @@ class Speaker:
         return self.persona.id if self.persona else None
 
     @property
+    def is_the_owner(self) -> bool:
+        """Whether it is the owner in person, and not as one of the owner's personas."""
+        return self.actor.is_owner and not self.persona
+
+    @property
     def key(self) -> SpeakerKey:
         return SpeakerKey(self.actor.id, self.persona_id or 0)
 

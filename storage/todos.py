@@ -88,7 +88,7 @@ async def concerning(db: Transaction, reader: Speaker, *, open_only: bool) -> li
     sql = f"""{SELECT} WHERE ({HELD} OR {GIVEN} OR (t.shared AND (t.owner_actor_id IS NULL OR ?3)))
         AND (t.topic_id IS NULL OR (SELECT role FROM actors WHERE id = ?1) != 'guest')
         AND (NOT ?4 OR t.status = 'open') ORDER BY t.at, t.id"""
-    return await db.all(Todo, sql, *reader.key, reader.actor.is_owner and not reader.persona, open_only)
+    return await db.all(Todo, sql, *reader.key, reader.is_the_owner, open_only)
 
 
 async def held_by(db: Transaction, reader: Speaker) -> list[Todo]:

@@ -70,19 +70,15 @@ def checked_words(tx: Tx, given: Sequence[str], earlier: str | None = None, *, i
     return words
 
 
-def is_the_owner(speaker: Speaker) -> bool:
-    return speaker.actor.is_owner and not speaker.persona
-
-
 def is_writer_or_owner(speaker: Speaker, lesson: Lesson) -> bool:
     is_siblings = speaker.persona and lesson.persona_id not in (None, speaker.persona_id)
-    return (lesson.actor_id == speaker.actor.id and not is_siblings) or is_the_owner(speaker)
+    return (lesson.actor_id == speaker.actor.id and not is_siblings) or speaker.is_the_owner
 
 
 async def find(tx: Tx, reader: Speaker, lesson_id: int) -> Lesson:
     """Return a lesson that the reader may see, or refuse. Another persona's own lesson is as if it did not exist."""
     lesson = await lessons.get(tx, lesson_id)
-    if lesson is None or (lesson.is_own and lesson.persona_id != reader.persona_id and not is_the_owner(reader)):
+    if lesson is None or (lesson.is_own and lesson.persona_id != reader.persona_id and not reader.is_the_owner):
         raise Refusal("unknown_lesson", _("There is no lesson {id}. See `tavernkeep lesson list`.", id=lesson_id))
     if lesson.retired_at:
         raise Refusal("already_ended", _("Lesson {id} is retired.", id=lesson_id))

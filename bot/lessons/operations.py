@@ -71,7 +71,7 @@ declare_family("lesson", Group.AGENT, N_("Mistakes not to make again:"))
 
 
 async def _personas_of(tx: Tx, caller: Caller) -> list[Persona]:
-    if lessons.is_the_owner(caller):
+    if caller.is_the_owner:
         return [each for each in await people.personas(tx) if not each.retired_at]
     return [caller.persona] if caller.persona else []
 
@@ -339,7 +339,7 @@ async def lesson_list(tx: Tx, caller: Caller, id: Sequence[int] = (), *, mine: b
     The owner sees every persona's. In the channel, own lessons are only counted.
     """
     every = [await lessons.find(tx, caller, each) for each in id]
-    every = every or await stored.listed(tx, caller.persona_id, everyones=lessons.is_the_owner(caller))
+    every = every or await stored.listed(tx, caller.persona_id, everyones=caller.is_the_owner)
     every = [each for each in every if each.is_own or not mine]
     found = [each for each in every if _may_show(caller, each)]
     texts = [_described(each, is_whole=bool(id)) for each in found]

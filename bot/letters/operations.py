@@ -91,7 +91,7 @@ async def _letterbox(tx: Tx, caller: Caller) -> int | None:
 
     None is for the owner speaking without a persona, who reads the imported letters that belong to no persona.
     """
-    return None if caller.actor.is_owner and not caller.persona else (await names.require_persona(tx, caller)).id
+    return None if caller.is_the_owner else (await names.require_persona(tx, caller)).id
 
 
 declare_family("letter", Group.AGENT, N_("Letters to your future self:"))

@@ -71,7 +71,7 @@ async def recall(
     hits = await ranking.recall(tx, caller, query, min(limit, most), within)
     if len(hits) == most < limit:
         tx.warn(_("These are the best {count}, and more may remain. Try other words.", count=most))
-    if not hits and not caller.persona and caller.actor.is_owner and await people.personas(tx):
+    if not hits and caller.is_the_owner and await people.personas(tx):
         tx.warn(_("A persona's memory, notes and letters are searched only with --as PERSONA."))
     parts = [hit.describe(tx) for hit in hits]
     result = Result("\n\n".join(parts) or _("Nothing found. Try other words."), Hits(hits=[hit.data() for hit in hits]))

@@ -59,7 +59,7 @@ async def blocked_windows(tx: Tx, reader: Caller) -> list[tuple[BlockedWindow, s
     found = []
     for each in await blocked.listed(tx):
         name = (await people.persona(tx, each.window.persona_id)).name
-        text = each.block.detail if reader.actor.is_owner and not reader.persona else None
+        text = each.block.detail if reader.is_the_owner else None
         data = BlockedWindow(
             **each.data(), name=name, client=each.window.client, folder=each.folder_for(reader), text=text
         )
@@ -116,6 +116,6 @@ async def happened(tx: Tx, reader: Speaker, since: str) -> Happened:
         wakes=woken,
         letters=letters,
         dreams=dreamed,
-        commits=await commits.counts(tx, since) if reader.actor.is_owner and not reader.persona else {},
+        commits=await commits.counts(tx, since) if reader.is_the_owner else {},
         todos=[todos.data(todo) for todo in await stored_todos.ended_since(tx, since)],
     )

@@ -95,7 +95,7 @@ async def give(tx: Tx, speaker: Speaker, todo_id: int, holder: Speaker | None) -
 
 
 def check_is_party(speaker: Speaker, todo: Todo) -> None:
-    if speaker.key not in (todo.holder_key, todo.giver_key) and not (speaker.actor.is_owner and not speaker.persona):
+    if speaker.key not in (todo.holder_key, todo.giver_key) and not speaker.is_the_owner:
         message = _("Only {name} or the owner can do that to to-do {id}.", name=todo.holder or todo.giver, id=todo.id)
         raise Refusal("not_yours", message)
 
