@@ -1,7 +1,4 @@
-"""Chat messages, their tags and attachments, whom they mention, and what each reader has been shown.
-
-It also holds the queries for imported chat: claiming a Discord user's old messages, and the old inboxes.
-"""
+"""Chat messages, their tags and attachments, whom they mention, and what each reader has been shown."""
 
 import json
 from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
@@ -21,8 +18,6 @@ NOT_ANNOUNCED = """NOT EXISTS (SELECT 1 FROM announced s
 NEXT_SEQ = """SELECT 1 + max(reserved_seq,
     coalesce((SELECT max(seq) FROM messages WHERE room = 'tavern'), 0)) FROM house"""
 FileState = Literal["waiting", "stored", "guest", "too_large", "store_full", "failed"]
-IN_OLD_INBOX = """JOIN old_inbox i ON i.room = m.room AND i.seq = m.seq
-    WHERE i.actor_id = ? AND i.persona_id = ? AND NOT i.is_read AND NOT m.deleted"""
 
 
 class Attachment(TypedDict):
@@ -328,71 +323,11 @@ async def announced(db: Transaction, reader: Speaker, kind: str) -> set[int]:
     return set(await db.column(sql, *reader.key, kind))
 
 
-async def queue_download(db: Transaction, seq: int) -> None:
-    await db.run("INSERT OR IGNORE INTO downloads SELECT id FROM messages WHERE room = 'tavern' AND seq = ?", seq)
-
-
-async def to_download(db: Transaction) -> list[Message]:
-    return await db.all(Message, f"{SELECT} WHERE m.id IN downloads AND NOT deleted ORDER BY m.id")
-
-
-async def drop_file(db: Transaction, file: str) -> None:
-    await db.run("INSERT OR IGNORE INTO dropped_files VALUES (?)", file)
-
-
-async def has_dropped_files(db: Transaction) -> bool:
-    return bool(await db.value("SELECT 1 FROM dropped_files"))
-
-
-async def take_dropped_files(db: Transaction) -> list[str]:
-    """Empty the list of files dropped from messages, and return the dropped files that no message still uses."""
-    dropped = await db.column("DELETE FROM dropped_files RETURNING file")
-    sql = """SELECT json_extract(value, '$.file') FROM messages, json_each(attachments)
-        WHERE attachments != '[]' AND NOT deleted"""
-    return sorted(set(dropped) - set(await db.column(sql)))
-
-
-async def finish_download(db: Transaction, message: Message) -> None:
-    await db.run("DELETE FROM downloads WHERE message_id = ?", message.id)
-
-
 async def by_persona(db: Transaction, persona_id: int, since: str, limit: int) -> list[Message]:
     """Return the persona's own last posts from a time on, oldest first."""
     sql = f"""{SELECT} WHERE {LIVE} AND m.persona_id = ? AND m.at >= ? AND kind = 'chat' AND NOT stand_in
         ORDER BY seq DESC LIMIT ?"""
     return (await db.all(Message, sql, persona_id, since, limit))[::-1]
-
-
-async def old_writers(db: Transaction, discord_id: int) -> list[int]:
-    """Return the actors that hold this Discord user's imported messages, and no live message or other user's."""
-    sql = """SELECT actor_id FROM messages
-        WHERE actor_id IN (SELECT actor_id FROM messages WHERE old_discord_user = ?1)
-        GROUP BY actor_id HAVING NOT max(NOT imported OR coalesce(old_discord_user, ?1) != ?1)"""
-    return await db.column(sql, discord_id)
-
-
-async def claim(db: Transaction, discord_id: int, actor_id: int) -> int:
-    """Make a Discord user's imported messages the actor's, and count them."""
-    sql = """UPDATE messages SET actor_id = ?, sender = NULL
-        WHERE old_discord_user = ? AND persona_id IS NULL RETURNING id"""
-    return len(await db.run(sql, actor_id, discord_id))
-
-
-async def count_old_inbox(db: Transaction, reader: Speaker) -> int:
-    return await db.number(f"SELECT count(*) FROM messages m {IN_OLD_INBOX}", *reader.key)
-
-
-async def old_inbox(db: Transaction, reader: Speaker, limit: int) -> list[Message]:
-    return await db.all(Message, f"{SELECT} {IN_OLD_INBOX} ORDER BY m.at DESC, m.seq DESC LIMIT ?", *reader.key, limit)
-
-
-async def mark_old_inbox_read(db: Transaction, reader: Speaker, read: list[Message]) -> None:
-    sql = "UPDATE old_inbox SET is_read = 1 WHERE actor_id = ? AND persona_id = ? AND room = ? AND seq = ?"
-    await db.run_many(sql, [(*reader.key, message.room, message.seq) for message in read])
-
-
-async def clear_old_inbox(db: Transaction, reader: Speaker) -> None:
-    await db.run("UPDATE old_inbox SET is_read = 1 WHERE actor_id = ? AND persona_id = ?", *reader.key)
 
 
 async def count_by_room(db: Transaction) -> dict[str, int]:

@@ -15,7 +15,7 @@ from bot.core.printed import Command, command
 from bot.core.settings import Settings
 from bot.core.tavern import Tavern, Tx
 from bot.core.text import one_line, quote
-from storage import chat
+from storage import chat, downloads
 from storage.chat import Attachment, FileState, Message
 from storage.errors import Unreadable
 from storage.files import file_store, textfiles
@@ -147,9 +147,9 @@ async def update(tx: Tx, seq: int, changed: Attachment) -> Message | None:
     if message:
         files = [changed if each["url"] == changed["url"] else each for each in message.files]
         await chat.change(tx, message, attachments=json.dumps(files))
-        await (chat.queue_download(tx, seq) if is_waiting(files) else chat.finish_download(tx, message))
+        await (downloads.queue_download(tx, seq) if is_waiting(files) else downloads.finish_download(tx, message))
     if "file" in changed and not (message and any(each["url"] == changed["url"] for each in message.files)):
-        await chat.drop_file(tx, changed["file"])  # It was deleted while it was being downloaded.
+        await downloads.drop_file(tx, changed["file"])  # It was deleted while it was being downloaded.
         tx.after_commit(remove_dropped)
     return message
 
@@ -157,10 +157,10 @@ async def update(tx: Tx, seq: int, changed: Attachment) -> Message | None:
 async def remove_dropped(tavern: Tavern) -> None:
     """Remove the files of deleted messages, from the store and from the nightly backups' copy of it."""
     async with tavern.read() as tx:
-        if not await chat.has_dropped_files(tx):
+        if not await downloads.has_dropped_files(tx):
             return
     async with tavern.write() as tx:  # No post can attach the same file meanwhile.
-        for file in await chat.take_dropped_files(tx):
+        for file in await downloads.take_dropped_files(tx):
             for folder in (tx.settings.home, tx.settings.home / "backups"):
                 file_store.path_of(folder, file).unlink(missing_ok=True)
 
@@ -172,7 +172,7 @@ async def downloaded(tavern: Tavern, seqs: list[int], seconds: float) -> None:
             while tavern.bot_is_connected():
                 version = tavern.database.version()
                 async with tavern.read() as tx:
-                    if not any(message.seq in seqs for message in await chat.to_download(tx)):
+                    if not any(message.seq in seqs for message in await downloads.to_download(tx)):
                         return
                 await tavern.database.changed(version, seconds)
 

@@ -16,7 +16,7 @@ from bot.core.text import fold
 from bot.people import accounts, presence
 from bot.triggers import firing
 from bot.triggers.firing import Firing, KeysFired, KeysHeld
-from storage import chat, people, triggers, wakes
+from storage import chat, downloads, people, triggers, wakes
 from storage import loops as stored_loops
 from storage import questions as stored_questions
 from storage import tokens as stored_tokens
@@ -185,7 +185,7 @@ async def record(tx: Tx, speaker: Speaker, draft: NewMessage, channel_id: int | 
             until=draft.until,
         )
     if attachments.is_waiting(draft.attachments):
-        await chat.queue_download(tx, seq)
+        await downloads.queue_download(tx, seq)
     return seq
 
 

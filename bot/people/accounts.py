@@ -12,7 +12,7 @@ from bot.core.i18n import _
 from bot.core.tavern import Tx
 from bot.core.text import fold_name
 from bot.people import names
-from storage import chat, dialogues, people, tokens, triggers
+from storage import chat, dialogues, imported_chat, people, tokens, triggers
 from storage.db import state
 from storage.people import Actor, Name, Persona
 
@@ -183,11 +183,11 @@ async def _claim_history(tx: Tx, actor: Actor, discord_id: int) -> int:
 
     An unused actor that the import made for this account is merged in, with its tokens.
     """
-    for writer in [await people.actor(tx, each) for each in await chat.old_writers(tx, discord_id)]:
+    for writer in [await people.actor(tx, each) for each in await imported_chat.old_writers(tx, discord_id)]:
         is_in_use = writer.active_at or await people.personas(tx, writer.id) or await people.discord_ids(tx, writer.id)
         if writer.id != actor.id and not writer.is_owner and not is_in_use:
             await merge(tx, writer, actor)
-    return await chat.claim(tx, discord_id, actor.id)
+    return await imported_chat.claim(tx, discord_id, actor.id)
 
 
 async def link_owner(tx: Tx, discord_id: int) -> None:

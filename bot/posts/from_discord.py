@@ -20,7 +20,7 @@ from bot.dings import dings
 from bot.people import accounts
 from bot.posts import posting
 from bot.triggers import firing
-from storage import channel, chat, jobs, people
+from storage import channel, chat, downloads, jobs, people
 from storage import dings as stored_dings
 from storage.chat import Attachment, Excerpt, Message
 from storage.db import outbox
@@ -321,6 +321,6 @@ async def take_as_copy(tavern: Tavern, heard: Heard, typed: str, *, is_known_pro
                     deleted=False,
                 )
                 if attachments.is_waiting(files):
-                    await chat.queue_download(tx, original.seq)
+                    await downloads.queue_download(tx, original.seq)
                 return True
     return False

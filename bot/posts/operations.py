@@ -15,7 +15,7 @@ from bot.core.tavern import Tx
 from bot.core.text import one_line
 from bot.people import presence
 from bot.posts import posting
-from storage import chat
+from storage import chat, imported_chat
 from storage.chat import Message, Tags
 from storage.people import Speaker
 
@@ -213,9 +213,9 @@ def _next_read(since: int | None, room: str, tags: Tags) -> Command:
 
 
 async def _read_old_inbox(tx: Tx, caller: Caller, limit: int | None, *, peek: bool, clear: bool) -> Result[Page]:
-    found = await chat.old_inbox(tx, caller, limit or reading.PAGE_MESSAGES)
+    found = await imported_chat.old_inbox(tx, caller, limit or reading.PAGE_MESSAGES)
     shown = await _page(tx, caller, found, is_sized=bool(limit))
-    remaining = await chat.count_old_inbox(tx, caller) - len(shown)
+    remaining = await imported_chat.count_old_inbox(tx, caller) - len(shown)
     lines = [
         ("" if each.message.room == chat.LIVE_ROOM else f"({one_line(each.message.room)}) ") + each.describe(tx)
         for each in shown
@@ -239,7 +239,9 @@ async def _read_old_inbox(tx: Tx, caller: Caller, limit: int | None, *, peek: bo
     if shown and not peek:
         read = [each.message for each in shown]
         result.receipt = lambda later: (
-            chat.clear_old_inbox(later, caller) if clear else chat.mark_old_inbox_read(later, caller, read)
+            imported_chat.clear_old_inbox(later, caller)
+            if clear
+            else imported_chat.mark_old_inbox_read(later, caller, read)
         )
     return result
 

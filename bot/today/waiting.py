@@ -15,7 +15,7 @@ from bot.core.text import one_line
 from bot.dialogues import dialogues
 from bot.dialogues.news import to_carry
 from bot.dings import dings
-from storage import chat, dreams, people, todos
+from storage import chat, dreams, imported_chat, people, todos
 from storage import dings as stored_dings
 from storage.people import Speaker
 
@@ -226,7 +226,7 @@ def _gist_of_report(report: str) -> str:
 
 
 async def _old_inbox(tx: Tx, reader: Speaker) -> list[Waiting]:
-    if not (count := await chat.count_old_inbox(tx, reader)):
+    if not (count := await imported_chat.count_old_inbox(tx, reader)):
         return []
     text = _("Imported messages that still wait for you: {count}.", count=count)
     return [_item("inbox", "", None, None, text, command("read --inbox"), dismiss=command("read --inbox --catch-up"))]

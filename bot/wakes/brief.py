@@ -23,7 +23,7 @@ from bot.memory.layout import CoreFile
 from bot.people import accounts
 from bot.todos import todos
 from bot.wakes import colleagues
-from storage import chat, dreams, memory, minds, people, wakes
+from storage import chat, dreams, imported_chat, memory, minds, people, wakes
 from storage import dings as stored_dings
 from storage import todos as stored_todos
 from storage.chat import Mark, Message
@@ -215,7 +215,7 @@ async def _unread(tx: Tx, speaker: Speaker) -> Chapter:
     lines = [_("Unread messages: {count}.", count=await chat.count_unread(tx, speaker, chat.cursor(speaker)))]
     if count := await chat.count_unread_mentions(tx, speaker):
         lines.append(_("Of those, {count} name you: `tavernkeep read --catch-up`.", count=count))
-    if count := await chat.count_old_inbox(tx, speaker):
+    if count := await imported_chat.count_old_inbox(tx, speaker):
         lines.append(
             _("Imported messages that still wait for you: {count}. See `tavernkeep read --inbox`.", count=count)
         )

@@ -12,7 +12,7 @@ from bot.channel.context import ChannelContext
 from bot.channel.inbound import content
 from bot.chat import attachments
 from bot.core.events import Notice
-from storage import chat
+from storage import downloads
 from storage.chat import Attachment, Message
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Downloads:
 
     async def _waiting(self) -> list[Message]:
         async with self._tavern.read() as tx:
-            return await chat.to_download(tx)
+            return await downloads.to_download(tx)
 
     async def _download(self, message: Message, file: Attachment) -> None:
         trying = retries.attempts(f"Downloading a file of #{message.seq}")
