@@ -181,7 +181,8 @@ async def lesson_add(
 async def _known_already(tx: Tx, caller: Caller, first: Lesson, cues: list[Cue], words: str | None) -> Result[Added]:
     await lessons.set_cues(tx, first, [*first.cues, *cues])
     if words:
-        await stored.change(tx, first, search_words=(words := lessons.checked_words(tx, [words], first.search_words)))
+        words = lessons.checked_words(tx, [words], first.search_words)
+        await stored.change(tx, first, search_words=words)
     lines = [
         _("That is lesson {id} already, so no new one is kept: {text}", id=first.id, text=_excerpt(caller, first)),
         _("If it has happened again, use {step}.", step=hints.step("lesson again {id}", id=first.id)),

@@ -91,8 +91,11 @@ async def todo_edit(tx: Tx, caller: Caller, id: int, text: Text) -> Result[TodoD
     todos.check_is_party(caller, todo)
     if todo.shared:
         await todos.check_may_share(tx, caller)
-        await todos.tell_holder(tx, caller, await stored.change(tx, todo, text=text, imported=False))
-    return Result(_("To-do {id} is reworded.", id=id), todos.data(await stored.change(tx, todo, text=text)))
+        todo = await stored.change(tx, todo, text=text, imported=False)
+        await todos.tell_holder(tx, caller, todo)
+    else:
+        todo = await stored.change(tx, todo, text=text)
+    return Result(_("To-do {id} is reworded.", id=id), todos.data(todo))
 
 
 @operation(

@@ -6,6 +6,7 @@ import pytest
 
 from bot.core.text import fold
 from bot.recall import candidates
+from storage import recall
 from storage.db import migrate
 from tests.support.driver import Driver
 
@@ -241,3 +242,13 @@ async def test_a_memory_file_is_dated_by_the_taverns_day(t):
     evening = datetime(2026, 3, 9, 21, tzinfo=UTC).timestamp()
     os.utime(t.memory() / "MEMORY.md", (evening, evening))
     assert "memory · 2026-03-10 · " in (await t("recall door --source memory --as ridge"))["said"]
+
+
+async def test_the_gaps_that_reindexing_leaves_are_not_counted_as_documents(t):
+    for number in range(3):
+        await t("memory write memory/projects/shed.md --as ridge", f"- The shed has {number} coats of paint.\n")
+        await t(f"post 'coat {number}' --as ridge")
+        await t("recall shed --as ridge")
+    [(count, last_id)] = t.sql("SELECT count(*), max(id) FROM search_documents")
+    async with t.tavern.read() as tx:
+        assert (await recall.frequencies(tx, ["shed"]))[0] == count < last_id
